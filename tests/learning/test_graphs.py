@@ -120,6 +120,7 @@ def test_a_class_that_the_fit_lacked_keeps_its_empty_column():
         CalibratedClassifierCV(SVC(), ensemble=False),
         CalibratedClassifierCV(LinearSVC()),
         CalibratedClassifierCV(GaussianNB(), cv=2),
+        CalibratedClassifierCV(LogisticRegression(), cv=2),
     ],
     ids=lambda estimator: type(estimator).__name__,
 )

@@ -62,11 +62,10 @@ class BayesianLogistic(Classifier, Model):
 
 def _most_probable(design: Floats, target: Integers) -> Floats:
     # For two classes scikit-learn fits the difference of the two weight vectors, whose prior variance is 2.
+    # Counting each row twice has the same effect.
     binary = target.max() == 1
-    model = LogisticRegression(
-        C=2 if binary else 1, fit_intercept=False, max_iter=MAP_ITERATIONS, tol=MAP_TOLERANCE
-    )
-    weights = model.fit(design, target).coef_.T
+    model = LogisticRegression(fit_intercept=False, max_iter=MAP_ITERATIONS, tol=MAP_TOLERANCE)
+    weights = model.fit(design, target, sample_weight=np.full(len(target), 1.0 + binary)).coef_.T
     return weights * [-0.5, 0.5] if binary else weights
 
 

@@ -1,13 +1,19 @@
 """The choice of a converter by the estimator's type, with skl2onnx for the types that have none of ours."""
 
-from functools import singledispatch
+from functools import cache, singledispatch
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+from sklearn import linear_model
 from sklearn.base import is_classifier
 
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.graphs.builder import OPSETS, Builder, Value
+
+# scikit-learn 1.10 dropped these, and skl2onnx 1.20 cannot be imported without them.
+DROPPED_MODELS = ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor")
 
 
 @singledispatch
@@ -37,7 +43,17 @@ def by_skl2onnx(estimator: Estimator, graph: Builder, rows: Value) -> Value:
 def skl2onnx_outputs(
     estimator: Estimator, graph: Builder, rows: Value, options: dict[str, Any] | None = None
 ) -> list[Value]:
-    from skl2onnx import to_onnx
-
     example = np.zeros((1, estimator.n_features_in_), dtype=np.float32)
-    return graph.include(to_onnx(estimator, example, target_opset=OPSETS, options=options), rows)
+    return graph.include(_skl2onnx().to_onnx(estimator, example, target_opset=OPSETS, options=options), rows)
+
+
+@cache
+def _skl2onnx() -> ModuleType:
+    """The library. Empty classes stand in for `DROPPED_MODELS` while it is imported."""
+    absent = [name for name in DROPPED_MODELS if not hasattr(linear_model, name)]
+    vars(linear_model).update({name: type(name, (), {}) for name in absent})
+    try:
+        return import_module("skl2onnx")
+    finally:
+        for name in absent:
+            delattr(linear_model, name)

@@ -1,6 +1,7 @@
 """scikit-learn's estimators that wrap another as ONNX, so that the one within gets our converter."""
 
 import numpy as np
+import sklearn
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
@@ -12,6 +13,9 @@ from shaftwise.learning.graphs.builder import Builder, Value
 from shaftwise.learning.graphs.convert import as_one_member, convert, skl2onnx_outputs
 from shaftwise.learning.graphs.kernels import pair_margins
 from shaftwise.learning.graphs.linear import linear_scores
+
+# Version 1.9 calibrates a classifier's scores. Later ones calibrate the logits of its probabilities, if it has any.
+CALIBRATES_LOGITS = not sklearn.__version__.startswith("1.9.")
 
 
 @convert.register(DummyClassifier)
@@ -55,15 +59,25 @@ def _sigmoids(fold: Estimator, graph: Builder, rows: Value) -> Value:
 
 def _scores(classifier: Estimator, graph: Builder, rows: Value) -> Value:
     """What scikit-learn calibrates, as one member: a score for each class, or for the second of two."""
-    if hasattr(classifier, "coef_") and not isinstance(classifier, SVC):
+    if CALIBRATES_LOGITS and hasattr(classifier, "predict_proba"):
+        scores = _logits(classifier, graph, rows)
+    elif hasattr(classifier, "coef_") and not isinstance(classifier, SVC):
         return linear_scores(classifier, graph, rows)
-    if isinstance(classifier, SVC):
+    elif isinstance(classifier, SVC):
         scores = graph.one_member(_one_against_rest(classifier, graph, rows))
     elif hasattr(classifier, "decision_function"):
         raise ValueError(f"the scores of {type(classifier).__name__} have no stored form")
     else:
         scores = as_one_member(classifier, graph, rows)
     return graph("Gather", scores, [1], axis=-1) if len(classifier.classes_) == 2 else scores
+
+
+def _logits(classifier: Estimator, graph: Builder, rows: Value) -> Value:
+    """scikit-learn keeps the probabilities off 0 and 1 by the precision that the classifier gives them in."""
+    example = classifier.predict_proba(np.zeros((1, classifier.n_features_in_), dtype=np.float32))
+    least = float(np.finfo(example.dtype).eps)
+    shares = graph("Clip", as_one_member(classifier, graph, rows), least, 1 - least)
+    return graph("Log", graph("Div", shares, graph("Sub", 1.0, shares)))
 
 
 def _one_against_rest(machine: Estimator, graph: Builder, rows: Value) -> Value:
