@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+from contextlib import closing
 from itertools import count
 
 import numpy as np
@@ -12,6 +13,7 @@ from shaftwise.monitor.folder import Folders
 from shaftwise.monitor.retention import forget
 from shaftwise.monitor.times import moment_text, time_in_name
 from shaftwise.monitor.troubles import Troubles
+from shaftwise.monitor.writers import Writers
 from shaftwise.simulate import vibration
 
 
@@ -155,3 +157,19 @@ def test_dead_files_are_alike_and_each_counts(watched, tmp_path):
         write_signal(Recording.from_array(np.zeros(12000), 12000), tmp_path / "in" / f"{name}.wav")
         read()
     assert plant.events == [("unusable", "raised")]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux tells of writers")
+def test_a_writer_is_seen_where_no_lease_can_be_had(tmp_path, monkeypatch):
+    def denied(*_):
+        raise PermissionError
+
+    monkeypatch.setattr("fcntl.fcntl", denied)
+    with closing(Writers()) as writers:
+        writers.watch([tmp_path])
+        with (tmp_path / "a.csv").open("wb", buffering=0) as file:
+            file.write(b"x\n")
+            writers.catch_up()
+            assert writers.writes_to(tmp_path / "a.csv")
+        writers.catch_up()
+        assert not writers.writes_to(tmp_path / "a.csv")

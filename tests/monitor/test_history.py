@@ -75,10 +75,27 @@ def test_a_bad_message_is_set_aside_once_and_does_not_read_as_healthy(bench, mes
     assert (plant.pump["state"], plant.pump["recordings"]) == ("healthy", 5)
 
 
-def test_refused_messages_are_bounded(bench):
+@pytest.mark.parametrize("limit", [("KEPT_MESSAGES", 3), ("KEPT_BYTES", 3 * 70_000)])
+def test_refused_messages_past_the_limit_lose_their_samples_and_leave_a_record(
+    bench, message, monkeypatch, caplog, limit
+):
+    monkeypatch.setattr(inbox, *limit)
     plant = bench()
-    plant.send(*(b"%d" % number for number in range(inbox.KEPT_MESSAGES + 5)))
-    assert plant.pump["set_aside"] == inbox.KEPT_MESSAGES
+    plant.send(*(message(hour, sample_rate=None) for hour in range(5)))
+    assert ["were dropped" in one["reason"] for one in plant.fleet["set_aside"]] == [False] * 3 + [True] * 2
+    assert caplog.text.count("for want of room") == 2
+    plant.database.close()
+    plant = bench({"sample_rate": 12000})
+    plant.work()
+    assert (plant.pump["recordings"], plant.pump["set_aside"]) == (3, 2)
+
+
+def test_the_write_ahead_log_is_cut_back_and_reaches_the_disk(bench, tmp_path):
+    plant = bench()
+    plant.send(bytes(12 << 20), b"small", b"smaller")
+    assert (tmp_path / "plant.sqlite-wal").stat().st_size <= 4 << 20
+    with plant.database.transaction() as db:
+        assert db.execute("PRAGMA fullfsync").fetchone()[0] == 1
 
 
 def test_what_was_set_aside_is_tried_again_once_the_plant_file_is_mended(bench, message):

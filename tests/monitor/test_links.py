@@ -2,10 +2,14 @@
 
 import gc
 import json
+import select
+import socket
 import subprocess
 import sys
 import threading
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from socketserver import BaseRequestHandler, ThreadingTCPServer
 
 import pytest
 import trustme
@@ -106,6 +110,56 @@ def test_a_full_disk_and_a_kill_lose_no_message(broker, write_plant, launch, mes
     process.wait()
     with running(read_plant(plant), print):
         until(lambda: query(COUNT) == [(15,)])
+
+
+def test_an_alarm_that_the_broker_refuses_is_kept_until_it_is_allowed(
+    broker, write_plant, query, until, tmp_path, caplog
+):
+    (access := tmp_path / "access").write_text("topic read #\n")
+    server = broker(["allow_anonymous true", f"acl_file {access}", "max_packet_size 2000000"])
+    plant = read_plant(write_plant(ON_TOPIC | {"silent_after": 0.01}, mqtt={"port": server.port}))
+    with running(plant, print):
+        until(lambda: "refuses shaftwise/alarms (Not authorized)" in caplog.text)
+        assert query("SELECT count(*) FROM outbox WHERE route = 'MQTT'") == [(1,)]
+        server.stop()
+        access.write_text("topic readwrite #\n")
+        server.start()
+        until(lambda: not query("SELECT * FROM outbox"))
+    assert caplog.text.count("packets of at most 2,000,000 bytes") == 1
+
+
+@pytest.mark.parametrize("reply", [b"\x20\x02\x00\x01", b""], ids=["refuses", "hangs up"])
+def test_a_broker_of_3_1_1_still_holds_messages_and_takes_alarms(
+    broker, write_plant, message, query, until, stack, caplog, reply
+):
+    server = broker()
+
+    class Old(BaseRequestHandler):
+        """Passes all on to the broker, but for a request to connect with MQTT 5."""
+
+        def handle(self):
+            if b"MQTT\x05" in (first := self.request.recv(4096)):
+                self.request.sendall(reply)
+                return
+            with socket.create_connection(("127.0.0.1", server.port)) as onward, suppress(OSError):
+                onward.sendall(first)
+                while True:
+                    source = select.select([self.request, onward], [], [])[0][0]
+                    if not (data := source.recv(1 << 16)):
+                        return
+                    (self.request if source is onward else onward).sendall(data)
+
+    old = stack.enter_context(ThreadingTCPServer(("127.0.0.1", 0), Old))
+    threading.Thread(target=old.serve_forever).start()
+    stack.callback(old.shutdown)
+    plant = read_plant(write_plant(ON_TOPIC | {"silent_after": 0.01}, mqtt={"port": old.server_address[1]}))
+    with running(plant, print) as monitor:
+        until(monitor.link.subscribed.is_set)
+        until(lambda: query("SELECT * FROM alarms") and not query("SELECT * FROM outbox"))
+    server.send("plant/pump", map(message, range(2)))
+    with running(plant, print):
+        until(lambda: query(COUNT) == [(2,)])
+    assert "speaks only MQTT 3.1.1" in caplog.text
 
 
 def test_a_webhook_is_retried_in_order_and_never_redirected(

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+from shaftwise import ShaftwiseError
 from shaftwise.monitor import simulated
 from shaftwise.monitor.plant import Broker, read_plant
 from shaftwise.monitor.service import running
@@ -69,3 +70,18 @@ def test_the_demo_replaces_no_folder_but_its_own(command, tmp_path):
     kept.write_text("name = 'real'")
     assert command("demo", "--monitor", "-o", tmp_path).status == 2
     assert kept.read_text() == "name = 'real'"
+
+
+def test_the_demo_keeps_the_history_of_an_earlier_one(tmp_path):
+    first = simulated.write_plant(tmp_path / "plant")
+    first.with_suffix(".sqlite").write_bytes(b"history")
+    assert simulated.write_plant(tmp_path / "plant") == tmp_path / "plant-2/plant.toml"
+    assert first.with_suffix(".sqlite").read_bytes() == b"history"
+
+
+@pytest.mark.parametrize(
+    "host", ["a..b", "x" * 70 + ".example", "mqtt://broker.example", "broker.example:1883", " "]
+)
+def test_a_name_that_no_host_has_is_refused_at_the_start(write_plant, host):
+    with pytest.raises(ShaftwiseError, match="no host's name"):
+        read_plant(write_plant(mqtt={"host": host}))

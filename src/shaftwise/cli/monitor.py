@@ -1,5 +1,6 @@
 import logging
 import signal
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -34,7 +35,7 @@ def show_simulated_plant(folder: Path) -> None:
     terminal.say(f"{NOTE} Watch the {FAILING.lower()}.")
     terminal.say(f"$ shaftwise monitor {plant}", "cyan")
     with _watching(plant, as_json=False) as stop:
-        for _ in record_days(folder):
+        for _ in record_days(plant.parent):
             if stop.wait(DEMO_DAY):
                 return
         terminal.say("The simulation has ended. The page stays up until Ctrl-C.")
@@ -42,7 +43,13 @@ def show_simulated_plant(folder: Path) -> None:
 
 
 def _require_extra() -> None:
-    for module in ("fastapi", "uvicorn", "watchfiles", "paho.mqtt"):
+    for module in (
+        "fastapi",
+        "uvicorn",
+        "watchfiles",
+        "paho.mqtt",
+        *["inotify_simple"] * (sys.platform == "linux"),
+    ):
         import_extra(module, "monitor", "The monitor")
 
 

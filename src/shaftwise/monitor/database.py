@@ -12,6 +12,9 @@ from shaftwise.errors import ShaftwiseError
 
 # "Shfw", in the file's header, so that another program's database is never written to.
 APPLICATION_ID = 0x53686677
+# The write-ahead log grows with a large message, or while another program reads. It is then cut back to this size,
+# at which SQLite folds it into the file.
+LOG_BYTES = 4 << 20
 # Step n takes a file from schema version n - 1 to n. A released step never changes: a change is a new step.
 MIGRATIONS = (
     """
@@ -47,6 +50,7 @@ MIGRATIONS = (
     CREATE UNIQUE INDEX alarms_standing ON alarms (asset, kind) WHERE ended_at IS NULL;
     CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, route TEXT NOT NULL, event TEXT NOT NULL);
     """,
+    "CREATE INDEX inbox_kept ON inbox (asset, id) WHERE reason IS NOT NULL AND payload IS NOT NULL;",
 )
 SCHEMA_VERSION = len(MIGRATIONS)
 
@@ -98,6 +102,9 @@ class Database:
         run("PRAGMA journal_mode = WAL")
         # A message is acknowledged once it is committed, so a commit must have reached the disk.
         run("PRAGMA synchronous = FULL")
+        # On macOS a plain fsync leaves it in the drive's cache. Other systems ignore this.
+        run("PRAGMA fullfsync = ON")
+        run(f"PRAGMA journal_size_limit = {LOG_BYTES}")
         for number, step in enumerate(MIGRATIONS[version:], version + 1):
             self._connection.executescript(
                 f"BEGIN; {step} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {number};"

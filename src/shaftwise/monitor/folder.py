@@ -1,8 +1,6 @@
 """Watched folders. A file is accepted once it has stopped changing, and is never moved or written to."""
 
 import os
-import signal
-import sys
 import threading
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -21,10 +19,9 @@ from shaftwise.monitor.database import Database
 from shaftwise.monitor.plant import Asset
 from shaftwise.monitor.times import time_in_name
 from shaftwise.monitor.troubles import Troubles
+from shaftwise.monitor.writers import Writers
 
 TICK_MS = 200
-# Seconds for which a file that is open for writing may stand unchanged, and still be left alone.
-LONGEST_PAUSE = 600.0
 # A network share sends no events, so folders are also listed: this often, but for no more than this share of
 # the time.
 RESCAN_SECONDS, RESCAN_SHARE = 10.0, 0.02
@@ -48,12 +45,15 @@ class Folders:
             if asset.folder:
                 self._assets.setdefault(asset.folder, []).append(asset)
         self._unsettled: dict[Path, _Sighting] = {}
+        self._writers = Writers()
 
     def watch(self, stop: threading.Event) -> None:
         rescan_at = 0.0
-        with closing(self._events(stop)) as events:
+        self._writers.watch(self._assets)
+        with closing(self._writers), closing(self._events(stop)) as events:
             for changed in events:
                 if (began := time.monotonic()) >= rescan_at:
+                    self._writers.watch(self._assets)
                     self.scan(began)
                     rescan_at = began + max(RESCAN_SECONDS, (time.monotonic() - began) / RESCAN_SHARE)
                 self.look_at(changed, time.monotonic())
@@ -116,10 +116,11 @@ class Folders:
         """In the order of their times, so that a backlog raises the alarms that it would have raised live."""
         due = [path for path, seen in self._unsettled.items() if now - seen.since >= self._settle]
         self.look_at(due, now)
+        self._writers.catch_up()
         settled = {
             path: seen
             for path in due
-            if (seen := self._unsettled.get(path)) and seen.since < now and not _open_for_writing(path)
+            if (seen := self._unsettled.get(path)) and seen.since < now and not self._writers.writes_to(path)
         }
         with self._database.transaction() as db:
             for path, seen in sorted(settled.items(), key=lambda item: (_time_of(*item), item[0])):
@@ -133,21 +134,3 @@ def _time_of(path: Path, seen: _Sighting) -> float:
     with suppress(ShaftwiseError):
         return time_in_name(path.name, seen.assets[0].time_pattern) or seen.modified
     return seen.modified
-
-
-def _open_for_writing(path: Path) -> bool:
-    """Linux refuses a read lease on a file that some process writes to. Elsewhere only the wait protects it."""
-    if sys.platform != "linux":
-        return False
-    import fcntl
-
-    try:
-        with path.open("rb") as file:
-            # A writer that comes during the lease raises a signal, and the usual one would end the process.
-            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
-            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
-    except OSError as error:
-        # Network file systems refuse every lease in the same way, so a refusal counts only for a while.
-        with suppress(OSError):
-            return isinstance(error, BlockingIOError) and time.time() - path.stat().st_mtime < LONGEST_PAUSE
-    return False

@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from shaftwise.errors import ShaftwiseError
+from shaftwise.io.limits import MIB
 from shaftwise.monitor.database import Connection, storable
 from shaftwise.monitor.payload import check_size
 from shaftwise.monitor.times import moment_text
 from shaftwise.monitor.troubles import log
 
-# A sender that is set up wrongly must not fill the disk: of an asset's refused messages, the newest are kept.
-KEPT_MESSAGES = 100
+# A sender that is set up wrongly must not fill the disk. Of an asset's refused messages the newest are kept whole,
+# up to this number and size, and of the others the record that they came and why they were refused.
+KEPT_MESSAGES, KEPT_BYTES = 1000, 256 * MIB
+DROPPED = " Its samples were dropped, to make room for later messages."
 # A reason may quote a whole message.
 REASON_CHARACTERS = 600
 
@@ -101,12 +104,18 @@ def set_aside(db: Connection, arrival: int, asset: str, reason: str) -> None:
     if len(reason) > REASON_CHARACTERS:
         reason = f"{reason[: REASON_CHARACTERS // 2]} ... {reason[-REASON_CHARACTERS // 2 :]}"
     db.execute("UPDATE inbox SET reason = ? WHERE id = ?", (reason, arrival))
-    db.execute(
-        "DELETE FROM inbox WHERE id IN (SELECT id FROM inbox INDEXED BY inbox_aside"
-        " WHERE asset = ? AND reason IS NOT NULL AND path IS NULL ORDER BY id DESC LIMIT -1 OFFSET ?)",
-        (asset, KEPT_MESSAGES),
-    )
     log.warning("%s: set aside. %s", asset, reason)
+    dropped = db.execute(
+        "UPDATE inbox SET payload = NULL, reason = reason || ? WHERE id IN (SELECT id FROM ("
+        " SELECT id, count(*) OVER newer AS count, sum(length(payload)) OVER newer AS bytes FROM inbox"
+        " INDEXED BY inbox_kept WHERE asset = ? AND reason IS NOT NULL AND payload IS NOT NULL"
+        " WINDOW newer AS (ORDER BY id DESC)) WHERE count > ? OR bytes > ?)",
+        (DROPPED, asset, KEPT_MESSAGES, KEPT_BYTES),
+    ).rowcount
+    if dropped:
+        log.warning(
+            "%s: the samples of %d earlier refused message(s) were dropped, for want of room.", asset, dropped
+        )
 
 
 def try_again(db: Connection) -> None:

@@ -1,30 +1,84 @@
-"""The broker. A message is acknowledged only once it is on disk, so the broker sends again what a crash lost."""
+"""The broker. A message is acknowledged only once it is on disk, so the broker sends again what a crash lost.
+
+MQTT 5 is spoken where the broker can, since only its acknowledgement says whether an alarm was taken or refused.
+"""
 
 import os
 import sqlite3
 import ssl
-import sys
 import threading
 import time
 from collections.abc import Sequence
 from typing import Any
 
 from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode, MQTTProtocolVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
 from shaftwise.errors import ShaftwiseError, listing
 from shaftwise.monitor import inbox
 from shaftwise.monitor.database import Database
+from shaftwise.monitor.payload import MAX_PAYLOAD_BYTES
 from shaftwise.monitor.plant import Asset, Broker
-from shaftwise.monitor.troubles import Troubles
+from shaftwise.monitor.troubles import Troubles, log
 
 USERNAME, PASSWORD = "SHAFTWISE_MQTT_USERNAME", "SHAFTWISE_MQTT_PASSWORD"
 AT_LEAST_ONCE = 1
-LONGEST_RECONNECT_SECONDS = 10
+# The reason code of a broker that does not speak the version, and the session that never expires.
+UNSUPPORTED_VERSION, FOR_EVER = 132, 0xFFFFFFFF
+# Some brokers of 3.1.1 hang up on MQTT 5 without a word. So does any broker as it restarts, hence the second try.
+VERSIONS = (MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv5, MQTTProtocolVersion.MQTTv311)
+# Room in a packet for its topic and properties, beside the payload.
+PACKET_OVERHEAD_BYTES = 1024
+FIRST_RECONNECT_SECONDS, LONGEST_RECONNECT_SECONDS = 1.0, 10.0
 PUBLISH_SECONDS = 5.0
 DISK_RETRY_SECONDS = 1.0
+WAKE_SECONDS = 0.1
 PART, INTAKE = "The broker", "Storing messages"
+
+
+class _Connection(Client):
+    """One connection, with the broker's `answer` to it, and its `receipts` for what was published."""
+
+    def __init__(self, name: str, version: MQTTProtocolVersion) -> None:
+        lasting = None if version == MQTTProtocolVersion.MQTTv5 else False
+        super().__init__(
+            CallbackAPIVersion.VERSION2,
+            name,
+            lasting,
+            protocol=version,
+            reconnect_on_failure=False,
+            manual_ack=True,
+        )
+        self.ended = threading.Event()
+        self.answer: ReasonCode | None = None
+        self.receipts: dict[int, ReasonCode] = {}
+        self.on_publish = self._confirmed
+
+    @staticmethod
+    def _confirmed(connection: Any, _data: Any, number: int, code: ReasonCode, _properties: Any) -> None:
+        connection.receipts[number] = code
+
+    def begin(self, host: str, port: int) -> None:
+        if self.protocol == MQTTProtocolVersion.MQTTv5:
+            lasting = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            lasting.SessionExpiryInterval = FOR_EVER
+            self.connect(host, port, clean_start=False, properties=lasting)
+        else:
+            self.connect(host, port)
+        self.loop_start()
+
+    def loop_forever(self, *arguments: Any, **options: Any) -> MQTTErrorCode:
+        """The body of the client's thread. However that ends, the link learns of it and connects again."""
+        try:
+            return super().loop_forever(*arguments, **options)
+        except Exception as error:
+            log.debug("The connection to the broker ended with %r.", error)
+            return MQTTErrorCode.MQTT_ERR_PROTOCOL
+        finally:
+            self.ended.set()
 
 
 class Link:
@@ -39,46 +93,104 @@ class Link:
             if asset.topic:
                 self._assets.setdefault(asset.topic, []).append(asset.name)
         self._name = "The broker at {}:{}".format(*broker.address)
-        self._closing, self._refused = threading.Event(), False
-        self._sending: tuple[str, MQTTMessageInfo] | None = None
-        self.subscribed = threading.Event()
-        client = self._client = Client(
-            CallbackAPIVersion.VERSION2, f"shaftwise-{database.id}", clean_session=False, manual_ack=True
-        )
+        self._tls = _tls(broker) if broker.encrypted else None
+        self._connection: _Connection | None = None
+        self._sending: tuple[_Connection, str, MQTTMessageInfo] | None = None
+        self._warned: set[str] = set()
+        self._stop, self.subscribed = threading.Event(), threading.Event()
+
+    def run(self, stop: threading.Event) -> None:
+        """Stay connected until `stop` is set. Each new try starts with MQTT 5 again."""
+        self._stop, wait = stop, FIRST_RECONNECT_SECONDS
+        while not stop.is_set():
+            cause = "cannot be reached. Check that it runs, and host, port and tls"
+            try:
+                answer = self._try_versions()
+            except ssl.SSLCertVerificationError as error:
+                answer, cause = None, f"is not trusted: {error.verify_message}. Check host and ca_file"
+            # A name that no host can have raises a ValueError.
+            except (OSError, ValueError):
+                answer = None
+            if answer is not None and answer.is_failure:
+                cause = f"refuses us: {answer}. Check {USERNAME} and {PASSWORD}"
+            elif answer is not None:
+                wait = FIRST_RECONNECT_SECONDS
+            if not stop.is_set():
+                self._troubles.report(PART, f"{self._name} {cause}; the monitor keeps trying.")
+            stop.wait(wait)
+            wait = min(2 * wait, LONGEST_RECONNECT_SECONDS)
+
+    def _try_versions(self) -> ReasonCode | None:
+        answer = None
+        for version in VERSIONS:
+            answer = self._converse(version)
+            if self._stop.is_set() or (answer is not None and answer.value != UNSUPPORTED_VERSION):
+                break
+        return answer
+
+    def _converse(self, version: MQTTProtocolVersion) -> ReasonCode | None:
+        """One connection, to its end. Gives the broker's answer to it, if there was any."""
+        connection = _Connection(f"shaftwise-{self._database.id}", version)
         if username := os.environ.get(USERNAME):
-            client.username_pw_set(username, os.environ.get(PASSWORD))
-        if broker.encrypted:
-            client.tls_set_context(_tls(broker))
-        client.reconnect_delay_set(1, LONGEST_RECONNECT_SECONDS)
-        client.on_connect, client.on_connect_fail = self._connected, self._unreachable
-        client.on_subscribe, client.on_disconnect = self._granted, self._lost
-        client.on_message = self._received
-
-    def open(self) -> None:
-        self._client.connect_async(*self._broker.address)
-        self._client.loop_start()
-
-    def close(self) -> None:
-        self._closing.set()
-        self._client.disconnect()
-        self._client.loop_stop()
+            connection.username_pw_set(username, os.environ.get(PASSWORD))
+        if self._tls:
+            connection.tls_set_context(self._tls)
+        connection.on_connect, connection.on_subscribe = self._connected, self._granted
+        connection.on_message = self._received
+        connection.begin(*self._broker.address)
+        self._connection = connection
+        while not (connection.ended.wait(WAKE_SECONDS) or self._stop.is_set()):
+            pass
+        self._connection = None
+        connection.disconnect()
+        connection.ended.wait()
+        self.subscribed.clear()
+        return connection.answer
 
     def publish(self, event: str) -> None:
-        """Returns once the broker has the event. The client resends by itself, so a retry only waits again."""
-        if not self._client.is_connected():
+        """Returns once the broker has taken the event. A retry of one that is still on its way only waits again."""
+        if not (connection := self._connection) or not connection.is_connected():
             raise ConnectionError("the broker is not connected")
-        if not self._sending or self._sending[0] != event or self._sending[1].rc:
-            self._sending = event, self._client.publish(self._broker.alarm_topic, event, AT_LEAST_ONCE)
-        self._sending[1].wait_for_publish(PUBLISH_SECONDS)
-        if not self._sending[1].is_published():
+        if not self._sending or self._sending[:2] != (connection, event) or self._sending[2].rc:
+            self._sending = (
+                connection,
+                event,
+                connection.publish(self._broker.alarm_topic, event, AT_LEAST_ONCE),
+            )
+        sent = self._sending[2]
+        sent.wait_for_publish(PUBLISH_SECONDS)
+        if (receipt := connection.receipts.pop(sent.mid, None)) is None:
             raise TimeoutError("the broker did not confirm it")
+        self._sending = None
+        if receipt.is_failure:
+            raise ConnectionError(
+                f"the broker refuses {self._broker.alarm_topic} ({receipt}), as when its access list denies that topic"
+            )
 
-    def _connected(self, client: Client, _data: Any, _flags: Any, code: ReasonCode, _properties: Any) -> None:
-        self._refused = code.is_failure
-        if self._refused:
-            self._troubles.report(PART, f"{self._name} refuses us: {code}. Check {USERNAME} and {PASSWORD}.")
-        elif self._assets:
-            client.subscribe([(topic, AT_LEAST_ONCE) for topic in self._assets])
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s %s", self._name, message)
+
+    def _connected(self, connection: Any, _data: Any, _flags: Any, code: ReasonCode, granted: Any) -> None:
+        connection.answer = code
+        if code.is_failure:
+            return
+        if connection.protocol != MQTTProtocolVersion.MQTTv5:
+            self._warn(
+                "speaks only MQTT 3.1.1, which confirms even an alarm that it refuses. Check that its access list"
+                f" allows {self._broker.alarm_topic}."
+            )
+        needed = MAX_PAYLOAD_BYTES + PACKET_OVERHEAD_BYTES
+        if self._assets and (most := getattr(granted, "MaximumPacketSize", needed)) < needed:
+            self._warn(
+                f"takes packets of at most {most:,} bytes, so a longer recording cannot arrive. For mosquitto, set"
+                f" max_packet_size {needed}."
+            )
+        if self._assets and (held := getattr(granted, "SessionExpiryInterval", FOR_EVER)) < FOR_EVER:
+            self._warn(f"holds messages for only {held:,} s while the monitor is down.")
+        if self._assets:
+            connection.subscribe([(topic, AT_LEAST_ONCE) for topic in self._assets])
         else:
             self._troubles.clear(PART)
 
@@ -95,23 +207,9 @@ class Link:
             self._troubles.clear(PART)
             self.subscribed.set()
 
-    def _unreachable(self, *_: Any) -> None:
-        # The client does not pass the cause on, but calls this while it handles it.
-        error = sys.exception()
-        if isinstance(error, ssl.SSLCertVerificationError):
-            cause = f"is not trusted: {error.verify_message}. Check host and ca_file"
-        else:
-            cause = "cannot be reached. Check that it runs, and host, port and tls"
-        self._troubles.report(PART, f"{self._name} {cause}; the monitor keeps trying.")
-
-    def _lost(self, *_: Any) -> None:
-        self.subscribed.clear()
-        if not self._closing.is_set() and not self._refused:
-            self._unreachable()
-
     def _received(self, client: Client, _data: Any, message: MQTTMessage) -> None:
         """While the disk is full this waits, and the broker holds back the rest."""
-        while not self._closing.is_set():
+        while not self._stop.is_set():
             try:
                 with self._database.transaction() as db:
                     # The session may still hold a topic that has left the plant file.
@@ -119,7 +217,7 @@ class Link:
                         inbox.accept_message(db, asset, message.topic, bytes(message.payload), time.time())
             except sqlite3.Error as error:
                 self._troubles.report(INTAKE, self._database.trouble(error))
-                self._closing.wait(DISK_RETRY_SECONDS)
+                self._stop.wait(DISK_RETRY_SECONDS)
             else:
                 self._troubles.clear(INTAKE)
                 client.ack(message.mid, message.qos)

@@ -3,6 +3,7 @@
 import ipaddress
 import re
 from collections import Counter
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -55,6 +56,15 @@ def _topic(typed: str) -> str:
     return typed
 
 
+def _host(typed: str) -> str:
+    with suppress(UnicodeError):
+        if re.fullmatch(rb"[\w.-]+|[\da-fA-F.]*:[\da-fA-F.]*:[\da-fA-F:.]*(%\w+)?", typed.encode("idna")):
+            return typed
+    raise ValueError(
+        f"'{typed[:60]}' is no host's name or address. Write it bare, as broker.example, and the port apart."
+    )
+
+
 def _web_address(typed: str) -> str:
     if not re.fullmatch(r"https?://[^\s/@]+(/\S*)?", typed, re.ASCII):
         raise ValueError("write it as https://host/path, and put a secret in SHAFTWISE_WEBHOOK_TOKEN.")
@@ -64,6 +74,7 @@ def _web_address(typed: str) -> str:
 Span = Annotated[PositiveFloat, BeforeValidator(_seconds)]
 LongSpan = Annotated[Span, BeforeValidator(_with_unit)]
 Topic = Annotated[str, AfterValidator(_topic)]
+Host = Annotated[str, AfterValidator(_host)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 
 
@@ -79,11 +90,13 @@ class Asset(Schema):
     machine: Path | None = None
     baseline: Path | None = None
     model: Path | None = None
+    healthy: str | int | tuple[str | int, ...] | None = None
     life_model: Path | None = None
     channels: str | tuple[str | int, ...] | None = None
     sample_rate: PositiveFloat | None = None
     unit: str | None = None
     quantity: str | None = None
+    sheet: str | int | None = None
     rpm: PositiveFloat | None = None
     segments: str | None = None
     indicator: str | None = None
@@ -102,7 +115,7 @@ class Asset(Schema):
 class Broker(Schema):
     """TLS is on unless the broker is on this machine."""
 
-    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: Annotated[Port, Field(gt=0)] | None = None
     tls: bool | None = None
     ca_file: Path | None = None
@@ -131,7 +144,7 @@ class AlarmRules(Schema):
 
 
 class Page(Schema):
-    host: Annotated[str, Field(min_length=1)] = "127.0.0.1"
+    host: Host = "127.0.0.1"
     port: Port = 8750
     cert_file: Path | None = None
     key_file: Path | None = None

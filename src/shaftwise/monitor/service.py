@@ -53,10 +53,10 @@ def running(plant: Plant, announce: Callable[[dict[str, Any]], None]) -> Iterato
         except sqlite3.Error as error:
             raise ShaftwiseError(database.trouble(error)) from error
         address = stack.enter_context(serving(application(plant, worker, troubles), plant.page))
-        if link:
-            stack.enter_context(closing(link)).open()
 
         parts: dict[str, Callable[[], None]] = {"The analysis": partial(_analyse, worker, stop)}
+        if link:
+            parts["The link to the broker"] = partial(link.run, stop)
         for route, send in routes.items():
             parts[f"The {route} outbox"] = partial(deliver, route, send, database, troubles, stop)
         if any(asset.folder for asset in plant.assets):

@@ -1,8 +1,8 @@
 """A simulated plant in which one bearing fails, for `demo --monitor`."""
 
-import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import chain, count
 from pathlib import Path
 
 import tomli_w
@@ -13,7 +13,7 @@ from shaftwise.io.output import atomic
 from shaftwise.simulate import vibration
 from shaftwise.simulate.vibration import DEFAULT_MACHINE
 
-MARK = "# A simulated plant. The demo replaces this folder each time that it runs.\n"
+MARK = "# A simulated plant."
 NOTE = "This plant is simulated, with a day in each second. It proves no accuracy on real machines."
 ASSETS = ("Cooling fan", "Feed pump", "Conveyor drive", "Compressor")
 FAILING = "Feed pump"
@@ -23,16 +23,18 @@ DAYS, ONSET = 45, 15
 LIMIT = 2.5
 
 
-def write_plant(folder: Path) -> Path:
+def write_plant(wanted: Path) -> Path:
+    """The plant file, in that folder or, if an earlier demo has left its history there, in a numbered one beside it."""
+    earlier = wanted / "plant.toml"
+    if any(wanted.glob("*")) and not (earlier.is_file() and earlier.read_bytes().startswith(MARK.encode())):
+        raise ShaftwiseError(f"{wanted} holds files that were not simulated. Choose another folder with -o.")
+    folders = chain([wanted], (wanted.with_name(f"{wanted.name}-{number}") for number in count(2)))
+    folder = next(folder for folder in folders if not folder.is_file() and not any(folder.glob("*")))
     plant = folder / "plant.toml"
-    if plant.is_file() and plant.read_bytes().startswith(MARK.encode()):
-        shutil.rmtree(folder)
-    elif any(folder.glob("*")):
-        raise ShaftwiseError(f"{folder} holds files that were not simulated. Choose another folder with -o.")
     assets = [{"name": name, "folder": name, "machine": "machine.toml", "limit": LIMIT} for name in ASSETS]
     settings = {"name": "Simulated plant", "note": NOTE, "settle": 0.2, "page": {"port": 0}, "assets": assets}
     texts = {
-        plant: MARK + tomli_w.dumps(settings),
+        plant: f"{MARK}\n{tomli_w.dumps(settings)}",
         folder / "machine.toml": tomli_w.dumps(DEFAULT_MACHINE.model_dump(exclude_defaults=True)),
     }
     for path, text in texts.items():
