@@ -102,6 +102,22 @@ def test_a_worker_that_is_killed_midway_loses_nothing(cluster, bearings):
     assert remote == shaftwise.diagnose([bearings] * 3, curves=False)
 
 
+def test_when_the_last_worker_dies_the_run_ends_and_keeps_what_was_done(cluster, bearings, monkeypatch):
+    def killing(results, total, description):
+        for number, result in enumerate(results):
+            if number == 2:
+                for worker in cluster.workers:
+                    worker.kill()
+            yield result
+
+    monkeypatch.setattr("shaftwise.cluster.RESTART_SECONDS", 1)
+    monkeypatch.setattr("shaftwise.cluster.FETCH_SECONDS", 1)
+    results = shaftwise.diagnose([bearings] * 5, scheduler=cluster.address, progress=killing, curves=False)
+    assert results[:3] == shaftwise.diagnose(bearings, curves=False)[:3]
+    lost = [result.error for result in results if isinstance(result, shaftwise.Failure)]
+    assert (len(results), "lost its workers" in lost[0]) == (60, True)
+
+
 def test_an_address_that_is_none_is_one_line(command, bearings):
     run = command("diagnose", bearings, "--scheduler", "nonsense://")
     assert (run.status, run.err.count("\n")) == (2, 1)

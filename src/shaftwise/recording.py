@@ -51,7 +51,10 @@ class _Scaled:
 
 @dataclass(frozen=True)
 class Gap:
-    """A break in time before sample `index`. `seconds` is the time lost, negative if the clock restarted."""
+    """A break in time before sample `index`. `seconds` is the time lost, negative if the clock restarted.
+
+    It is NaN where the file does not tell how long the break lasted.
+    """
 
     index: int
     seconds: float

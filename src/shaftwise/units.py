@@ -28,7 +28,7 @@ UNITS = (
     Unit("m/s²", "acceleration", 1, ("m/s/s", "ms-2", "m/sec2", "m*s-2", "m·s-2", "mps2")),
     Unit("mm/s²", "acceleration", 1e-3),
     Unit("in/s²", "acceleration", INCH, ("in/sec2",)),
-    Unit("g", "acceleration", STANDARD_GRAVITY, ("gs", "g's", "gn")),
+    Unit("g", "acceleration", STANDARD_GRAVITY, ("gs", "g's", "g-s", "gn")),
     Unit("mg", "acceleration", STANDARD_GRAVITY * 1e-3),
     Unit("m/s", "velocity", 1, ("m/sec",)),
     Unit("mm/s", "velocity", 1e-3, ("mm/sec",)),

@@ -87,6 +87,25 @@ def mdf(path):
         file.save(path)
 
 
+def cff(path):
+    analog = [f"{at},{name},,,g,{1 / 1024},0,0,-1024,1024,1,1,P" for at, name in enumerate("xy", 1)]
+    settings = [
+        "A,B,1999",
+        "2,2A,0D",
+        *analog,
+        "50",
+        "1",
+        f"{RATE},3000",
+        *["01/01/2025,00:00:00.0"] * 2,
+        "ASCII",
+        "1",
+    ]
+    rows = [f"{at},,{x:.0f},{y:.0f}" for at, (x, y) in enumerate(1024 * VALUES.T, 1)]
+    path.write_text(
+        "\n".join(["--- file type: CFG ---", *settings, "--- file type: DAT ASCII ---", *rows, ""])
+    )
+
+
 # File name: how it is written, and whether it keeps the unit and the rate.
 WRITERS = {
     "a.csv": (lambda path: FRAME.to_csv(path, index=False), "g", RATE),
@@ -107,6 +126,8 @@ WRITERS = {
     "a.tdms": (tdms, "g", RATE),
     "a.lvm": (lvm, "g", RATE),
     "a.uff": (uff, "g", RATE),
+    "a.cff": (cff, "g", RATE),
+    "a.json": (lambda path: FRAME.to_json(path, orient="records"), "g", RATE),
     "a.mf4": (mdf, "g", RATE),
 }
 LAZY = ("a.parquet", "a.wav", "a.flac", "a.npy", "v73.mat", "a.h5", "a.tdms")

@@ -179,7 +179,10 @@ def test_speed_stored_in_real_files(data):
 
 
 def test_real_manifests_and_tables_open(data):
-    for path in [*data.glob("*/manifest.csv"), *set(data.glob("tables/*")) - {data / "tables/ball-bearings.csv"}]:
+    for path in [
+        *data.glob("*/manifest.csv"),
+        *set(data.glob("tables/*")) - {data / "tables/ball-bearings.csv"},
+    ]:
         items = collect(path, Stated())
         for item in items[:: max(1, len(items) // 4)]:
             assert len(item.open().channels[0].read()) > 500 if isinstance(item, Entry) else len(item) >= 100

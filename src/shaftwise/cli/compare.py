@@ -19,6 +19,7 @@ def compare(
         list[str] | None, typer.Option(help="Repeat for several. See: shaftwise recipes.")
     ] = None,
     target: options.Target = "label",
+    healthy: options.Healthy = None,
     max_life: options.MaxLife = None,
     hold_out: options.HoldOut = None,
     test: options.Test = None,
@@ -33,18 +34,18 @@ def compare(
     channels: options.Channels = None,
     unit: options.Unit = None,
     quantity: options.Quantity = None,
+    sheet: options.Sheet = None,
     segments: options.Segments = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Run recipes and estimators on the same folds."""
-    from shaftwise.io.output import check_outputs
     from shaftwise.report import write_report
     from shaftwise.workflows.compare import compare as run
     from shaftwise.workflows.life_results import LifeComparison
 
-    check_outputs([predictions, report], [*data, *(test or ()), *(recipe or ()), machine])
+    options.check_outputs(context, [*data, *(test or ())], *(recipe or ()))
     comparison = run(
         data,
         recipes=recipe or (),

@@ -35,6 +35,7 @@ def diagnose(
         Path | None, typer.Option(metavar="HEALTHY", help="A healthy recording of the same machine.")
     ] = None,
     model: Annotated[Path | None, typer.Option(metavar="M", help="A model file from train.")] = None,
+    healthy: options.Healthy = None,
     fail_on: Annotated[
         FailOn | None, typer.Option(case_sensitive=False, help="Exit with 3 on this verdict or a worse one.")
     ] = None,
@@ -43,6 +44,7 @@ def diagnose(
     channels: options.Channels = None,
     unit: options.Unit = None,
     quantity: options.Quantity = None,
+    sheet: options.Sheet = None,
     segments: options.Segments = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -50,15 +52,15 @@ def diagnose(
 ) -> None:
     """Say what is wrong in each recording."""
     from shaftwise.diagnosis import VERDICTS, Diagnosis
-    from shaftwise.io.output import check_outputs
     from shaftwise.report import write_report
     from shaftwise.workflows.diagnose import diagnoses
 
-    check_outputs([report], [*inputs, model, machine, baseline])
+    options.check_outputs(context, inputs, model, baseline)
     results = []
     for result in diagnoses(
         inputs,
         model=model,
+        healthy=healthy,
         bearing=bearing,
         baseline=baseline,
         curves=bool(report),

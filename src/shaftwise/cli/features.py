@@ -17,6 +17,7 @@ def features(
     channels: options.Channels = None,
     unit: options.Unit = None,
     quantity: options.Quantity = None,
+    sheet: options.Sheet = None,
     segments: options.Segments = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -24,10 +25,11 @@ def features(
 ) -> None:
     """Write a table with a row of features for each window."""
     from shaftwise.io import write_table
-    from shaftwise.io.output import check_outputs
+    from shaftwise.io.output import check_extension
     from shaftwise.workflows.features import feature_table
 
-    check_outputs([output], [*inputs, recipe, machine])
+    check_extension(output, "table of features")
+    options.check_outputs(context, inputs, recipe)
     result = feature_table(inputs, recipe=recipe, **options.shared_options(context))
     write_table(result.table, output)
     terminal.report_failures(result.failures, as_json)

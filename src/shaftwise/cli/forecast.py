@@ -43,16 +43,16 @@ def forecast(
     channels: options.Channels = None,
     unit: options.Unit = None,
     quantity: options.Quantity = None,
+    sheet: options.Sheet = None,
     segments: options.Segments = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:
     """Say whether each specimen is degrading, since when, and how long it has left."""
-    from shaftwise.io.output import check_outputs
     from shaftwise.report import write_report
     from shaftwise.workflows.forecast import forecast as run
 
-    check_outputs([report], [*history, model, transitions, machine])
+    options.check_outputs(context, history, model, transitions)
     results = run(
         history,
         model=model,

@@ -82,6 +82,7 @@ def inspect(
     channels: options.Channels = None,
     unit: options.Unit = None,
     quantity: options.Quantity = None,
+    sheet: options.Sheet = None,
     jobs: options.Jobs = None,
     as_json: options.Json = False,
 ) -> None:

@@ -1,5 +1,7 @@
 """The flags that several commands share."""
 
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -21,6 +23,15 @@ Channels = Annotated[str | None, typer.Option(metavar="A|B", help="Names or 1-ba
 Unit = Annotated[str | None, typer.Option(help="The unit of the signal, such as g, m/s2, mm/s or A.")]
 Quantity = Annotated[
     str | None, typer.Option(help="acceleration, velocity, displacement, current, voltage or sound.")
+]
+Sheet = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A workbook's sheet, by name or 1-based position.")
+]
+Healthy = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="LABEL", help="The label of sound parts, if it is no usual word. Repeat for several."
+    ),
 ]
 Rpm = Annotated[float | None, typer.Option(help="The speed of shaft 1.")]
 MachineFile = Annotated[Path | None, typer.Option(metavar="M.toml", help="A machine file.")]
@@ -50,8 +61,19 @@ Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on t
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 Report = Annotated[Path | None, typer.Option(metavar="R.html", help="Write a report that works offline.")]
 
-SHARED = ("sample_rate", "channels", "unit", "quantity", "rpm", "machine", "segments", "jobs", "scheduler")
-RULES = ("target", "hold_out", "folds", "repeats", "seed", "reject", "false_alarms", "max_life")
+SHARED = (
+    "sample_rate",
+    "channels",
+    "unit",
+    "quantity",
+    "sheet",
+    "rpm",
+    "machine",
+    "segments",
+    "jobs",
+    "scheduler",
+)
+RULES = ("target", "hold_out", "folds", "repeats", "seed", "reject", "false_alarms", "max_life", "healthy")
 
 
 def shared_options(context: typer.Context) -> "Options":
@@ -62,3 +84,20 @@ def shared_options(context: typer.Context) -> "Options":
 def study_options(context: typer.Context) -> "StudyOptions":
     rules = {name: context.params[name] for name in RULES if name in context.params}
     return cast("StudyOptions", {**shared_options(context), **rules})
+
+
+def check_outputs(context: typer.Context, inputs: Iterable[str], *others: str | Path | None) -> None:
+    """Before any work, refuse an output that has the wrong extension, or would replace a file that the run reads.
+
+    `inputs` may be folders and manifests, which stand for further files. `others` are single files.
+    """
+    from shaftwise.io import output
+    from shaftwise.io.inputs import files_of
+    from shaftwise.io.manifest import with_partners
+
+    given = context.params
+    outputs = {name: Path(given[name]) for name in ("output", "predictions", "report") if given.get(name)}
+    output.check_extension(outputs.get("report"), "report")
+    output.check_extension(outputs.get("predictions"), "table of predictions")
+    single = with_partners(Path(path) for path in (given.get("machine"), *others) if path)
+    output.check_outputs(outputs.values(), chain(single, files_of(inputs, given.get("sheet"))))

@@ -55,10 +55,12 @@ def simulate(
     """Write simulated recordings with known faults, and their manifest."""
     from shaftwise.batch import Batch
     from shaftwise.io import read_machine
-    from shaftwise.workflows.simulate import write_simulated_histories, write_simulated_set
+    from shaftwise.io.output import check_outputs
+    from shaftwise.workflows.simulate import MACHINE_FILE, write_simulated_histories, write_simulated_set
 
     if history and severity is not None:
         raise ShaftwiseError("In a history the severity grows by itself. Leave out --severity.")
+    check_outputs([output / MACHINE_FILE], [machine])
     given: dict[str, Any] = {
         "recordings": recordings,
         "severity": severity,

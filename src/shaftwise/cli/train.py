@@ -20,6 +20,7 @@ def train(
         str | None, typer.Option(help="In place of the recipe's. See: shaftwise recipes.")
     ] = None,
     target: options.Target = "label",
+    healthy: options.Healthy = None,
     max_life: options.MaxLife = None,
     hold_out: options.HoldOut = None,
     test: options.Test = None,
@@ -41,17 +42,17 @@ def train(
     channels: options.Channels = None,
     unit: options.Unit = None,
     quantity: options.Quantity = None,
+    sheet: options.Sheet = None,
     segments: options.Segments = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a model, and score it on specimens that it has not seen."""
-    from shaftwise.io.output import check_outputs
     from shaftwise.report import write_report
     from shaftwise.workflows.train import train as run
 
-    check_outputs([output, predictions, report], [*data, *(test or ()), recipe, machine])
+    options.check_outputs(context, [*data, *(test or ())], recipe)
     training = run(
         data, recipe=recipe, estimator=estimator, test=test or None, **options.study_options(context)
     )

@@ -10,21 +10,7 @@ from shaftwise.errors import ShaftwiseError, suggestion
 from shaftwise.machine import Machine
 from shaftwise.recording import Recording
 
-HEALTHY_LABELS = ("healthy", "normal")
 META = "meta."
-
-
-def is_healthy(label: str) -> bool:
-    return label.casefold() in HEALTHY_LABELS
-
-
-def condition(label: str) -> str:
-    """Equal for all spellings of one condition, such as `Normal` and `healthy`, or `a+b` and `B+A`."""
-    return (
-        "healthy"
-        if is_healthy(label)
-        else "+".join(sorted(part.strip() for part in label.casefold().split("+")))
-    )
 
 
 @dataclass(frozen=True)
@@ -41,6 +27,7 @@ class Stated:
     rpm: float | None = None
     machine: Machine | None = None
     anchored: bool = False
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -49,7 +36,8 @@ class Entry:
 
     `file` is the name that the user gave, and `row` counts a manifest's data rows from 1.
     `source` is equal for entries that are cut from one file. `meta` holds the manifest's other columns,
-    and `stated` what its row and the flags together say.
+    and `stated` what its row and the flags together say. `manifest` names the table that lists it, and `files` are
+    all that are read for it. `refusal` is what `open` raises, where that is known beforehand.
     """
 
     file: str
@@ -66,6 +54,9 @@ class Entry:
     failed_at: float | pd.Timestamp | None = None
     meta: Mapping[str, str] = field(default_factory=dict)
     stated: Stated | None = None
+    manifest: str | None = None
+    refusal: str | None = None
+    files: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +66,7 @@ class FeatureTable:
     `features` is float64, with NaN for an empty cell. `about` has those of `label`, `severity`, `specimen`,
     `recording`, `time`, `failed_at` and `meta.*` that are known; a text column that is not reserved is
     `meta.<name>`. `origin` is the JSON that says how Shaftwise computed the features, if it did.
+    `files` are those that it was read or computed from.
     """
 
     name: str
@@ -82,6 +74,7 @@ class FeatureTable:
     about: pd.DataFrame
     origin: str | None = None
     notices: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
 
     def __len__(self) -> int:
         return len(self.features)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -14,14 +14,15 @@ from shaftwise.io import datasets
 from shaftwise.io.contents import reading
 from shaftwise.io.entry import Entry, FeatureTable, Stated
 from shaftwise.io.feature_table import is_feature_table, read_feature_table
-from shaftwise.io.formats import FORMATS, SUFFIXES, open_table
+from shaftwise.io.formats import FORMATS, open_table, stands_for_recording
 from shaftwise.io.labels import unify
 from shaftwise.io.limits import MAX_NESTING, check_count
-from shaftwise.io.manifest import Objects, identity, read_manifest, refuse
+from shaftwise.io.manifest import Objects, identity, read_manifest, refuse, with_partners
 from shaftwise.io.names import column_key
 from shaftwise.io.reader import FRAME_NAME, open_recording
 from shaftwise.io.tables.frames import frame_table
-from shaftwise.io.tables.layout import clean
+from shaftwise.io.tables.history import as_history
+from shaftwise.io.tables.rows import clean
 from shaftwise.io.tables.table import Table
 from shaftwise.machine import Machine
 from shaftwise.recording import Recording
@@ -43,9 +44,7 @@ def _children(folder: Path) -> list[Path]:
 
 
 def named_as_recording(path: Path) -> bool:
-    # Rigs that name their files by date leave them without a real extension.
-    readable = path.suffix.casefold() in SUFFIXES or not path.suffix or path.suffix[1:].isdigit()
-    return readable and not _NOT_DATA.match(path.name)
+    return not _NOT_DATA.match(path.name) and stands_for_recording(path)
 
 
 def _recordings(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
@@ -71,27 +70,53 @@ def files_in(folder: Path) -> list[Path]:
     return files or refuse(f"{folder} holds no recordings. Check the path, or name the files.")
 
 
-def _folder(folder: Path, stated: Stated, feature_names: Collection[str]) -> Sequence[Item]:
+@dataclass(frozen=True)
+class _Wanted:
+    """A table with most of `feature_names` is one of features. So, for a `history`, is any table with times."""
+
+    stated: Stated
+    feature_names: Collection[str]
+    history: bool
+
+
+def _read_from(items: Sequence[Item], *paths: Path) -> list[Item]:
+    files = with_partners(paths)
+    return [replace(item, files=files + item.files) for item in items]
+
+
+def _folder(folder: Path, wanted: _Wanted) -> Sequence[Item]:
     if manifest := _manifest_in(folder):
-        return _items(manifest, stated, feature_names)
+        return _items(manifest, wanted)
     entries = []
     for path in files_in(folder):
         *subfolders, _ = path.relative_to(folder).parts
         label = clean(subfolders[0]) if subfolders else None
-        entries.append(Entry(str(path), partial(open_recording, path, stated), identity(path), label=label))
+        opener = partial(open_recording, path, wanted.stated)
+        entries += _read_from([Entry(str(path), opener, identity(path), label=label)], path)
     return entries
 
 
 def _from_table(
-    table: Table, folder: Path, stated: Stated, feature_names: Collection[str], objects: Objects | None = None
+    table: Table, folder: Path, wanted: _Wanted, objects: Objects | None = None
 ) -> Sequence[Item] | None:
     """The rows of a manifest, a feature table, or None for a signal."""
+    table = as_history(table, wanted.feature_names) if wanted.history else table
     if table.position("file") is not None:
-        return read_manifest(table, folder, stated, objects)
-    return [read_feature_table(table, feature_names)] if is_feature_table(table, feature_names) else None
+        return read_manifest(table, folder, wanted.stated, objects)
+    if wanted.history:
+        return (
+            [read_feature_table(table)]
+            if table.position("time") is not None or is_feature_table(table, ())
+            else None
+        )
+    return (
+        [read_feature_table(table, wanted.feature_names)]
+        if is_feature_table(table, wanted.feature_names)
+        else None
+    )
 
 
-def _frame(frame: pd.DataFrame, stated: Stated, feature_names: Collection[str]) -> Sequence[Item]:
+def _frame(frame: pd.DataFrame, wanted: _Wanted) -> Sequence[Item]:
     frame = frame.dropna(how="all") if "file" in map(column_key, map(str, frame)) else frame
     objects = {
         (row, column_key(str(name))): cell
@@ -101,14 +126,22 @@ def _frame(frame: pd.DataFrame, stated: Stated, feature_names: Collection[str]) 
         if isinstance(cell, Recording | Machine)
     }
     table = frame_table(frame, FRAME_NAME)
-    items = _from_table(table, Path.cwd() if stated.anchored else Path(), stated, feature_names, objects)
-    return items or [Entry(FRAME_NAME, partial(open_recording, table, stated), identity(table))]
+    items = _from_table(table, Path.cwd() if wanted.stated.anchored else Path(), wanted, objects)
+    return items or [Entry(FRAME_NAME, partial(open_recording, table, wanted.stated), identity(table))]
 
 
-def _path(typed: str, stated: Stated, feature_names: Collection[str]) -> Sequence[Item]:
-    if stated.anchored and not (path := Path(typed)).is_absolute():
+def open_input(path: Path, stated: Stated) -> tuple[Table | None, Stated]:
+    """The file's table, and what is stated of the recordings in it. A sheet that was of the manifest is not theirs."""
+    manifest = path.name.casefold() in _MANIFEST_NAMES
+    workbook = path.suffix.casefold() in FORMATS["excel"]
+    table = open_table(path, None if manifest else stated.sheet)
+    return table, replace(stated, sheet=None) if workbook and not manifest else stated
+
+
+def _path(typed: str, wanted: _Wanted) -> Sequence[Item]:
+    if wanted.stated.anchored and not (path := Path(typed)).is_absolute():
         here = str(Path.cwd() / "_")[:-1]
-        anchored = _path(str(path.absolute()), stated, feature_names)
+        anchored = _path(str(path.absolute()), wanted)
 
         def as_typed(name: str) -> str:
             return typed if name == str(path.absolute()) else name.removeprefix(here)
@@ -121,42 +154,57 @@ def _path(typed: str, stated: Stated, feature_names: Collection[str]) -> Sequenc
         ]
     path = Path(typed)
     if path.is_dir():
-        return _folder(path, stated, feature_names)
-    table = open_table(path)
-    items = _from_table(table, path.parent, stated, feature_names) if table else None
+        return _folder(path, wanted)
+    table, stated = open_input(path, wanted.stated)
+    items = _from_table(table, path.parent, replace(wanted, stated=stated)) if table else None
     # A workbook is parsed whole to see its header, so it is kept. Other tables hold just their header.
-    return items or [Entry(typed, partial(open_recording, table or path, stated), identity(path))]
+    return _read_from(
+        items or [Entry(typed, partial(open_recording, table or path, stated), identity(path))], path
+    )
 
 
-def _items(given: object, stated: Stated, feature_names: Collection[str]) -> Sequence[Item]:
+def _items(given: object, wanted: _Wanted) -> Sequence[Item]:
     if isinstance(given, Entry | FeatureTable):
         return [given]
     if isinstance(given, Recording):
-        return [Entry(given.name, partial(open_recording, given, stated), identity(given))]
-    name = str(given) if isinstance(given, str | PathLike) else type(given).__name__
+        return [Entry(given.name, partial(open_recording, given, wanted.stated), identity(given))]
+    is_path = isinstance(given, str | PathLike)
+    name = str(given) if is_path else type(given).__name__
     try:
         with reading(name):
-            if isinstance(given, str | PathLike):
-                return _path(name, stated, feature_names)
+            if is_path:
+                return _path(name, wanted)
             if datasets.is_dataset(given):
-                return datasets.entries(given, stated)
+                return datasets.entries(given, wanted.stated)
             if isinstance(given, pd.DataFrame):
-                return _frame(given, stated, feature_names)
+                return _frame(given, wanted)
         refuse(
             f"An input cannot be a {name}. Give a path, a DataFrame, or Recording.from_array(values, rate)."
         )
     except ShaftwiseError as error:
-        return [Entry(name, partial(refuse, str(error)), name)]
+        return [
+            Entry(name, partial(refuse, str(error)), name, files=(Path(name),) * is_path, refusal=str(error))
+        ]
 
 
-def collect(inputs: object, stated: Stated, *, feature_names: Collection[str] = ()) -> list[Item]:
+def collect(
+    inputs: object, stated: Stated, *, feature_names: Collection[str] = (), history: bool = False
+) -> list[Item]:
     """The entries and feature tables of one input or several, in their order.
 
     Nothing is raised for a bad input: it becomes an entry whose `open` raises.
-    A table that has most of `feature_names` is a feature table, also without a reserved column.
+    A table that has most of `feature_names` is a feature table, also without a reserved column. For a `history`,
+    so is any table with a column of times, and `feature_names` are the indicators that must stay in it.
     """
     several = isinstance(inputs, Iterable) and not (
         isinstance(inputs, str | bytes) or hasattr(inputs, "shape")
     )
     given = inputs if several and isinstance(inputs, Iterable) else [inputs]
-    return unify([item for one in given for item in _items(one, stated, feature_names)])
+    wanted = _Wanted(stated, feature_names, history)
+    return unify([item for one in given for item in _items(one, wanted)])
+
+
+def files_of(inputs: Iterable[str | Path], sheet: str | None = None) -> Iterator[Path]:
+    """Every file that is read for these inputs: themselves, what their folders hold and what their manifests list."""
+    for item in collect(list(inputs), Stated(sheet=sheet)):
+        yield from item.files

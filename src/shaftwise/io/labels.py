@@ -14,10 +14,10 @@ _UNIFIED = ("label", "specimen", "asset", "point")
 
 def _key(text: str) -> str:
     # A space between digits stays, since bearing "1 11" is not bearing "11 1".
-    return re.sub(r"(?<!\d) | (?!\d)", "", fold(text)).rstrip(".")
+    return re.sub(r"(?<!\d) | (?!\d)|[\u200b-\u200f\u2060\ufeff]", "", fold(text)).rstrip(".")
 
 
-def _spellings(texts: Sequence[str]) -> dict[str, str]:
+def spellings(texts: Sequence[str]) -> dict[str, str]:
     """Each spelling, mapped to the commonest one that differs from it only in letter case or spaces."""
     uses = Counter(texts)
     groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -35,15 +35,15 @@ def unify(items: Sequence[Entry | FeatureTable]) -> list[Entry | FeatureTable]:
     """The items with one spelling for each label, specimen, asset and point, across all of them."""
     entries = [item for item in items if isinstance(item, Entry)]
     tables = [item.about for item in items if isinstance(item, FeatureTable)]
-    spellings = {
-        key: _spellings(
+    usual = {
+        key: spellings(
             [text for entry in entries if (text := getattr(entry, key))]
             + [text for about in tables if key in about for text in about[key] if isinstance(text, str)]
         )
         for key in _UNIFIED
     }
 
-    changed = {key: known for key, known in spellings.items() if any(a != b for a, b in known.items())}
+    changed = {key: known for key, known in usual.items() if any(a != b for a, b in known.items())}
 
     def respelled(item: Entry | FeatureTable) -> Entry | FeatureTable:
         if isinstance(item, Entry):

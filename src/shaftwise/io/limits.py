@@ -19,6 +19,8 @@ MAX_NESTING = 32
 MAX_VARIABLES = 100_000
 # A machine file or a recipe is a page or two.
 MAX_SETTINGS_BYTES = MIB
+# Parsed, JSON takes about ten times its size.
+MAX_JSON_BYTES = 256 * MIB
 # For formats that are held in memory whole.
 MAX_LOADED_BYTES = 4096 * MIB
 # Measured signals pack by 2 to 20 times. A dead channel packs far better, so small files are let through.
@@ -46,6 +48,14 @@ def check_loaded(path: Path, size: int) -> None:
 def check_count(name: object, count: int, limit: int, things: str) -> None:
     if count > limit:
         raise ShaftwiseError(f"{name} is past the limit of {limit:,} {things}. Export a smaller part of it.")
+
+
+def check_columns(name: object, count: int) -> None:
+    if count > MAX_COLUMNS:
+        raise ShaftwiseError(
+            f"{name} is past the limit of {MAX_COLUMNS:,} columns. If its samples run along a row, save them in a"
+            " column."
+        )
 
 
 def check_channels(name: object, count: int) -> None:

@@ -4,7 +4,7 @@ import difflib
 import math
 import os
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -15,6 +15,7 @@ import pyarrow as pa
 
 from shaftwise.errors import ShaftwiseError
 from shaftwise.io.entry import META, Entry, Stated
+from shaftwise.io.formats import partner
 from shaftwise.io.names import fold, plain_unit, seconds_in, split_unit
 from shaftwise.io.reader import Source, open_recording
 from shaftwise.io.settings import read_machine
@@ -39,6 +40,7 @@ TEXT_KEYS = (
     "unit",
     "quantity",
     "channels",
+    "sheet",
 )
 KEYS = (*TEXT_KEYS, *NUMBER_KEYS, *TIME_KEYS)
 # "samplerate" and "specimens" are this like a known column; "load" and "label" are not.
@@ -137,6 +139,7 @@ class _Rows:
             parse_quantity(quantity) if quantity and not flags.quantity else None,
             self.value(row, "rpm"),
             None if flags.machine else self.machine(row),
+            sheet=self.text(row, "sheet"),
         )
         return overlay(flags, own)
 
@@ -150,6 +153,7 @@ def _open(
 def _entry(rows: _Rows, row: int, flags: Stated, meta: Mapping[str, str]) -> Entry:
     place = f"{rows.table.name}, row {row + 1}"
     source, baseline = rows.source(row, "file"), rows.source(row, "baseline")
+    machine = None if (row, "machine") in rows.objects else rows.source(row, "machine")
     opener: Callable[[], Recording]
     stated = None
     try:
@@ -176,7 +180,14 @@ def _entry(rows: _Rows, row: int, flags: Stated, meta: Mapping[str, str]) -> Ent
         rows.value(row, "failed_at"),
         meta,
         stated,
+        rows.table.name,
+        files=with_partners(path for path in (source, baseline, machine) if isinstance(path, Path)),
     )
+
+
+def with_partners(paths: Iterable[Path]) -> tuple[Path, ...]:
+    """The files, and those that are read with them."""
+    return tuple(file for path in paths for file in (path, partner(path)) if file)
 
 
 def identity(source: Source) -> str:
@@ -212,7 +223,8 @@ def read_manifest(table: Table, folder: Path, flags: Stated, objects: Objects | 
     others = {
         column.name[len(META) :] if column.key.startswith(META) else column.name: columns[at]
         for at, column in enumerate(table.columns)
-        if column.name and at not in known.values()
+        # A sheet may also be what tells the parts apart, and so be held out.
+        if column.name and (at not in known.values() or column.key == "sheet")
     }
     absent = [key for key in KEYS if key not in known]
     notices = tuple(

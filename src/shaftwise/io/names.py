@@ -18,23 +18,40 @@ _SECONDS = {
     **dict.fromkeys(("min", "minutes"), 60.0),
     **dict.fromkeys(("h", "hours"), 3600.0),
 }
+HERTZ = {
+    **dict.fromkeys(("", "hz", "s/s", "sa/s", "sps", "1/s", "samples/s", "samples/sec"), 1.0),
+    **dict.fromkeys(("khz", "ks/s", "ksa/s", "ksps"), 1e3),
+    **dict.fromkeys(("mhz", "ms/s", "msa/s"), 1e6),
+    **dict.fromkeys(("ghz", "gs/s", "gsa/s"), 1e9),
+}
 # Units that do not convert. They are listed so that "(N)" is told from "(drive end)".
 _OTHER_UNITS = re.compile(
-    r"(°|deg ?)[cf]?|k?n|n[ ·*]?m|[km]?hz|[kmh]pa|m?bar|psi|%|k?w|db|km/h|[km]ph|rad|(°|deg)/s|[nμu]t|m?l|"
-    r"counts?|lsb|kg|lbf?|[μu]v|sequence|-"
+    r"(°|deg ?)[cf]?|k?n|n[ ·*]?m|[km]?hz|k?cpm|orders?|[kmh]pa|m?bar|psi|%|k?w|db|km/h|[km]ph|rad|(°|deg)/s|"
+    r"[nμu]t|m?l|counts?|lsb|kg|lbf?|[μu]v|sequence|-"
 )
 _BRACKETED = re.compile(r"(.*?)[\s_]*[(\[\uff08]([^()\[\]\uff08]*)[)\]\uff09]")
 _TRAILING = re.compile(r"(.+?)(?: ?/ ?| in |, )(\S+)")
 _TIME_WORDS = re.compile(
-    r"(abs|absolute|rel|relative|elapsed|sample|unix|epoch|system|local|utc)?"
+    r"(abs|absolute|rel|relative|elapsed|sample|unix|epoch|system|local|utc|reading|measurement|event)?"
     r"(t|time|times|timestamps?|zeit|zeitstempel|uhrzeit|temps|tiempo|tempo|tijd|czas|время|时间|時間|"
-    r"date|datum|datetime|elapsed|epoch|xaxis|xvalue)(elapsed|utc|vector)?\d*"
+    r"date|datum|datetime|dateandtime|datumzeit|datumuhrzeit|fecha|elapsed|epoch|xaxis|xvalue|ts)"
+    r"(elapsed|utc|local|vector)?\d*"
 )
+# These also name a direction, a temperature or a torque.
+_MAYBE_TIME = re.compile(r"(t|ts|xaxis|xvalue)\d*")
+_FREQUENCY = re.compile(
+    r"(f|freqs?|frequency|frequencies|frequenz|frequence|frecuencia|orders?|k?hz|k?cpm)+\d*"
+)
+_FREQUENCY_UNITS = re.compile(r"[km]?hz|k?cpm|orders?|c/min|cycles/min")
+_SPECTRUM = re.compile(r"spectr(um|a)\b|spektrum|\b(fft|psd)\b|[²2] ?/ ?hz|√hz", re.IGNORECASE)
 
 SAMPLE_RATE = re.compile(
-    r"(fs|sr|fsamp(le)?|sfreq|(sampl(e|ing)|samp|scan)(rate|freq|frequency)|abtastrate)(hz)?"
+    r"(fs|sr|fsamp(le)?|sfreq|(sampl(e|ing)|samp|scan)(rate|freq|frequency)|abtast(rate|frequenz)|odr|"
+    r"outputdatarate|samplespersecond)(hz)?|(data)?ratehz"
 )
-SAMPLE_INTERVAL = re.compile(r"dt|tinc|delta[tx]|x?increment|(sampl(e|ing)|time)(interval|period|step)")
+SAMPLE_INTERVAL = re.compile(
+    r"dt|tinc|delta[tx]|x?increment|xaxisdelta|(sampl(e|ing)|time)(interval|period|step)"
+)
 SPEED_RPM = re.compile(r"(?!max|min).*rpm")
 
 
@@ -84,15 +101,39 @@ def split_unit(name: str) -> tuple[str, str | None]:
     return name, None
 
 
+def words(name: str) -> list[str]:
+    """
+    >>> words("SensorID"), words("time_us")
+    (['sensor', 'id'], ['time', 'us'])
+    """
+    return re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)))
+
+
+def frequency_name(name: str, unit: str | None = None) -> bool:
+    """Whether this names the axis of a spectrum, as `Freq.`, `CPM` and `X-Axis [Hz]` do."""
+    bare, own = split_unit(name)
+    unit = fold(unit or own or "")
+    return bool(
+        _FREQUENCY_UNITS.fullmatch(unit) or (_FREQUENCY.fullmatch(letters(bare)) and not seconds_in(unit))
+    )
+
+
+def tells_of_spectrum(text: str) -> bool:
+    return bool(_SPECTRUM.search(text.replace("_", " ")))
+
+
+def doubtful_time_name(name: str) -> bool:
+    return bool(_MAYBE_TIME.fullmatch(letters(name)))
+
+
 def time_name(name: str) -> tuple[bool, str | None]:
     """Whether this names a time axis, and the unit that the name gives, as in `t [ms]` or `time_us`."""
     bare, unit = split_unit(name)
     if len(name) > LONGEST_NAME or (unit and not seconds_in(unit)):
         return False, None
     bare = re.sub(r"\(.*\)|\[.*\]", "", bare)
-    words = re.findall(r"[^\W_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)))
-    units = [word for word in words if seconds_in(word)]
-    rest = "".join(word for word in words if word not in units and word != "in")
+    units = [word for word in words(bare) if seconds_in(word)]
+    rest = "".join(word for word in words(bare) if word not in units and word != "in")
     if not rest:
         # "s" and "h" alone also name a sensor or a direction.
         return (True, units[0]) if units and units[0] not in ("s", "h", "min") else (bool(unit), unit)

@@ -50,11 +50,12 @@ def _doubts(stored: Recording, no_rate: str, stated: Stated) -> Iterator[str]:
         return
     if stated.sample_rate and "time stamps" in no_rate and not no_rate.endswith(NO_UNIT):
         yield f"The file {no_rate}; the stated {stated.sample_rate:g} Hz is used throughout."
-    if others and not stated.channels and len(first) > FEW_SAMPLES and rises(first.samples):
-        yield (
-            f"'{first.name}' rises as time does, but is not named like 'time (s)', so it is read as a "
-            "channel. Leave it out with --channels."
-        )
+    for channel in stored.channels if others and not stated.channels else ():
+        if len(channel) > FEW_SAMPLES and rises(channel.samples):
+            yield (
+                f"'{channel.name}' rises as time does, but is not named like 'time (s)', so it is read as a "
+                "channel. Leave it out with --channels."
+            )
 
 
 def open_leniently(source: Source, stated: Stated) -> tuple[Recording, str | None]:
@@ -64,7 +65,7 @@ def open_leniently(source: Source, stated: Stated) -> tuple[Recording, str | Non
     else:
         name = source.name if isinstance(source, Table) else str(source)
         with reading(name):
-            table = source if isinstance(source, Table) else open_table(source)
+            table = source if isinstance(source, Table) else open_table(source, stated.sheet)
             contents = as_signal(table) if table else read_contents(Path(name))
         channels = [recognised(channel) for channel in contents.channels if len(channel)]
         if not channels:
@@ -121,6 +122,7 @@ def read(
     quantity: str | None = None,
     rpm: float | None = None,
     machine: Machine | str | PathLike[str] | None = None,
+    sheet: str | int | None = None,
     start: float | None = None,
     end: float | None = None,
 ) -> Recording:
@@ -128,12 +130,14 @@ def read(
 
     The options supply what the file lacks, and beat what it says; each override is in `notices`.
     `channels` are names in any letter case or positions from 1, as a sequence or joined by `|`.
-    `unit` says what the values are in, and converts nothing. `start` and `end` are in seconds.
+    `unit` says what the values are in, and converts nothing. `sheet` is a workbook's, by name or
+    position from 1. `start` and `end` are in seconds.
 
     >>> read(pd.DataFrame({"time (ms)": [0, 1, 2], "x (g)": [0.1, 0.3, 0.2]})).channels[0].sample_rate
     1000.0
     """
     stated = Stated(sample_rate, split_channels(channels), unit, quantity, rpm, given_machine(machine))
+    stated = replace(stated, sheet=None if sheet is None else str(sheet))
     if isinstance(source, pd.DataFrame):
         with reading(FRAME_NAME):
             return open_recording(frame_table(source, FRAME_NAME), stated, start, end)

@@ -1,7 +1,7 @@
 """Time stamps to a sample rate, with every gap and restart kept apart from it."""
 
 import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from shaftwise.arrays import Floats, Integers
 from shaftwise.io.contents import Lazy
+from shaftwise.io.names import doubtful_time_name
 from shaftwise.recording import Gap, Samples
 
 BLOCK = 1 << 16
@@ -34,6 +35,13 @@ REPEATED_SHARE = 0.02
 TICKS = 16
 # A column is taken for an axis by this many of its first values.
 PROBED = 1024
+# Values that are this well correlated with their row are a clock's, however they jitter.
+CLOCK_TREND = 0.9
+# A computer's clock and a converter's differ by less than this share.
+CLOCK_DRIFT = 1e-4
+# Stamps that are printed with few significant digits are fitted in memory, up to this many.
+MAX_FITTED = 1 << 22
+MAX_DIGITS = 8
 
 STILL = "do not advance"
 NO_UNIT = "have no unit"
@@ -52,9 +60,26 @@ class Timebase:
         return Timebase(rate, stretched(self.gaps, self.rate, rate))
 
 
-def is_time(name: str, timebase: Timebase) -> bool:
-    """Whether what is named like time is time. A bare T or T1 may be a temperature or a torque."""
-    return timebase.fault in (None, NO_UNIT) or not re.fullmatch(r"t\d*", name, re.IGNORECASE)
+def advances(stamps: Samples) -> bool:
+    """Whether the values go forward as a clock's do. It may restart, and its stamps may arrive out of turn."""
+    head = _known(stamps)
+    with np.errstate(all="ignore"):
+        steps = np.diff(head)
+        back, forward = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+        steady = back <= MAX_GAP_SHARE * (back + forward)
+        return bool(forward and (steady or np.corrcoef(head, np.arange(len(head)))[0, 1] > CLOCK_TREND))
+
+
+def is_time(name: str, stamps: Samples, timebase: Timebase) -> bool:
+    """Whether the values agree with a name of time. Where it may also name a signal, they must be evenly spaced."""
+    if doubtful_time_name(name):
+        return timebase.fault in (None, NO_UNIT) and advances(stamps)
+    return advances(stamps) or len(np.unique(_known(stamps))) < 2
+
+
+def _known(stamps: Samples) -> Floats:
+    head = np.asarray(stamps[:BLOCK], dtype=np.float64)
+    return head[np.isfinite(head)]
 
 
 def rises(samples: Samples) -> bool:
@@ -64,6 +89,23 @@ def rises(samples: Samples) -> bool:
 
 def stretched(gaps: tuple[Gap, ...], old_rate: float | None, rate: float) -> tuple[Gap, ...]:
     return tuple(Gap(gap.index, gap.seconds * (old_rate or 1) / rate) for gap in gaps)
+
+
+def segment_gaps(
+    starts: Sequence[int], times: Floats, rate: float, slack: float = 0.0, doubt: float = 0.0
+) -> tuple[Gap, ...]:
+    """The gaps between segments that begin at the samples `starts`, and at `times` in seconds.
+
+    `slack` is the resolution of those times, and `doubt` the share by which the rate may be off.
+    """
+    lengths = np.diff(starts) / rate
+    lost = np.diff(times) - lengths
+    # A segment cannot begin before the last has ended, so a small overlap shows how the stamps jitter.
+    jitter = -np.min(lost, initial=0, where=lost > -MAX_JITTER * lengths)
+    allowed = (GAP_STEPS - 1) / rate + slack + 2 * jitter + (doubt + CLOCK_DRIFT) * lengths
+    return tuple(
+        Gap(int(starts[int(at) + 1]), float(lost[at])) for at in np.flatnonzero(np.abs(lost) > allowed)
+    )
 
 
 def elapsed(name: Path | str, moments: Samples) -> Samples:
@@ -133,7 +175,51 @@ def _typical_step(steps: Floats) -> tuple[float, float] | None:
 def find_timebase(stamps: Samples, seconds: float | None) -> Timebase:
     """The rate and gaps of stamps whose unit is `seconds` long, or is unknown. Memory stays flat."""
     with np.errstate(all="ignore"):
-        return _find(stamps, seconds)
+        found = _find(stamps, seconds)
+        short = found.fault != STILL and len(stamps) <= (MAX_FITTED if found.gaps or found.fault else BLOCK)
+        if short and (exact := _unrounded(np.asarray(stamps[:], dtype=np.float64))) is not None:
+            fitted = _find(exact, seconds)
+            # The fit is good to a fraction of a sample over the whole recording.
+            whole = fitted.rate and abs(round(fitted.rate) / fitted.rate - 1) < 0.1 / len(exact)
+            if whole or found.gaps or not found.rate:
+                return fitted.at(float(round(fitted.rate or 0))) if whole else fitted
+        return found
+
+
+def _last_digits(times: Floats) -> Floats | None:
+    """The worth of each stamp's last digit, if they were printed to a width, so that it grows with the time."""
+    leading = 10.0 ** np.floor(np.log10(np.abs(times), where=times != 0, out=np.full(len(times), -np.inf)))
+
+    def fits(worth: Floats | float) -> bool:
+        counted = np.nan_to_num(times / worth)
+        return bool(np.all(np.abs(counted - np.round(counted)) < 1e-6))
+
+    digits = next((count for count in range(MAX_DIGITS) if fits(leading / 10**count)), None)
+    if digits is None:
+        return None
+    finest = next((10.0**-count for count in range(2 * MAX_DIGITS) if fits(10.0**-count)), 0.0)
+    worth = np.maximum(leading / 10**digits, finest)
+    return worth if 0 < worth.min() < worth.max() / 2 else None
+
+
+def _unrounded(times: Floats) -> Floats | None:
+    """Evenly spaced stamps that print as these do, if there are any. They restart where these do."""
+    # A few of them show at little cost whether it is worth a look at all.
+    if not np.isfinite(times).all() or _last_digits(times[:: 2 * (len(times) // PROBED) + 1]) is None:
+        return None
+    if (worth := _last_digits(times)) is None:
+        return None
+    starts = np.flatnonzero(np.diff(times, prepend=np.inf) < 0)
+    run = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(times)))
+    weights = worth**-2
+
+    def centred(values: Floats) -> Floats:
+        return values - (np.bincount(run, weights * values) / np.bincount(run, weights))[run]
+
+    rows, offsets = centred(np.arange(len(times), dtype=np.float64)), centred(times)
+    step = np.sum(weights * rows * offsets) / np.sum(weights * rows**2)
+    # Rounding moves a stamp by half a digit. The rest is room for the error of the fit.
+    return times - offsets + step * rows if np.all(np.abs(offsets - step * rows) < 0.6 * worth) else None
 
 
 def _find(stamps: Samples, seconds: float | None) -> Timebase:
@@ -190,8 +276,7 @@ def _find(stamps: Samples, seconds: float | None) -> Timebase:
 
 def bare_unit(stamps: Samples) -> float | None:
     """The unit of stamps that name none. Fractions are seconds; whole numbers may be ms, µs or ticks."""
-    first = np.asarray(stamps[:BLOCK], dtype=np.float64)
-    first = first[np.isfinite(first)]
+    first = _known(stamps)
     if np.all(first == np.round(first)) or any(low < first[0] < high for low, high in DAY_NUMBERS):
         return None
     return 1.0

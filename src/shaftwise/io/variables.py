@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,19 +18,32 @@ from shaftwise.io.names import (
     SAMPLE_INTERVAL,
     SAMPLE_RATE,
     SPEED_RPM,
+    frequency_name,
     letters,
     plain_unit,
     seconds_in,
     split_unit,
     time_name,
 )
-from shaftwise.io.timebase import STILL, Timebase, bare_unit, find_timebase, is_time, rate_of, rises
+from shaftwise.io.tables.signal import as_signal as table_signal
+from shaftwise.io.tables.table import Table
+from shaftwise.io.timebase import (
+    STILL,
+    Timebase,
+    bare_unit,
+    elapsed,
+    find_timebase,
+    is_time,
+    rate_of,
+    rises,
+    stretched,
+)
 from shaftwise.recording import Channel
 
 # Beside a longer array, one shorter than this is a list of settings, such as fault frequencies.
 MIN_SAMPLES = 32
 _UNIT = re.compile(r"units?|unitstring|eu")
-_FREQUENCY = re.compile(r"f|freqs?|frequency|frequencies")
+_SAMPLES = ("data", "values", "samples")
 
 Place = tuple[str, ...]
 # The values of one kind of setting, by the struct or array that they belong to; None for the whole file.
@@ -47,8 +60,18 @@ class Stored:
     attributes: Mapping[str, Any] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Undecoded:
+    """A variable whose contents are not at hand. `kind` says what it is, and `name` beats the one it is filed under."""
+
+    kind: str
+    name: str = ""
+
+
 @dataclass
 class _Found:
+    tables: dict[Place, Table] = field(default_factory=dict)
+    undecoded: list[str] = field(default_factory=list)
     arrays: dict[Place, Stored] = field(default_factory=dict)
     settings: dict[Place, float | str] = field(default_factory=dict)
     scopes: dict[re.Pattern[str], Scopes] = field(default_factory=dict)
@@ -65,7 +88,7 @@ class _Found:
 
     def _by_scope(self, pattern: re.Pattern[str]) -> Scopes:
         # A struct of settings beside the data is for all of it, unlike what belongs to another channel.
-        owned = {at[:depth] for at in self.arrays for depth in range(len(at) + 1)}
+        owned = {at[:depth] for at in (*self.arrays, *self.tables) for depth in range(len(at) + 1)}
         scopes: Scopes = {}
         for at, value in self.settings.items():
             if pattern.fullmatch(letters(at[-1])):
@@ -84,14 +107,18 @@ def _walk(path: Path, value: Any, place: Place, found: _Found) -> None:
     found.visited += 1
     check_count(path, found.visited, MAX_VARIABLES, "variables")
     check_count(path, len(place), MAX_NESTING, "levels of nesting")
-    if isinstance(value, np.ndarray) and value.dtype.names:
+    if isinstance(value, Table):
+        found.tables[place] = value
+    elif isinstance(value, Undecoded):
+        found.undecoded.append(f"'{value.name or '.'.join(place)}' ({value.kind})")
+    elif isinstance(value, np.ndarray) and value.dtype.names:
         value = {name: value[name] for name in value.dtype.names}
     elif isinstance(value, np.ndarray) and (value.size == 1 or value.dtype == object):
         value = value.item() if value.size == 1 else list(value.flat)
     elif isinstance(value, np.ndarray):
         value = Stored(value.shape, value.dtype, value.__getitem__)
     if isinstance(value, Stored):
-        if value.dtype.kind in "iufc" and all(value.shape):
+        if value.dtype.kind in "iufcMm" and all(value.shape):
             found.arrays[place] = value
         value = value.attributes
     if isinstance(value, Mapping):
@@ -127,7 +154,7 @@ def _columns(path: Path, name: str, array: Stored) -> list[Lazy]:
 
 def _own(found: _Found, place: Place, key: str) -> str | None:
     """A text field of the record whose `Data` is at `place`, as in a dSPACE list of named channels."""
-    if letters(place[-1]) not in ("data", "values"):
+    if letters(place[-1]) not in _SAMPLES:
         return None
     spellings = (found.settings.get((*place[:-1], spelling)) for spelling in (key, key.title()))
     return next((text.strip() for text in spellings if isinstance(text, str) and text.strip()), None)
@@ -144,14 +171,19 @@ def _shared_depth(one: Place, other: Place) -> int:
 
 def _timebases(path: Path, found: _Found, notices: list[str]) -> Iterator[tuple[Place, Timebase]]:
     for place, array in found.arrays.items():
-        if _is_axis(found, place) and len(columns := _columns(path, place[-1], array)) == 1:
-            own = (found.settings.get((*place, key)) for key in ("unit", "units"))
-            unit = time_name(place[-1])[1] or _own(found, place, "unit") or next(filter(None, own), None)
-            timebase = find_timebase(columns[0], seconds_in(str(unit)) if unit else bare_unit(columns[0]))
+        dated = array.dtype.kind in "Mm"
+        if not (dated or _is_axis(found, place)) or len(columns := _columns(path, place[-1], array)) > 1:
+            continue
+        if dated:
+            yield place, find_timebase(elapsed(path, columns[0]), 1.0)
+            continue
+        own = (found.settings.get((*place, key)) for key in ("unit", "units"))
+        unit = time_name(place[-1])[1] or _own(found, place, "unit") or next(filter(None, own), None)
+        timebase = find_timebase(columns[0], seconds_in(str(unit)) if unit else bare_unit(columns[0]))
+        if timebase.fault != STILL and is_time(place[-1], columns[0], timebase):
             if timebase.rate and not unit and not _own(found, place, "raster"):
                 notices.append(f"'{'.'.join(place)}' names no unit and was read as seconds.")
-            if timebase.fault != STILL and is_time(place[-1], timebase):
-                yield place, timebase
+            yield place, timebase
 
 
 def _timebase(found: _Found, place: Place, length: int, axes: Mapping[Place, Timebase]) -> Timebase:
@@ -174,8 +206,26 @@ def _rpm(found: _Found, place: Place) -> float | None:
     return 60 * shaft_hz if shaft_hz and sample_rate and 10 * shaft_hz < sample_rate else None
 
 
+def _of_tables(found: _Found, alone: bool) -> Iterator[Contents]:
+    """Each table's channels, named by their place unless the table is `alone`. A variable may give its rate."""
+    for place, table in found.tables.items():
+        contents, rate = table_signal(table), _timebase(found, place, 0, {}).rate
+        channels = []
+        for channel in contents.channels:
+            own = "" if len(contents.channels) == 1 and letters(channel.name) in _SAMPLES else channel.name
+            name = (
+                channel.name
+                if alone
+                else ".".join(filter(None, (*map(str.strip, place), own))) or channel.name
+            )
+            if rate and not channel.sample_rate:
+                channel = replace(channel, sample_rate=rate, gaps=stretched(channel.gaps, None, rate))
+            channels.append(replace(channel, name=name))
+        yield replace(contents, channels=tuple(channels))
+
+
 def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
-    """`variables` holds dicts, lists, numbers, texts, and arrays that are in memory or `Stored`."""
+    """`variables` holds dicts, lists, numbers, texts, tables, `Undecoded`, and arrays in memory or `Stored`."""
     found = _Found()
     _walk(path, variables, (), found)
     check_channels(path, len(found.arrays))
@@ -188,15 +238,17 @@ def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
     axes = dict(_timebases(path, found, notices))
     signals = {place: array for place, array in found.arrays.items() if place not in axes}
     longest = max((max(array.shape) for array in signals.values()), default=0)
+    longest = max(longest, MIN_SAMPLES * bool(found.tables))
     channels: list[Channel] = []
-    fault = None
+    fault, short = None, []
     for place, array in signals.items():
         length, named = max(array.shape), _own(found, place, "name")
-        if length < min(MIN_SAMPLES, longest) and not named:
+        if (length < min(MIN_SAMPLES, longest) and not named) or array.dtype.kind in "Mm":
+            short.append(".".join(place))
             continue
         name = named or ".".join(filter(None, place))
         columns = _columns(path, name, array)
-        if length == longest and _FREQUENCY.fullmatch(letters(place[-1])) and not axes and rises(columns[0]):
+        if length == longest and frequency_name(named or place[-1]) and not axes and rises(columns[0]):
             raise not_a_waveform(path, f"a spectrum over '{name}'")
         timebase = _timebase(found, place, length, axes)
         fault = fault or timebase.fault
@@ -206,4 +258,17 @@ def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
             title = f"ch{number}" if not name else name if len(columns) == 1 else f"{name}.{number}"
             channels.append(Channel(title, samples, timebase.rate, unit, gaps=timebase.gaps))
     no_rate = f"has time stamps that {fault}" if fault else "has no variable for the rate, such as 'fs'"
-    return Contents(tuple(channels), _rpm(found, next(iter(signals), ())), tuple(notices), no_rate)
+    rpm = _rpm(found, next(iter(signals or found.tables), ()))
+    for contents in _of_tables(found, alone=len(found.tables) == 1 and not channels):
+        channels += contents.channels
+        notices += contents.notices
+        rpm = rpm or contents.rpm
+    if short:
+        notices.append(f"Short arrays were taken for settings, and left out: {listing(short)}.")
+    if found.undecoded and not channels:
+        raise ShaftwiseError(
+            f"{path} holds no signal but {listing(found.undecoded)}, which cannot be read. Save plain arrays."
+        )
+    if found.undecoded:
+        notices.append(f"These cannot be read, and were left out: {listing(found.undecoded)}.")
+    return Contents(tuple(channels), rpm, tuple(dict.fromkeys(notices)), no_rate)

@@ -15,7 +15,7 @@ from shaftwise.errors import ShaftwiseError
 from shaftwise.io.entry import FeatureTable
 from shaftwise.io.formats.parquet import ORIGIN_KEY, SIGNAL_KEY
 from shaftwise.io.names import split_unit
-from shaftwise.io.output import atomic, write_csv
+from shaftwise.io.output import atomic, check_extension, check_outputs, write_csv
 from shaftwise.recording import BLOCK_SAMPLES, Recording
 from shaftwise.units import same_unit
 
@@ -23,16 +23,16 @@ from shaftwise.units import same_unit
 def write_table(table: FeatureTable, path: str | PathLike[str]) -> None:
     """Write Parquet, which keeps `origin`, or CSV."""
     path, frame = Path(path), pd.concat([table.about, table.features], axis="columns")
+    check_extension(path, "table of features")
+    check_outputs([path], table.files)
     if path.suffix.casefold() == ".csv":
         write_csv(frame, path)
-    elif path.suffix.casefold() == ".parquet":
-        stored = pa.Table.from_pandas(frame, preserve_index=False)
-        with atomic(path) as scratch:
-            pq.write_table(
-                stored.replace_schema_metadata({ORIGIN_KEY: table.origin} if table.origin else {}), scratch
-            )
-    else:
-        raise ShaftwiseError(f"{path}: a table is written as .parquet or .csv. Change the extension.")
+        return
+    stored = pa.Table.from_pandas(frame, preserve_index=False)
+    with atomic(path) as scratch:
+        pq.write_table(
+            stored.replace_schema_metadata({ORIGIN_KEY: table.origin} if table.origin else {}), scratch
+        )
 
 
 def _blocks(recording: Recording) -> Iterator[tuple[Floats, ...]]:
@@ -84,8 +84,7 @@ _SIGNAL_WRITERS = {".parquet": _parquet, ".csv": _csv, ".wav": _wav}
 def write_signal(recording: Recording, path: str | PathLike[str]) -> None:
     """Parquet keeps rate, units, quantities and speed; CSV keeps rate and units; WAV keeps the rate."""
     path = Path(path)
-    if path.suffix.casefold() not in _SIGNAL_WRITERS:
-        raise ShaftwiseError(f"{path}: a signal is written as .parquet, .csv or .wav. Change the extension.")
+    check_extension(path, "signal")
     if len({(channel.rate, len(channel)) for channel in recording.channels}) != 1:
         raise ShaftwiseError(
             f"{path}: the channels differ in rate or length. Write each to a file of its own."

@@ -25,13 +25,15 @@ def pool(values: Floats, groups: Integers) -> Floats:
 class Dataset:
     """`about` describes each row of `features`, and has a column named `target`.
 
-    `classes` lists the labels where the target is the label, and is empty where it is a number.
+    `classes` lists the labels where the target is the label, and is empty where it is a number. `healthy` is the
+    label of sound parts, if there is one.
     """
 
     features: pd.DataFrame
     about: pd.DataFrame
     target: str
     classes: tuple[str, ...] = ()
+    healthy: str | None = None
 
     def __len__(self) -> int:
         return len(self.features)

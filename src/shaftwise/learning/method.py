@@ -133,7 +133,8 @@ def _prepared(
             case "feature_names":
                 estimator.set_params(**{key: tuple(data.features.columns)})
             case "class_names":
-                estimator.set_params(**{key: class_names})
+                names = ("healthy" if name == data.healthy else name for name in class_names)
+                estimator.set_params(**{key: tuple(names)})
             case "groups":
                 estimator.set_params(**{key: splitter.grouping(data).groups})
             # Row numbers hold only for the outermost splitter: one nested in it sees a part of the rows.

@@ -48,7 +48,8 @@ def save_model(model: Model | LifeModel, path: str | PathLike[str]) -> None:
 def _pack_model(model: Model, folder: str, files: dict[str, bytes]) -> dict[str, Any]:
     familiarity = model.familiarity
     return {
-        "card": model.card.model_dump(mode="json"),
+        # A model that has no use for the key stays readable by the releases that do not know it.
+        "card": model.card.model_dump(mode="json", exclude=None if model.card.healthy else {"healthy"}),
         "label": model.label and _pack_predictor(model.label, f"{folder}label", files),
         "calibration": model.calibration and asdict(model.calibration),
         "severity": {

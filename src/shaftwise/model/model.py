@@ -1,7 +1,7 @@
 """A trained model: its card, and its answer for the rows of features of one recording."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from shaftwise.diagnosis import Prediction, Uncertainty
 from shaftwise.errors import NotAssessableError, listing
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.plan import Plan
-from shaftwise.io.entry import is_healthy
+from shaftwise.io.conditions import is_code, is_healthy
 from shaftwise.model.calibration import Calibration
 from shaftwise.model.familiarity import Familiarity
 from shaftwise.model.predictor import Predictor, uncertainties
@@ -27,7 +27,7 @@ class Card(Schema):
     """`plan` is None for a model of a table whose features Shaftwise did not compute.
 
     `may_be_missing` lists the columns that were often empty in training, and `grades` the severities
-    that training had.
+    that training had. `healthy` has the labels that the user said are those of sound parts.
     """
 
     recipe: dict[str, Any]
@@ -39,6 +39,7 @@ class Card(Schema):
     validation: dict[str, Any]
     libraries: dict[str, str]
     grades: tuple[float, ...] = ()
+    healthy: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +62,21 @@ class Model:
     def labels(self) -> tuple[str, ...]:
         return self.card.labels
 
+    def is_healthy(self, label: str) -> bool:
+        return is_healthy(label, self.card.healthy)
+
+    def may_be_healthy(self, label: str) -> bool:
+        """Whether the label is a bare number or the like, in a model that was not told which of them is healthy."""
+        return not self.knows_healthy and is_code(label)
+
+    def with_healthy(self, labels: tuple[str, ...]) -> "Model":
+        """The model, with these of its labels taken for those of sound parts."""
+        card = self.card.model_copy(update={"healthy": labels})
+        return replace(self, card=card, fallback=self.fallback and self.fallback.with_healthy(labels))
+
     @property
     def knows_healthy(self) -> bool:
-        return any(map(is_healthy, self.labels))
+        return any(map(self.is_healthy, self.labels))
 
     @property
     def passes_or_fails(self) -> bool:
@@ -72,12 +85,15 @@ class Model:
     @property
     def caveats(self) -> tuple[str, ...]:
         """What goes with each of its answers."""
+        if any(map(self.may_be_healthy, self.labels)):
+            return (
+                f"The model does not know which of its labels ({listing(self.labels)}) is healthy, so it names a class"
+                " without calling it a fault. Pass --healthy LABEL or, if all are faults, train with their names.",
+            )
         if self.labels and not self.knows_healthy:
             return (
-                (
-                    "The model was trained without healthy data, labelled healthy or normal: it only tells"
-                    " faults apart."
-                ),
+                "The model was trained without healthy data: it only tells faults apart. If one of its labels is that"
+                " of sound parts, pass --healthy LABEL.",
             )
         return ()
 
@@ -112,7 +128,7 @@ class Model:
 
     def _pass_or_fail(self, features: pd.DataFrame, excess: float) -> Prediction:
         """The probabilities are a score that is 0.5 at the limit: with no faults seen, nothing can calibrate it."""
-        healthy = next(filter(is_healthy, self.labels))
+        healthy = next(filter(self.is_healthy, self.labels))
         share = 1 / (1 + min(excess, 1e6) ** 4)
         best = ANOMALY if excess > 1 else healthy
         return Prediction(

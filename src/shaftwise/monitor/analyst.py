@@ -10,6 +10,7 @@ import numpy as np
 from shaftwise.diagnosis import Diagnosis
 from shaftwise.errors import NotAssessableError, ShaftwiseError
 from shaftwise.io import Stated, open_recording
+from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.monitor.plant import Asset, in_plant_terms
@@ -46,6 +47,9 @@ class Analyst:
                 raise ShaftwiseError(f"{asset.model} predicts a life. Give it as life_model.")
             if model and not reads_recordings(model):
                 raise ShaftwiseError(f"{asset.model} was trained on a table. Train on recordings.")
+            if model and (healthy := healthy_labels(asset.healthy)):
+                check_healthy(healthy, model.labels, str(asset.model))
+                model = model.with_healthy(healthy)
             life_model = load(asset.life_model) if asset.life_model else None
             if isinstance(life_model, Model) and not life_model.severity:
                 raise ShaftwiseError(f"{asset.life_model} predicts no life or severity. Give it as model.")

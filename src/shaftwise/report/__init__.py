@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from shaftwise.diagnosis import Diagnosis, Failure
+from shaftwise.io.output import check_extension
 
 if TYPE_CHECKING:
     from shaftwise.workflows.compare import Comparison
@@ -23,6 +24,7 @@ def write_report(
     """Write what `diagnose`, `train`, `compare` or `forecast` returned as a page. `note` stands under its title."""
     from shaftwise.workflows.forecast import Forecasts
 
+    check_extension(Path(path), "report")
     if isinstance(result, Forecasts):
         from shaftwise.report.forecasts import write_forecasts
 

@@ -13,7 +13,7 @@ from shaftwise.diagnosis import Failure
 from shaftwise.errors import ShaftwiseError
 from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
-from shaftwise.io.output import write_csv
+from shaftwise.io.output import write_predictions
 from shaftwise.learning.estimators import Estimator, estimator_name
 from shaftwise.learning.scores import paired_interval
 from shaftwise.recipes import DEFAULT_RECIPE, Recipe, built_in
@@ -121,7 +121,7 @@ class Comparison:
             result.predictions.assign(recipe=result.recipe, estimator=result.estimator)
             for result in self.results
         ]
-        write_csv(pd.concat(frames), Path(path))
+        write_predictions(pd.concat(frames), Path(path), self.results[0].files)
 
 
 def compare(
@@ -146,7 +146,7 @@ def compare(
     for name in estimators:
         if isinstance(name, str):
             estimator_name(name)
-    source = Source(collect(data, stated), test, stated, batch)
+    source = Source(collect(data, stated), test, stated, batch, rules.healthy)
     names = recipes or ([DEFAULT_RECIPE] if estimators else list(built_in()))
     entrants: list[tuple[Recipe, tuple[FeatureFunction, ...]]] = [
         (chosen_recipe(name, (), options), ()) for name in names

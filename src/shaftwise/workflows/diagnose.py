@@ -1,6 +1,6 @@
 """Say what is wrong with each recording, or each row of a feature table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from os import PathLike
@@ -11,6 +11,7 @@ from shaftwise.diagnosis import Diagnosis, Failure
 from shaftwise.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.extract import extract
 from shaftwise.io import collect, open_recording
+from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.entry import Entry, FeatureTable, Stated
 from shaftwise.machine import Bearing
 from shaftwise.model.archive import load_model
@@ -22,7 +23,7 @@ from shaftwise.quality import STEADY_QUANTITIES
 from shaftwise.recording import Recording
 from shaftwise.segments import running_segments
 from shaftwise.workflows.curves import plain_curves
-from shaftwise.workflows.options import Options, settle, wants_segments
+from shaftwise.workflows.options import Options, settle, undone, wants_segments
 from shaftwise.workflows.tables import features_for
 from shaftwise.workflows.verdict import from_physics, with_model, without_model
 
@@ -33,6 +34,7 @@ class DiagnoseOptions(Options, total=False):
     model: Model | str | PathLike[str] | None
     bearing: str | int | None
     baseline: Recording | str | PathLike[str] | None
+    healthy: str | int | Sequence[str | int] | None
     curves: bool
 
 
@@ -41,7 +43,8 @@ def diagnose(inputs: Any, **options: Unpack[DiagnoseOptions]) -> list[Result]:
 
     `inputs` are recordings, files, folders, manifests or feature tables. The physical checks always run, and
     a `model` adds its answer. `bearing` is a designation, which takes the place of the machine file's
-    bearings. `baseline` is a healthy recording of the same machine. `curves=False` leaves out the pictures.
+    bearings. `baseline` is a healthy recording of the same machine. `healthy` is the model's label of sound parts,
+    where it was trained without one. `curves=False` leaves out the pictures.
     """
     return list(diagnoses(inputs, **options))
 
@@ -50,6 +53,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     """As `diagnose`, with each result as soon as it is ready."""
     model, designation = options.pop("model", None), options.pop("bearing", None)
     baseline, curves = options.pop("baseline", None), options.pop("curves", True)
+    healthy = healthy_labels(options.pop("healthy", None))
     stated, batch = settle(options)
     loaded: object = load_model(model) if isinstance(model, str | PathLike) else model
     if isinstance(loaded, LifeModel):
@@ -61,6 +65,13 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
         raise ShaftwiseError(
             f"The model must be a path or a Model, such as training.model, not a {type(model).__name__}."
         )
+    if healthy and not loaded:
+        raise ShaftwiseError(
+            "--healthy names a label of a model. Pass --model, or give a healthy recording as --baseline."
+        )
+    if healthy and loaded:
+        check_healthy(healthy, loaded.labels, "The model")
+        loaded = loaded.with_healthy(healthy)
     examiner = Examiner(
         model=loaded,
         bearing=Bearing.parse({"designation": designation}, "--bearing") if designation else None,
@@ -83,7 +94,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     for _, run in groupby(items, type):
         alike = list(run)
         if entries := [item for item in alike if isinstance(item, Entry)]:
-            yield from batch.map(examiner.of_entry, entries, "Diagnosing")
+            yield from batch.map(examiner.of_entry, entries, "Diagnosing", undone)
         for table in alike:
             if isinstance(table, FeatureTable):
                 yield from examiner.of_table(table)

@@ -23,7 +23,7 @@ from shaftwise.kinematics import stated_shaft_hz
 from shaftwise.recipes import Recipe, load_recipe
 from shaftwise.recording import BLOCK_SAMPLES
 from shaftwise.workflows.curves import example_curves
-from shaftwise.workflows.options import Options, settle, wants_segments
+from shaftwise.workflows.options import Options, settle, undone, wants_segments
 from shaftwise.workflows.tables import features_for, stored_plan
 
 T = TypeVar("T")
@@ -76,6 +76,19 @@ def tabulate(
     batch: Batch,
 ) -> Tabulated:
     """A recording that cannot be used costs only itself, unless none is left."""
+    found = _tabulated(items, how, functions, batch)
+    return replace(
+        found,
+        table=replace(found.table, files=tuple(dict.fromkeys(file for item in items for file in item.files))),
+    )
+
+
+def _tabulated(
+    items: Sequence[Entry | FeatureTable],
+    how: Extraction | Plan,
+    functions: Sequence[FeatureFunction],
+    batch: Batch,
+) -> Tabulated:
     entries = [item for item in items if isinstance(item, Entry)]
     tables = [item for item in items if isinstance(item, FeatureTable)]
     if isinstance(how, Plan) and not tables:
@@ -141,7 +154,7 @@ def _extracted(
     examples: dict[str, tuple[Curve, ...]] = {}
     failures, features, about = [], [], []
     noticed: dict[str, list[str]] = {}
-    results = batch.map(job, jobs, "Features")
+    results = batch.map(job, jobs, "Features", lambda given, reason: undone(given[0], reason))
     for entry, (file, recording), result in zip(entries, _names(entries), results, strict=True):
         if isinstance(result, Failure):
             failures.append(result)

@@ -17,6 +17,7 @@ from shaftwise.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import Plan
+from shaftwise.io import collect
 from shaftwise.io.entry import FeatureTable
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
@@ -28,7 +29,7 @@ from shaftwise.prognosis.ranking import Rank, rank_indicators
 from shaftwise.prognosis.reading import Reading, take_reading
 from shaftwise.prognosis.transitions import timed_steps
 from shaftwise.recording import Recording
-from shaftwise.workflows.histories import collect_histories, gather
+from shaftwise.workflows.histories import gather
 from shaftwise.workflows.options import Options, settle, wants_segments
 from shaftwise.workflows.tables import features_for
 from shaftwise.workflows.transitions import read_transitions
@@ -99,9 +100,15 @@ def forecast(
     if life and limit is not None:
         raise ShaftwiseError("A life model and --limit would each give a life. Pass one of them.")
     chain = None if transitions is None else read_transitions(transitions)
-    items = collect_histories(history, stated)
+    asked = [
+        *filter(None, [indicator]),
+        *(life.card.indicators if life else grader.card.columns if grader else ()),
+    ]
+    items = collect(history, stated, feature_names=asked, history=True)
     read = partial(model_reading, model=loaded, segments=wants_segments(options))
-    found = gather(items, read, batch, grade=partial(_graded_table, grader) if grader else None)
+    found = gather(
+        items, read, batch, indicators=asked, grade=partial(_graded_table, grader) if grader else None
+    )
     histories = found.histories
     if chain and all(reading.severity is None for one in histories for reading in one.readings):
         raise ShaftwiseError(

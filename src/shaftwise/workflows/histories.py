@@ -2,11 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,12 +13,8 @@ import pandas as pd
 from shaftwise.batch import Batch
 from shaftwise.diagnosis import Failure
 from shaftwise.errors import NotAssessableError, ShaftwiseError, listing
-from shaftwise.io import collect
-from shaftwise.io.entry import META, Entry, FeatureTable, Stated
-from shaftwise.io.feature_table import read_feature_table
-from shaftwise.io.formats import open_table
-from shaftwise.io.reader import FRAME_NAME
-from shaftwise.io.tables.frames import frame_table
+from shaftwise.io.entry import META, Entry, FeatureTable
+from shaftwise.io.specimens import UNNAMED, with_specimens
 from shaftwise.prognosis.history import History, in_unit, span_text
 from shaftwise.prognosis.reading import Reading
 from shaftwise.quality import STOPPED
@@ -44,27 +39,13 @@ class Row:
 
 @dataclass(frozen=True, eq=False)
 class Gathered:
-    """`meta` has, for each specimen, the other columns of its first row."""
+    """`meta` has, for each specimen, the other columns of its first row. `files` are those that were read."""
 
     histories: list[History] = field(default_factory=list)
     meta: dict[str, Mapping[str, str]] = field(default_factory=dict)
     failures: list[Failure] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
-
-
-def collect_histories(inputs: Any, stated: Stated) -> list[Entry | FeatureTable]:
-    """As `collect`, but a table of times and indicators alone is no signal here."""
-    items: list[Entry | FeatureTable] = []
-    for given in inputs if isinstance(inputs, list | tuple) else [inputs]:
-        found = collect(given, stated)
-        if len(found) == 1 and isinstance(found[0], Entry) and found[0].row is None:
-            table = frame_table(given, FRAME_NAME) if isinstance(given, pd.DataFrame) else None
-            if isinstance(given, str | Path) and Path(given).is_file():
-                table = open_table(Path(given))
-            if table and table.position("time") is not None:
-                found = [read_feature_table(table)]
-        items += found
-    return items
+    files: list[Path] = field(default_factory=list)
 
 
 def gather(
@@ -72,11 +53,16 @@ def gather(
     read: Callable[[Recording], Reading],
     batch: Batch,
     *,
+    indicators: Collection[str] = (),
     grade: Callable[[FeatureTable], FeatureTable] | None = None,
 ) -> Gathered:
-    """A row or a specimen that cannot be used costs only itself, unless none is left."""
+    """A row or a specimen that cannot be used costs only itself, unless none is left.
+
+    `indicators` are columns of a table that are asked for, and so are never taken for a name or a counter.
+    """
+    found = Gathered(files=[file for item in items for file in item.files])
+    items = with_specimens(items, indicators, found.notices)
     entries = [item for item in items if isinstance(item, Entry)]
-    found = Gathered()
     rows: list[Row] = []
     for row, failure in batch.map(lambda entry: _of_entry(entry, read), entries, "Reading"):
         rows += [row] if row else []
@@ -115,11 +101,16 @@ def _of_entry(entry: Entry, read: Callable[[Recording], Reading]) -> tuple[Row |
     """A file that cannot be read keeps its place in the history, lest the reading before pass for the latest."""
     failure = None
     try:
+        if entry.time is None and entry.row is None:
+            raise ShaftwiseError(
+                entry.refusal
+                or f"{entry.file} has no time. List it in a manifest with a 'time' column or, if it is a table of"
+                " indicators, name its column of times so."
+            )
         recording = entry.open()
         if entry.time is None:
             raise ShaftwiseError(
-                f"{entry.file} has no time. List it in a manifest with a 'time' column or, if it is a table"
-                " of indicators, name its column of times so."
+                f"{entry.file} has no time. Give each row of the manifest one, in a 'time' column."
             )
         reading = read(recording)
     except NotAssessableError as error:
@@ -131,13 +122,13 @@ def _of_entry(entry: Entry, read: Callable[[Recording], Reading]) -> tuple[Row |
     if entry.severity is not None:
         reading = replace(reading, severity=entry.severity)
     places = {name: place for name, place in (("asset", entry.asset), ("point", entry.point)) if place}
-    specimen = _specimen(entry.specimen, entry.asset, entry.point)
+    specimen = _specimen(entry.specimen, entry.point)
     return Row(specimen, entry.time, entry.failed_at, reading, {**entry.meta, **places}), failure
 
 
-def _specimen(specimen: str | None, asset: str | None, point: str | None) -> str:
+def _specimen(specimen: str | None, point: str | None) -> str:
     """Each point of a machine has a normal of its own."""
-    return " / ".join(filter(None, (specimen or asset, point))) or "unnamed"
+    return " / ".join(filter(None, (specimen, point))) or UNNAMED
 
 
 def _of_table(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
@@ -163,7 +154,7 @@ def _of_table(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
             unusable=STOPPED if rpm == 0 else None,
             severity=known.get("severity"),
         )
-        specimen = _specimen(known.get("specimen"), meta.get("asset"), meta.get("point"))
+        specimen = _specimen(known.get("specimen"), meta.get("point"))
         yield Row(specimen, known["time"], known.get("failed_at"), reading, meta)
 
 

@@ -16,8 +16,7 @@ from shaftwise.errors import ShaftwiseError, listing
 from shaftwise.io.contents import reading
 from shaftwise.io.entry import Entry, FeatureTable, Stated
 from shaftwise.io.feature_table import is_feature_table, read_feature_table
-from shaftwise.io.formats import open_table
-from shaftwise.io.inputs import files_in
+from shaftwise.io.inputs import files_in, open_input
 from shaftwise.io.labels import unify
 from shaftwise.io.manifest import KEYS, read_manifest
 from shaftwise.io.reader import open_leniently
@@ -28,7 +27,7 @@ from shaftwise.workflows.options import Options, settle
 
 @dataclass(frozen=True)
 class Break:
-    """A gap before sample `index`. `seconds` is negative for a restart, and None without a rate."""
+    """A gap before sample `index`. `seconds` is negative for a restart, and None where it is unknown."""
 
     index: int
     seconds: float | None
@@ -103,7 +102,10 @@ def _channel(channel: Channel) -> ChannelSummary:
         len(channel),
         math.sqrt(squares / count) if count and math.isfinite(squares) else None,
         len(channel) - count,
-        tuple(Break(gap.index, gap.seconds if channel.sample_rate else None) for gap in channel.gaps),
+        tuple(
+            Break(gap.index, gap.seconds if channel.sample_rate and math.isfinite(gap.seconds) else None)
+            for gap in channel.gaps
+        ),
     )
 
 
@@ -177,7 +179,7 @@ def _summary(stated: Stated, file: str | Failure) -> Summary:
         return file
     try:
         with reading(file):
-            table = open_table(Path(file))
+            table, stated = open_input(Path(file), stated)
             if table and table.position("file") is not None:
                 return _manifest(file, table, stated)
             if table and is_feature_table(table, ()):

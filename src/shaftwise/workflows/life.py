@@ -114,6 +114,7 @@ def _trained(
         material.ranking,
         tuple(material.gathered.failures),
         tuple(material.gathered.notices),
+        tuple(material.gathered.files),
     )
     card = training.model.card.model_copy(update={"validation": training.results()})
     return replace(training, model=replace(training.model, card=card))

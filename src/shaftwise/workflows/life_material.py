@@ -14,6 +14,7 @@ from shaftwise.batch import Batch
 from shaftwise.errors import ShaftwiseError, listing, suggestion
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.plan import Plan, make_plan, outline
+from shaftwise.io import collect
 from shaftwise.io.entry import META, Entry, FeatureTable, Stated
 from shaftwise.model.life import LifeCard
 from shaftwise.prognosis.history import History
@@ -25,7 +26,7 @@ from shaftwise.prognosis.transitions import MAX_STATES, count_steps
 from shaftwise.prognosis.trends import usable_values
 from shaftwise.recipes import DEFAULT_RECIPE, Recipe
 from shaftwise.workflows.forecast import planned_reading
-from shaftwise.workflows.histories import Gathered, collect_histories, gather
+from shaftwise.workflows.histories import Gathered, gather
 from shaftwise.workflows.material import Rules
 from shaftwise.workflows.tables import stored_plan
 from shaftwise.workflows.training import LIBRARIES
@@ -56,7 +57,7 @@ def life_material(
     stated: Stated,
     batch: Batch,
 ) -> LifeMaterial:
-    items = collect_histories(data, stated)
+    items = collect(data, stated, history=True)
     tables = [item for item in items if isinstance(item, FeatureTable)]
     plan = stored_plan(tables[0]) if tables else _plan(items, recipe, functions)
     read = partial(planned_reading, plan=plan, functions=functions, segments=recipe.segments)
@@ -87,7 +88,10 @@ def life_material(
     _require_failures(lives, rules)
     tested = None
     if test is not None:
-        aside = gather(collect_histories(test, stated), read, batch)
+        aside = gather(
+            collect(test, stated, feature_names=names, history=True), read, batch, indicators=names
+        )
+        gathered.files.extend(aside.files)
         gathered.failures.extend(aside.failures)
         own = values_of(aside.histories)
         if aside.histories[0].dated != histories[0].dated or not any(map(len, own)):

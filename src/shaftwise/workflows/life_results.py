@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.stats import ttest_1samp
 
 from shaftwise.diagnosis import Failure
-from shaftwise.io.output import write_csv
+from shaftwise.io.output import check_outputs, write_predictions
 from shaftwise.model.archive import save_model
 from shaftwise.model.life import LifeModel
 from shaftwise.prognosis.life_scores import BASELINES, Errors, LifeScores
@@ -26,7 +26,10 @@ MEASURES = {"log_error": "mean absolute log of predicted over true life", "rmse"
 
 @dataclass(frozen=True, eq=False)
 class LifeTraining:
-    """`predictions` has each row's fold and out-of-fold answer, and `reliance` each indicator's share in the model."""
+    """`predictions` has each row's fold and out-of-fold answer, and `reliance` each indicator's share in the model.
+
+    `files` were read, and no output may replace them.
+    """
 
     model: LifeModel = field(repr=False)
     validation: LifeScores
@@ -37,6 +40,7 @@ class LifeTraining:
     ranking: list[Rank] = field(repr=False)
     failures: tuple[Failure, ...]
     notices: tuple[str, ...]
+    files: tuple[Path, ...] = field(repr=False)
 
     @property
     def recipe(self) -> str:
@@ -107,10 +111,11 @@ class LifeTraining:
         }
 
     def save(self, path: str | PathLike[str]) -> None:
+        check_outputs([Path(path)], self.files)
         save_model(self.model, path)
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
-        write_csv(self.predictions, Path(path))
+        write_predictions(self.predictions, Path(path), self.files)
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +146,7 @@ class LifeComparison:
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
         tables = [one.predictions.assign(recipe=one.recipe, estimator=one.estimator) for one in self.results]
-        write_csv(pd.concat(tables, ignore_index=True), Path(path))
+        write_predictions(pd.concat(tables, ignore_index=True), Path(path), self.results[0].files)
 
 
 def _losses(result: LifeTraining) -> pd.Series:

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
+import pandas as pd
+
 from shaftwise.batch import Batch
 from shaftwise.errors import ShaftwiseError, look_up
 from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
+from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.entry import FeatureTable, Stated
 from shaftwise.learning.scores import MAX_GRADES
 from shaftwise.learning.splits import DEFAULT_FOLDS, Splitter
@@ -30,6 +33,7 @@ class RuleOptions(TypedDict, total=False):
     reject: float
     false_alarms: float
     max_life: float | None
+    healthy: str | int | Sequence[str | int] | None
 
 
 class StudyOptions(Options, RuleOptions, total=False):
@@ -37,7 +41,8 @@ class StudyOptions(Options, RuleOptions, total=False):
 
     `repeats` is the number of splits, by default more than one on small data. `reject` is the share of
     answers, the most uncertain, to call inconclusive. `false_alarms` is the rate for a model of healthy data.
-    `max_life` caps the life that a model learns.
+    `max_life` caps the life that a model learns. `healthy` is the label of sound parts, or several, where that
+    is not one of the usual words.
     """
 
 
@@ -51,6 +56,7 @@ class Rules:
     reject: float = 0.0
     false_alarms: float = 0.05
     max_life: float | None = None
+    healthy: tuple[str, ...] = ()
 
     @classmethod
     def taken_from(cls, options: StudyOptions) -> "Rules":
@@ -75,7 +81,10 @@ class Rules:
             raise ShaftwiseError("--max-life caps a life. Pass --target life, or leave it out.")
         if target == "life" and (rules.reject or (rules.repeats or 1) > 1):
             raise ShaftwiseError("--target life takes neither --reject nor --repeats. Leave them out.")
-        return replace(rules, target=target)
+        healthy = healthy_labels(rules.healthy)
+        if target == "life" and healthy:
+            raise ShaftwiseError("--target life reads no labels. Leave out --healthy.")
+        return replace(rules, target=target, healthy=healthy)
 
     def splitter(self, rows: Labelled) -> Splitter:
         return Splitter(
@@ -111,6 +120,7 @@ class Source:
     test: Any
     stated: Stated
     batch: Batch
+    healthy: tuple[str, ...] = ()
 
     @property
     def is_table(self) -> bool:
@@ -118,8 +128,15 @@ class Source:
 
     def material(self, recipe: Recipe, functions: Sequence[FeatureFunction] = ()) -> Material:
         tabulated = tabulate(self.items, recipe, functions, self.batch)
+        check_healthy(
+            self.healthy,
+            tabulated.table.about.get("label", pd.Series()).dropna().unique().tolist(),
+            tabulated.table.name,
+        )
         set_aside = None if self.test is None else self._set_aside(tabulated, functions)
-        return Material(recipe, tuple(functions), tabulated, Labelled.of(tabulated.table), set_aside)
+        return Material(
+            recipe, tuple(functions), tabulated, Labelled.of(tabulated.table, self.healthy), set_aside
+        )
 
     def _set_aside(self, training: Tabulated, functions: Sequence[FeatureFunction]) -> Tabulated:
         columns = list(training.table.features.columns)

@@ -5,8 +5,10 @@ from os import PathLike
 from typing import TypedDict
 
 from shaftwise.batch import Batch, Progress
+from shaftwise.cluster import Cluster
+from shaftwise.diagnosis import Failure
 from shaftwise.errors import ShaftwiseError, look_up
-from shaftwise.io.entry import Stated
+from shaftwise.io.entry import Entry, Stated
 from shaftwise.io.settings import given_machine
 from shaftwise.io.stated import split_channels
 from shaftwise.machine import Machine
@@ -24,6 +26,7 @@ class Options(TypedDict, total=False):
     channels: str | Sequence[str | int] | None
     unit: str | None
     quantity: str | None
+    sheet: str | int | None
     rpm: float | None
     machine: Machine | str | PathLike[str] | None
     segments: str | None
@@ -52,5 +55,12 @@ def settle(options: Options) -> tuple[Stated, Batch]:
         rpm=options.get("rpm"),
         machine=given_machine(machine),
         anchored=bool(options.get("scheduler")),
+        sheet=None if (sheet := options.get("sheet")) is None else str(sheet),
     )
-    return stated, Batch(jobs, options.get("progress"), options.get("scheduler"))
+    address = options.get("scheduler")
+    return stated, Batch(jobs, options.get("progress"), Cluster(address) if address else None)
+
+
+def undone(entry: Entry, reason: str) -> Failure:
+    """The result of a recording that a cluster could not get to."""
+    return Failure(entry.file, entry.row, f"{entry.file}: {reason}")

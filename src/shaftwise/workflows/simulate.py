@@ -13,7 +13,7 @@ import tomli_w
 from shaftwise.batch import Batch
 from shaftwise.errors import ShaftwiseError, look_up
 from shaftwise.io import write_signal
-from shaftwise.io.entry import is_healthy
+from shaftwise.io.conditions import is_healthy
 from shaftwise.io.output import atomic, write_csv
 from shaftwise.recording import Recording
 from shaftwise.simulate import (
@@ -31,6 +31,7 @@ BEARING_SET = ("healthy", "outer_race", "inner_race", "rolling_element")
 SEVERITIES = (0.4, 0.9, 0.65)
 SPECIMENS_PER_SEED = 1_000_000
 MARK = "simulated"
+MACHINE_FILE = "machine.toml"
 # A history that is still running is this far through its life.
 RUNNING_SHARE = 0.85
 
@@ -91,7 +92,7 @@ def write_simulated_set(
             "label": fault,
             "severity": 0.0 if is_healthy(fault) else grade,
             "specimen": f"{MARK}-{number}",
-            "machine": "machine.toml",
+            "machine": MACHINE_FILE,
         }
 
     jobs = [
@@ -152,7 +153,7 @@ def write_simulated_histories(
             "failed_at": life,
             "label": stage.condition,
             **({"severity": stage.severity} if simulator.severities else {}),
-            "machine": "machine.toml",
+            "machine": MACHINE_FILE,
         }
 
     write_csv(pd.DataFrame(batch.map(write, jobs, "Simulating")), manifest)
@@ -176,5 +177,5 @@ def _manifest_path(folder: Path, signal: str, simulator: Simulator, given: Seque
 
 
 def _write_machine(recording: Recording, folder: Path) -> None:
-    with atomic(folder / "machine.toml") as scratch:
+    with atomic(folder / MACHINE_FILE) as scratch:
         scratch.write_text(tomli_w.dumps(recording.machine.model_dump(exclude_defaults=True)), "utf-8")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from shaftwise.batch import Batch
 from shaftwise.errors import ShaftwiseError
-from shaftwise.io.entry import is_healthy
+from shaftwise.io.conditions import is_healthy
 from shaftwise.learning.calibration import fit_calibration
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.estimators import Estimator
@@ -62,7 +62,7 @@ def study(
                 found, label=named.label, calibration=named.calibration, familiarity=named.familiarity
             )
         return found
-    if len(labels) == 1 and is_healthy(labels[0]):
+    if len(labels) == 1 and is_healthy(labels[0], rows.healthy):
         if estimator is not None:
             raise ShaftwiseError(
                 "The data are all healthy, which gives a pass-or-fail model. That takes no --estimator."
@@ -80,7 +80,9 @@ def _test_data(material: Material, data: Dataset) -> Dataset | None:
     if material.set_aside is None:
         return None
     spellings = list(material.rows.about["label"].dropna().unique()) if material.rows.has("label") else []
-    return Labelled.of(material.set_aside.table, spellings).dataset(data.target, data.classes)
+    return Labelled.of(material.set_aside.table, material.rows.healthy, spellings).dataset(
+        data.target, data.classes
+    )
 
 
 def _of_labels(material: Material, estimator: str | Estimator | None, rules: Rules, batch: Batch) -> Study:

@@ -42,7 +42,7 @@ def train(
     wanted = chosen_recipe(recipe, features, options)
     if isinstance(estimator, str):
         estimator_name(estimator)
-    source = Source(collect(data, stated), test, stated, batch)
+    source = Source(collect(data, stated), test, stated, batch, rules.healthy)
     return trained(source, source.material(wanted, features), estimator, rules)
 
 

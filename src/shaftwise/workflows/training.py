@@ -13,7 +13,7 @@ import pandas as pd
 from shaftwise.charts import Chart
 from shaftwise.diagnosis import Curve, Failure
 from shaftwise.io.entry import META
-from shaftwise.io.output import write_csv
+from shaftwise.io.output import check_outputs, write_predictions
 from shaftwise.learning import audit
 from shaftwise.learning.calibration import Reliability, crossed_reliability
 from shaftwise.learning.method import Fit
@@ -123,6 +123,12 @@ class Training:
         material = self.study.material
         return material.tabulated.failures + (material.set_aside.failures if material.set_aside else ())
 
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Those that were read, and that no output may replace."""
+        material = self.study.material
+        return material.tabulated.table.files + (material.set_aside.table.files if material.set_aside else ())
+
     @cached_property
     def predictions(self) -> pd.DataFrame:
         return prediction_table(
@@ -163,6 +169,7 @@ class Training:
             validation=self._results(),
             libraries={name: version(name) for name in LIBRARIES},
             grades=found.material.grades,
+            healthy=found.material.rows.healthy,
         )
         return Model(
             card,
@@ -205,7 +212,8 @@ class Training:
         }
 
     def save(self, path: str | PathLike[str]) -> None:
+        check_outputs([Path(path)], self.files)
         save_model(self.model, path)
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
-        write_csv(self.predictions, Path(path))
+        write_predictions(self.predictions, Path(path), self.files)

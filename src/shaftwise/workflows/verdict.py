@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from shaftwise.diagnosis import Diagnosis, Finding, NotChecked, Prediction, Verdict
 from shaftwise.errors import listing
-from shaftwise.io.entry import condition, is_healthy
+from shaftwise.io.conditions import condition
 from shaftwise.model.model import Model
 from shaftwise.physics.advice import ADVICE
 from shaftwise.physics.outcome import Outcome
@@ -97,11 +97,15 @@ def _rules_out(model: Model, answer: Prediction, finding: Finding) -> bool:
         return False
 
     def parts(labels: tuple[str, ...]) -> set[str]:
-        return {part.replace(" ", "_") for label in labels for part in condition(label).split("+")}
+        return {
+            part.replace(" ", "_")
+            for label in labels
+            for part in condition(label, model.card.healthy).split("+")
+        }
 
     if parts(model.labels) & ADVICE.keys():
         return finding.fault in parts(model.labels) - parts(answer.candidates)
-    return all(map(is_healthy, answer.candidates))
+    return all(map(model.is_healthy, answer.candidates))
 
 
 def _model_findings(model: Model, answer: Prediction) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
@@ -114,11 +118,16 @@ def _model_findings(model: Model, answer: Prediction) -> tuple[tuple[Finding, ..
         return (), ("The model predicts a severity, and does not name conditions.",)
     if answer.rejected:
         return (), ("The model's answer is among its most uncertain, which it was trained to reject.",)
-    healthy = [is_healthy(label) for label in answer.candidates]
-    if healthy == [True]:
+    healthy = [model.is_healthy(label) for label in answer.candidates]
+    if healthy and all(healthy):
         return (), ()
     if len(healthy) > 1 and (any(healthy) or not model.knows_healthy):
         return (), (f"The model cannot decide between {' and '.join(answer.candidates)}.",)
+    if model.may_be_healthy(answer.prediction):
+        return (), (
+            f"The model names the class '{answer.prediction}', and was not told whether that is a fault. Pass"
+            " --healthy with the label of sound parts.",
+        )
     probability = answer.probabilities[answer.prediction]
     sentences = (
         (

@@ -3,6 +3,7 @@
 import re
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -14,6 +15,8 @@ from shaftwise.recording import Channel
 
 # All channels are decoded to get one, so this many values are taken at a time.
 DECODED_VALUES = 1 << 20
+# Tags after the samples make a file a little longer than its header says.
+MAX_TAIL = 1.1
 
 
 def _fetch(path: Path, channel: int, start: int, stop: int) -> Floats:
@@ -26,6 +29,21 @@ def _fetch(path: Path, channel: int, start: int, stop: int) -> Floats:
         return np.concatenate([file.read(count, always_2d=True)[:, channel].copy() for count in counts])
 
 
+def _damage(about: Any, size: int) -> tuple[str, ...]:
+    """libsndfile reads what it can, and logs the sizes in the header. `size` is the file's, in bytes."""
+    # In RF64 and W64 only the whole file's size is checked, and in the others that of the samples.
+    checked = "Riff size|riff" if about.format in ("RF64", "W64") else "data|SSND"
+    sizes = re.search(rf"(?:{checked}) *: (\d+) \(should be (\d+)\)", about.extra_info)
+    whole = re.search(r"(?:RIFF|Riff size|FORM) *: (\d+)", about.extra_info)
+    if sizes and int(sizes[1]) > int(sizes[2]):
+        cause = "is cut short"
+    elif whole and size > MAX_TAIL * int(whole[1]) and "closed properly" not in about.extra_info:
+        cause = "is longer than its header says, as when a recorder was not stopped"
+    else:
+        return ()
+    return (f"The file {cause}. Its first {about.frames} samples were read.",)
+
+
 def read(path: Path) -> Contents:
     about = soundfile.info(path)
     check_channels(path, about.channels)
@@ -34,6 +52,4 @@ def read(path: Path) -> Contents:
         Channel(f"ch{at + 1}", Lazy(path, about.frames, partial(_fetch, path, at)), float(about.samplerate))
         for at in range(about.channels)
     )
-    cut = re.search(r"(data|SSND) *: \d+ \(should be \d+\)", about.extra_info)
-    notices = (f"The file is cut short. Its first {about.frames} samples were read.",) if cut else ()
-    return Contents(tuple(channels), notices=notices)
+    return Contents(tuple(channels), notices=_damage(about, path.stat().st_size))

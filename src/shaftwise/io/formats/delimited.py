@@ -17,8 +17,10 @@ from shaftwise.io.limits import MAX_LINE_CHARACTERS, MIB, check_count, check_loa
 from shaftwise.io.names import RESERVED, column_key
 from shaftwise.io.tables.body import gather, tidy
 from shaftwise.io.tables.dates import is_moment
-from shaftwise.io.tables.layout import HEAD_ROWS, Layout, Row, find_layout
+from shaftwise.io.tables.layout import HEAD_ROWS, Layout
 from shaftwise.io.tables.numbers import is_number
+from shaftwise.io.tables.packed import Packing, packed_layout
+from shaftwise.io.tables.rows import Row
 from shaftwise.io.tables.table import Body, Table
 from shaftwise.io.text import all_bytes, decode, first_bytes, is_gzipped
 
@@ -114,7 +116,9 @@ def _separator(name: str, head: Sequence[str]) -> str:
     if SPACES in merits:
         # Spaces are also padding, so they separate only where nothing else does but decimal commas.
         words = (word.strip('"') for line in sample for word in line.split() if "," in word)
-        only_decimals = merits.keys() <= {SPACES, ","} and all(map(is_number, words))
+        # A serial monitor's arrow comes before a program's output, which has no decimal commas.
+        printed = any(" -> " in line for line in sample)
+        only_decimals = merits.keys() <= {SPACES, ","} and all(map(is_number, words)) and not printed
         if only_decimals or len(merits) == 1:
             return SPACES
         del merits[SPACES]
@@ -178,10 +182,16 @@ def _closed_quotes(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _load(
-    path: Path, encoding: str, separator: str, head: Sequence[Row], layout: Layout, numeric: Collection[int]
+    path: Path,
+    encoding: str,
+    separator: str,
+    head: Sequence[Row],
+    layout: Layout,
+    packing: Packing | None,
+    numeric: Collection[int],
 ) -> Body:
     check_loaded(path, path.stat().st_size)
-    if numeric and separator != SPACES and (data := head[layout.start :]):
+    if numeric and separator != SPACES and not packing and (data := head[layout.start :]):
         # PyArrow skips lines, and a quoted title may hold several.
         breaks = sum(len(re.findall(r"\r\n|\r|\n", "".join(row))) for row in head[: layout.start])
         try:
@@ -191,17 +201,18 @@ def _load(
         except (pa.ArrowInvalid, UnicodeError):
             pass
     rows = _rows(lines_of(path, decode(all_bytes(path), path)[0]), separator)
-    return gather(str(path), islice(_closed_quotes(path, rows), layout.start, None), layout.columns)
+    rows = islice(_closed_quotes(path, rows), layout.start, None)
+    return gather(str(path), map(packing.split, rows) if packing else rows, layout.columns)
 
 
-def open_table(path: Path) -> Table:
+def open_table(path: Path, _: str | None) -> Table:
     lines, encoding = _head(path)
     separator = _separator(str(path), lines)
     head = list(_rows(lines, separator))
-    layout = find_layout(str(path), head)
+    layout, packing = packed_layout(str(path), head, separator)
     # Semicolons are what a spreadsheet writes where the comma is the decimal mark.
     grouped = any("," in cell for row in head[layout.start :] for cell in row)
     marks = layout.marks or ("," if separator == ";" and grouped else "")
     # Only the rows that tell where the data start are kept until the body is wanted.
-    load = partial(_load, path, encoding, separator, head[: layout.start + 1], layout)
-    return Table(str(path), layout.columns, load, layout.facts, marks)
+    load = partial(_load, path, encoding, separator, head[: layout.start + 1], layout, packing)
+    return Table(str(path), layout.columns, load, layout.facts, marks, layout.notices, titles=layout.titles)

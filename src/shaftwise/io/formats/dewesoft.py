@@ -5,6 +5,7 @@ That reader crashes on a file that is cut short, so it runs in a process of its 
 
 import ctypes
 import json
+import platform
 import subprocess
 import sys
 import tempfile
@@ -26,7 +27,15 @@ INDEX = "index.json"
 
 
 def _library(path: Path) -> ModuleType:
-    return import_extra("dwdatareader", "formats", f"Reading {path}")
+    try:
+        return import_extra("dwdatareader", "formats", f"Reading {path}")
+    # On import the package loads the native reader. It has none for some systems, and takes x86's on ARM.
+    except (NotImplementedError, OSError, TypeError) as error:
+        raise ShaftwiseError(
+            f"{path} cannot be read here: Dewesoft's library does not exist for {platform.system()} on"
+            f" {platform.machine()}, or does not load. Export the file from DewesoftX as CSV, MAT or UFF, or read it"
+            " on Windows or Linux for x86."
+        ) from error
 
 
 def _samples(library: ModuleType, file: Any, channel: Any) -> tuple[Floats, bool]:

@@ -11,11 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shaftwise.io.contents import Contents
-from shaftwise.io.limits import MAX_NESTING, MAX_VARIABLES, check_count, check_unpacked
-from shaftwise.io.variables import Stored, as_signal
+from shaftwise.io.limits import MAX_NESTING, MAX_VARIABLES, check_count, check_loaded, check_unpacked
+from shaftwise.io.variables import Stored, Undecoded, as_signal
 
 # Longer text is a comment or a log, not a name or a unit.
 MAX_TEXT = 4096
+# MATLAB's mark on a variable that holds only the number of an object, and the group in which the objects are.
+OBJECT, OBJECTS = 3, "#subsystem#"
 
 
 def _take(path: Path, name: str, field: str | None, index: tuple[int | slice, ...]) -> NDArray[Any]:
@@ -41,6 +43,8 @@ class _Tree:
         self.visited += 1
         check_count(self.path, self.visited, MAX_VARIABLES, "variables")
         check_count(self.path, depth, MAX_NESTING, "levels of nesting")
+        if node.attrs.get("MATLAB_object_decode") == OBJECT:
+            return Undecoded(f"a MATLAB {np.asarray(node.attrs.get('MATLAB_class', 'object'), dtype=str)}")
         if isinstance(node, h5py.Group):
             return self._group(node, depth)
         return self._dataset(node, depth) if isinstance(node, h5py.Dataset) else None
@@ -60,16 +64,14 @@ class _Tree:
             return [
                 dict(zip(members, record, strict=True)) for record in zip(*members.values(), strict=False)
             ]
-        return _attributes(group) | members
+        outside = [name for name in group if isinstance(group.get(name, getlink=True), h5py.ExternalLink)]
+        return _attributes(group) | members | dict.fromkeys(outside, Undecoded("in another file"))
 
     def _dataset(self, dataset: Any, depth: int) -> Any:
-        if (
-            dataset.shape is None
-            or dataset.attrs.get("MATLAB_empty")
-            or dataset.external
-            or dataset.is_virtual
-        ):
+        if dataset.shape is None or dataset.attrs.get("MATLAB_empty"):
             return None
+        if dataset.external or dataset.is_virtual:
+            return Undecoded("in another file")
         size = math.prod(dataset.shape)
         check_unpacked(self.path, size * dataset.dtype.itemsize)
         if h5py.check_ref_dtype(dataset.dtype):
@@ -90,7 +92,20 @@ class _Tree:
         return Stored(dataset.shape, dataset.dtype, partial(take, None), attributes)
 
 
-def read(path: Path) -> Contents:
+def has_objects(path: Path) -> bool:
+    """Whether it is a MAT file with objects. They are loaded whole, so their size is checked here."""
     with h5py.File(path, "r") as file:
-        variables = _Tree(path, file).value(file, 0)
-    return as_signal(path, variables)
+        if OBJECTS not in file:
+            return False
+        check_count(path, len(file.get("#refs#", ())), MAX_VARIABLES, "variables")
+        check_loaded(path, sum(getattr(node, "nbytes", 0) for node in file.get("#refs#", {}).values()))
+    return True
+
+
+def variables(path: Path) -> dict[str, Any]:
+    with h5py.File(path, "r") as file:
+        return _Tree(path, file).value(file, 0)
+
+
+def read(path: Path) -> Contents:
+    return as_signal(path, variables(path))

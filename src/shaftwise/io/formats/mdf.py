@@ -6,11 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shaftwise.errors import import_extra
+from shaftwise.errors import import_extra, listing
 from shaftwise.io.contents import Contents, not_a_waveform
 from shaftwise.io.limits import check_channels, check_loaded
-from shaftwise.io.names import fold, plain_unit, seconds_in, time_name
-from shaftwise.io.timebase import Timebase, find_timebase
+from shaftwise.io.names import frequency_name, plain_unit, seconds_in, time_name
+from shaftwise.io.timebase import Timebase, find_timebase, is_time
 from shaftwise.recording import Channel
 
 # The format's code for a master channel that is time, and not an angle, a distance or an index.
@@ -35,7 +35,7 @@ def _open(path: Path) -> Any:
 
 
 def read(path: Path) -> Contents:
-    channels, faults = [], []
+    channels, faults, others = [], [], []
     with _open(path) as file:
         check_channels(path, sum(len(group.channels) for group in file.groups))
         sizes = (group.channel_group.cycles_nr * len(group.channels) * 8 for group in file.groups)
@@ -45,7 +45,7 @@ def read(path: Path) -> Contents:
             timebase = Timebase(fault="are missing")
             if master is not None:
                 axis = group.channels[master]
-                if fold(axis.unit) == "hz":
+                if frequency_name("", axis.unit):
                     raise not_a_waveform(path, "a spectrum")
                 if getattr(axis, "sync_type", TIME_SYNC) == TIME_SYNC:
                     timebase = find_timebase(file.get_master(number), seconds_in(axis.unit) or 1.0)
@@ -57,11 +57,18 @@ def read(path: Path) -> Contents:
                 signal = file.get(group=number, index=index, ignore_invalidation_bits=True)
                 values, unit = signal.samples, plain_unit(signal.unit)
                 if values.dtype.kind not in "iuf" or values.ndim != 1:
+                    others.append(signal.name)
                     continue
-                if time_name(signal.name)[0] and (not unit or seconds_in(unit)):
+                named = time_name(signal.name)[0] and (not unit or seconds_in(unit))
+                if named and is_time("" if unit else signal.name, values, find_timebase(values, None)):
+                    others.append(signal.name)
                     continue
                 if signal.invalidation_bits is not None:
                     values = values.astype(float)
                     values[signal.invalidation_bits] = float("nan")
                 channels.append(Channel(signal.name, values.copy(), timebase.rate, unit, gaps=timebase.gaps))
-    return Contents(tuple(channels), no_rate=f"has time stamps that {next(filter(None, faults), '')}")
+    notices = (
+        (f"Channels of text, arrays or further times were left out: {listing(others)}.",) if others else ()
+    )
+    no_rate = f"has time stamps that {next(filter(None, faults), '')}"
+    return Contents(tuple(channels), notices=notices, no_rate=no_rate)

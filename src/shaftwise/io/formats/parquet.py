@@ -12,10 +12,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from shaftwise.io.contents import Lazy
-from shaftwise.io.limits import MAX_COLUMNS, check_count, check_loaded, check_unpacked
+from shaftwise.io.limits import check_columns, check_loaded, check_unpacked
 from shaftwise.io.tables.frames import typed_kind
-from shaftwise.io.tables.layout import clean
 from shaftwise.io.tables.numbers import to_floats
+from shaftwise.io.tables.rows import clean
 from shaftwise.io.tables.table import Body, Column, Table
 from shaftwise.units import QUANTITIES
 
@@ -34,7 +34,7 @@ def _samples(path: Path, metadata: Any, name: str) -> Lazy:
     def row_group(group: int) -> NDArray[Any]:
         with pq.ParquetFile(path, metadata=metadata) as file:
             cells = file.read_row_group(group, columns=[name], use_threads=False).column(0)
-        return np.asarray(cells) if typed_kind(cells.type) == "moment" else to_floats(cells)
+        return to_floats(cells) if typed_kind(cells.type) == "number" else np.asarray(cells)
 
     def fetch(start: int, stop: int) -> NDArray[Any]:
         groups = range(bisect_right(starts, start) - 1, bisect_right(starts, stop - 1))
@@ -44,10 +44,10 @@ def _samples(path: Path, metadata: Any, name: str) -> Lazy:
     return Lazy(path, starts[-1], fetch)
 
 
-def open_table(path: Path) -> Table:
+def open_table(path: Path, _: str | None) -> Table:
     with pq.ParquetFile(path) as file:
         metadata, schema = file.metadata, file.schema_arrow
-    check_count(path, len(schema), MAX_COLUMNS, "columns")
+    check_columns(path, len(schema))
     size = metadata.num_rows * len(schema) * np.dtype(np.float32).itemsize
     check_unpacked(path, size)
     fields = [

@@ -7,20 +7,33 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwise.errors import import_extra
+from shaftwise.errors import ShaftwiseError, import_extra, listing
 from shaftwise.io.contents import Contents, Lazy, not_a_waveform
 from shaftwise.io.limits import check_channels, check_unpacked
-from shaftwise.io.names import SAMPLE_RATE, SPEED_RPM, fold, letters, plain_unit, seconds_in, time_name
-from shaftwise.io.timebase import Timebase, bare_unit, elapsed, find_timebase, is_time, rate_of
-from shaftwise.recording import Channel
+from shaftwise.io.names import (
+    SAMPLE_RATE,
+    SPEED_RPM,
+    frequency_name,
+    letters,
+    plain_unit,
+    seconds_in,
+    time_name,
+)
+from shaftwise.io.timebase import Timebase, bare_unit, elapsed, find_timebase, is_time, rate_of, segment_gaps
+from shaftwise.recording import Channel, Gap
 
 # InsightCM's property for the speed in rpm.
 INSIGHT_SPEED = "nicmspeed"
+TIMING = ("wf_start_time", "wf_start_offset", "wf_increment")
+
+# By a channel's path, and by the number of its samples before the segment: the properties of `TIMING` from there on.
+Stamps = dict[str, dict[int, dict[str, Any]]]
 
 
 class _Reopened:
@@ -66,8 +79,7 @@ def _stored_rate(properties: Mapping[str, Any]) -> float | None:
 
 
 def _is_spectrum(properties: Mapping[str, Any]) -> bool:
-    axis = (fold(str(properties.get(key, ""))) for key in ("wf_xname", "wf_xunit_string"))
-    return any(text in ("frequency", "hz", "order", "orders") for text in axis)
+    return frequency_name(*(str(properties.get(key, "")) for key in ("wf_xname", "wf_xunit_string")))
 
 
 def _unit(channel: Any) -> str | None:
@@ -82,7 +94,52 @@ def _time_axis(path: Path, channel: Any, samples: Lazy) -> Timebase | None:
     if not named or (unit and not seconds_in(unit)):
         return None
     timebase = find_timebase(samples, seconds_in(unit) or bare_unit(samples))
-    return timebase if is_time(channel.name, timebase) else None
+    return timebase if is_time("" if unit else channel.name, samples, timebase) else None
+
+
+def _restamped(nptdms: ModuleType, file: _Reopened) -> Stamps:
+    """Where a channel's timing is stated anew, and how. npTDMS itself keeps only the last value of a property."""
+    stamps: Stamps = {}
+
+    class Reader(nptdms.reader.TdmsReader):  # type: ignore[misc, name-defined]
+        def _read_segment_metadata(self, *arguments: Any) -> Any:
+            segment, properties = super()._read_segment_metadata(*arguments)
+            for name, pairs in (properties or {}).items():
+                known = stamps.setdefault(name, {})
+                latest = known[next(reversed(known))] if known else {}
+                if (timing := latest | {key: value for key, value in pairs if key in TIMING}) != latest:
+                    known[self.object_metadata[name].num_values if name in self.object_metadata else 0] = (
+                        timing
+                    )
+            return segment, properties
+
+    with file.opened():
+        Reader(file).read_metadata()
+    return stamps
+
+
+def _segment_gaps(path: Path, channel: Any, stamps: Stamps, rate: float) -> tuple[Gap, ...]:
+    stated = {at: timing for at, timing in stamps.get(channel.path, {}).items() if at < len(channel)}
+    if len({rate_of(timing["wf_increment"]) for timing in stated.values() if "wf_increment" in timing}) > 1:
+        raise ShaftwiseError(
+            f"{path}: '{channel.name}' has segments at different sample rates. Save each to a file of its own."
+        )
+    moments = [timing.get("wf_start_time") for timing in stated.values()]
+    first = next(filter(None, moments), None)
+    clocks = np.array(
+        [
+            (moment.seconds - first.seconds) + moment.second_fractions / 2**64 if moment and first else 0.0
+            for moment in moments
+        ]
+    )
+    offsets = np.array([timing.get("wf_start_offset", 0.0) for timing in stated.values()])
+    if len(stated) < 2:
+        return ()
+    # Writers move the time, the offset from it, or both alike.
+    readings = [
+        segment_gaps(list(stated), times, rate) for times in (clocks + offsets, clocks) if np.ptp(times)
+    ]
+    return min(readings, key=len, default=())
 
 
 def read(path: Path) -> Contents:
@@ -108,16 +165,24 @@ def read(path: Path) -> Contents:
             waveforms.append((group, channel, samples))
     if spectra and not waveforms:
         raise not_a_waveform(path, "spectra")
+    timed = any(key in channel.properties for _, channel, _ in waveforms for key in TIMING)
+    stamps = _restamped(nptdms, file) if timed else {}
     channels, speeds = [], []
     for group, channel, samples in waveforms:
         properties = {**tdms.properties, **group.properties, **channel.properties}
         axis = axes.get((group.name, len(channel)), Timebase())
         if rate := _stored_rate(properties):
-            axis = axis.at(rate)
+            axis = (
+                axis.at(rate)
+                if axis.rate
+                else Timebase(rate, axis.at(rate).gaps or _segment_gaps(path, channel, stamps, rate))
+            )
         name = channel.name if uses[channel.name] == 1 else f"{group.name}/{channel.name}"
         channels.append(Channel(name, samples, axis.rate, _unit(channel), gaps=axis.gaps))
         speeds.append(_number(properties, lambda key: key == INSIGHT_SPEED or SPEED_RPM.fullmatch(key)))
     cut = ["The file is cut short. Its readable part was read."] * tdms.file_status.incomplete_final_segment
+    others = [channel.name for _, channel in stored if channel.dtype.kind not in "iufM"]
+    left_out = [f"Channels that hold no real numbers were left out: {listing(others)}."] * bool(others)
     return Contents(
-        tuple(channels), next(filter(None, speeds), None), (*spectra, *cut), "stores no time step"
+        tuple(channels), next(filter(None, speeds), None), (*spectra, *left_out, *cut), "stores no time step"
     )

@@ -1,5 +1,10 @@
-"""Universal files: the time responses among data sets 58 and 58b."""
+"""Universal files: the time responses among data sets 58 and 58b, in the units of data set 164."""
 
+import math
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,61 +12,120 @@ import numpy as np
 
 from shaftwise.errors import ShaftwiseError, import_extra
 from shaftwise.io.contents import Contents, not_a_waveform
-from shaftwise.io.limits import check_channels, check_loaded
-from shaftwise.io.names import fold, plain_unit, seconds_in
+from shaftwise.io.limits import check_channels
+from shaftwise.io.names import fold, frequency_name, plain_unit, seconds_in
+from shaftwise.io.text import all_bytes
 from shaftwise.io.timebase import Timebase, find_timebase, rate_of
 from shaftwise.recording import Channel
-from shaftwise.units import Quantity
+from shaftwise.units import UNITS, Quantity, find_unit
 
-FUNCTION = 58
+FUNCTION, UNIT_SYSTEM = 58, 164
 # Codes of the format: the kind of function, and the kind of data on an axis.
 GENERAL, TIME_RESPONSE = 0, 1
-NOT_TIME_AXES = (18, 19, 20)
-QUANTITY_CODES: dict[int, Quantity] = {8: "displacement", 11: "velocity", 12: "acceleration", 21: "sound"}
+UNKNOWN_AXES, TIME_AXIS = (0, 1), 17
+MOTIONS: dict[int, Quantity] = {8: "displacement", 11: "velocity", 12: "acceleration"}
+RPM_AXIS = 19
+# About these directions a displacement is an angle, and an acceleration is in rad/s².
+ROTATIONS = (4, 5, 6)
+# Fortran writes double precision with a D, which pyuff does not read in data set 58.
+_D_EXPONENT = re.compile(rb"(\.\d{4,})[dD](?=[+-]\d\d)")
+
+Record = dict[str, Any]
 
 
-def _is_waveform(record: dict[str, Any]) -> bool:
+@contextmanager
+def _readable(path: Path, data: bytes) -> Iterator[Path]:
+    """The file or, if it has such exponents, a copy in which they are spelled with E."""
+    if not any(mark in data for mark in (b"D+", b"D-", b"d+", b"d-")) or not _D_EXPONENT.search(data):
+        yield path
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "copy.uff").write_bytes(_D_EXPONENT.sub(rb"\1E", data))
+        yield Path(folder, "copy.uff")
+
+
+def _records(path: Path, data: bytes) -> list[Record]:
+    """The functions. Each has under `length` the file's units of length in a metre, where the file says."""
+    pyuff = import_extra("pyuff", "formats", f"Reading {path}")
+    with _readable(path, data) as source:
+        file = pyuff.UFF(str(source))
+        # Newer releases, which take Python 3.13, have renamed both methods.
+        renamed = hasattr(file, "read_datasets")
+        kinds = np.asarray(file.get_dataset_types() if renamed else file.get_set_types())
+        check_channels(path, int(np.sum(kinds == FUNCTION)))
+        read_set = file.read_datasets if renamed else file.read_sets
+        sets = [read_set(int(index)) for index in np.flatnonzero(np.isin(kinds, (FUNCTION, UNIT_SYSTEM)))]
+    length = next((found["length"] for found in sets if found["type"] == UNIT_SYSTEM), None)
+    for found in sets:
+        length = found.setdefault("length", length)
+    return [found for found in sets if found["type"] == FUNCTION]
+
+
+def _is_waveform(record: Record) -> bool:
+    """A function of no stated kind is one if it runs over time, and is no ratio."""
+    unit = plain_unit(record["abscissa_axis_units_lab"])
+    ratio = record["func_type"] == GENERAL and record["orddenom_spec_data_type"] not in UNKNOWN_AXES
     return (
         record["func_type"] in (GENERAL, TIME_RESPONSE)
-        and record["abscissa_spec_data_type"] not in NOT_TIME_AXES
-        and fold(record["abscissa_axis_units_lab"]) != "hz"
-        and not np.iscomplexobj(record["data"])
+        and record["abscissa_spec_data_type"] in (*UNKNOWN_AXES, TIME_AXIS)
+        and not (
+            ratio or frequency_name(record["abscissa_axis_lab"], unit) or np.iscomplexobj(record["data"])
+        )
     )
 
 
-def _name(record: dict[str, Any], shared: bool) -> str:
+def _name(record: Record, shared: bool) -> str:
     title = str(record["id1"]).strip()
     place = f"{record['rsp_ent_name']} {record['rsp_node']}:{record['rsp_dir']}".removeprefix("NONE ").strip()
     return place if shared or fold(title) in ("", "none") else title
 
 
+def _meaning(record: Record) -> tuple[str | None, Quantity | None, float]:
+    """The unit, the quantity, and what the values are multiplied by. A label of units beats the codes."""
+    label, code = plain_unit(record["ordinate_axis_units_lab"]), record["ordinate_spec_data_type"]
+    quantity = MOTIONS.get(code)
+    known = find_unit(label)
+    if known and known.quantity != "voltage":
+        return label, None, 1.0
+    if code == RPM_AXIS:
+        return label or "rpm", "speed", 1.0
+    if quantity and abs(record["rsp_dir"]) in ROTATIONS:
+        return (
+            label or {"displacement": "rad", "velocity": "rad/s", "acceleration": "rad/s²"}[quantity],
+            None,
+            1.0,
+        )
+    if label or not quantity or not record["length"]:
+        return label, quantity, 1.0
+    units = [unit for unit in UNITS if unit.quantity == quantity]
+    own = next((unit for unit in units if math.isclose(unit.in_si * record["length"], 1, rel_tol=1e-4)), None)
+    return (own.symbol, quantity, 1.0) if own else (units[0].symbol, quantity, 1 / record["length"])
+
+
 def read(path: Path) -> Contents:
-    check_loaded(path, path.stat().st_size)
-    file = import_extra("pyuff", "formats", f"Reading {path}").UFF(str(path))
-    wanted = np.flatnonzero(np.asarray(file.get_set_types()) == FUNCTION)
-    if not len(wanted):
+    data = all_bytes(path)
+    if not (records := _records(path, data)):
         raise ShaftwiseError(f"{path} has no whole data set 58. Export the time signals as UFF 58 or 58b.")
-    check_channels(path, len(wanted))
-    records = [file.read_sets(int(index)) for index in wanted]
     waveforms = [record for record in records if _is_waveform(record)]
     if not waveforms:
         raise not_a_waveform(path, f"a spectrum or another derived function ('{records[0]['id1']}')")
     left_out = len(records) - len(waveforms)
     notices = [f"{left_out} of its functions are not waveforms, and were left out."] if left_out else []
-    with path.open("rb") as stream:
-        stream.seek(max(0, path.stat().st_size - 256))
-        if not stream.read().rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
-            notices.append("The file is cut short. Its whole data sets were read.")
+    if not data[-256:].rstrip(b" \r\n\0\x1a").endswith(b"    -1"):
+        notices.append("The file is cut short. Its whole data sets were read.")
     titles = [record["id1"] for record in waveforms]
     channels = []
     for record in waveforms:
         seconds = seconds_in(record["abscissa_axis_units_lab"]) or 1.0
         even = Timebase(rate_of(record["abscissa_inc"] * seconds))
-        timebase = even if record["abscissa_spacing"] else find_timebase(record["x"], seconds)
+        timebase = (
+            even if record["abscissa_spacing"] else find_timebase(record["x"][: record["num_pts"]], seconds)
+        )
         name, values = _name(record, titles.count(record["id1"]) > 1), record["data"][: record["num_pts"]]
         if len(values) < record["num_pts"]:
             notices.append(f"'{name}' has {len(values)} of its {record['num_pts']} samples.")
-        unit = plain_unit(record["ordinate_axis_units_lab"])
-        quantity = QUANTITY_CODES.get(record["ordinate_spec_data_type"])
-        channels.append(Channel(name, values, timebase.rate, unit, quantity, timebase.gaps))
+        elif np.any(record["data"][len(values) :]):
+            notices.append(f"'{name}' lists {len(values)} samples. The values after them were left out.")
+        unit, quantity, scale = _meaning(record)
+        channels.append(Channel(name, values, timebase.rate, unit, quantity, timebase.gaps).scaled(scale))
     return Contents(tuple(channels), notices=tuple(notices), no_rate="has no even time step")

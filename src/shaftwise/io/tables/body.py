@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from shaftwise.errors import ShaftwiseError
-from shaftwise.io.tables.layout import Row, clean
+from shaftwise.io.tables.rows import Row, clean, is_word
 from shaftwise.io.tables.table import Body, Cells, Column
 
 # Cells are Python strings only one batch at a time.
@@ -23,7 +23,7 @@ def gather(name: str, rows: Iterable[Row], columns: Sequence[Column]) -> Body:
     remaining, done = iter(rows), 0
     while batch := list(islice(remaining, max(1, BATCH_CELLS // width))):
         if max(map(len, batch)) > width:
-            _check_width(name, batch, done, width)
+            _check_width(name, batch, done, columns)
         by_column = zip_longest(*batch, [""] * width, fillvalue="")
         for chunk, cells in zip(chunks, by_column, strict=False):
             chunk.append(pa.array(cells[:-1], pa.string()))
@@ -31,9 +31,12 @@ def gather(name: str, rows: Iterable[Row], columns: Sequence[Column]) -> Body:
     return tidy([pa.chunked_array(chunk, pa.string()) for chunk in chunks], columns)
 
 
-def _check_width(name: str, batch: Sequence[Row], done: int, width: int) -> None:
+def _check_width(name: str, batch: Sequence[Row], done: int, columns: Sequence[Column]) -> None:
+    width = len(columns)
     for number, row in enumerate(batch, done + 1):
-        if extra := next((cell for cell in row[width:] if cell.strip(" \t\0\x1a")), None):
+        # The title of a further page may be wider than the numbers.
+        titled = columns[0].kind != "text" and bool(row) and is_word(clean(row[0]))
+        if not titled and (extra := next((cell for cell in row[width:] if cell.strip(" \t\0\x1a")), None)):
             raise ShaftwiseError(
                 f"{name}: row {number} of the data has more than {width} cells ('{extra[:40]}' is left "
                 "over). Name its column, or put quotes around a cell that holds the separator."

@@ -1,7 +1,7 @@
 """Cells to dates and times. Day and month are told apart by the column as a whole, or not at all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,9 @@ _MOMENT = (
     r"(?:[.,:](?P<fraction>\d+))? ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?$"
 )
 _IS_MOMENT = re.compile(_MOMENT, re.ASCII)
+# A spreadsheet's date is a midnight.
+_MIDNIGHT = r"[T ]00:00:00(?:\.0+)?"
+_IS_DAY = re.compile(f"(?i)(?:{_DATE})(?:{_MIDNIGHT})?", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)[-/.](\d+)")
 _NO_DATE = np.datetime64("1970-01-01", "ns")
 _NOT_A_TIME = np.datetime64("NaT", "ns")
@@ -32,6 +35,22 @@ _NOT_A_TIME = np.datetime64("NaT", "ns")
 
 def is_moment(text: str) -> bool:
     return bool(text and _IS_MOMENT.match(text))
+
+
+def joined_moments(cells: Mapping[int, Cells], dated: Sequence[int]) -> dict[int, Cells]:
+    """The columns by position, with a column of dates merged into the column of clock times beside it."""
+    joined = dict(cells)
+    spelled = {
+        at: pc.cast(cells[at], pa.string()) for at in dated if not pa.types.is_duration(cells[at].type)
+    }
+    firsts = {at: "".join(found.drop_null()[:1].to_pylist()) for at, found in spelled.items()}
+    dates = [at for at, first in firsts.items() if _IS_DAY.fullmatch(first)]
+    clocks = [at for at, first in firsts.items() if (found := _IS_MOMENT.match(first)) and not found["date"]]
+    if dates and clocks:
+        days = pc.replace_substring_regex(spelled[dates[0]], f"{_MIDNIGHT}$", "")
+        joined[clocks[0]] = pc.binary_join_element_wise(days, spelled[clocks[0]], " ")
+        del joined[dates[0]]
+    return joined
 
 
 def _days(dates: Sequence[str], day_first: bool) -> Moments:

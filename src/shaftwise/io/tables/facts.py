@@ -3,45 +3,70 @@
 import re
 from collections.abc import Iterator
 
-from shaftwise.io.names import SAMPLE_INTERVAL, SAMPLE_RATE, SPEED_RPM, fold, letters, seconds_in, split_unit
+from shaftwise.io.names import (
+    HERTZ,
+    SAMPLE_INTERVAL,
+    SAMPLE_RATE,
+    SPEED_RPM,
+    fold,
+    letters,
+    plain_unit,
+    seconds_in,
+    split_unit,
+    words,
+)
 from shaftwise.io.tables.numbers import parse_number
 from shaftwise.io.tables.table import Table
 from shaftwise.io.timebase import rate_of
+from shaftwise.units import find_unit
 
-_AMOUNT = re.compile(r"([+-]?[\d.,]+(?:[eE][+-]?\d+)?)\s*(.*)")
-_HERTZ = {
-    **dict.fromkeys(("", "hz", "s/s", "sa/s", "sps", "1/s", "samples/s"), 1.0),
-    **dict.fromkeys(("khz", "ks/s", "ksa/s", "ksps"), 1e3),
-    **dict.fromkeys(("mhz", "ms/s", "msa/s"), 1e6),
-    **dict.fromkeys(("ghz", "gs/s", "gsa/s"), 1e9),
-}
+_AMOUNT = re.compile(r"([+-]?[\d.,]+(?:[eE][+-]?\d+)?)\s*([^\s,;()]*).*")
 _SPEED = re.compile(r"(shaft|motor|rotation|rotational|running)?speed|drehzahl")
+# Without a unit, these may be a baud rate or the time between two recordings.
+_MAYBE_RATE = re.compile(r"(data|acquisition|acq|log|logging|output)?rate|sampl(ing|ed)(at)?")
+_MAYBE_INTERVAL = re.compile(r"interval")
 
 
 def _amounts(table: Table) -> Iterator[tuple[str, float, str]]:
     """Each setting that is a number, with its unit: from its name, after its value, or in the next cell."""
+    kinds = (SAMPLE_RATE, SAMPLE_INTERVAL, SPEED_RPM, _SPEED, _MAYBE_RATE, _MAYBE_INTERVAL)
     for title, cells in table.facts.items():
         name, unit = split_unit(title.strip(":= "))
+        *leading, last = words(name) or [""]
+        if (
+            leading
+            and not unit
+            and (seconds_in(last) or last in HERTZ)
+            and not SAMPLE_RATE.fullmatch(letters(name))
+        ):
+            name, unit = "".join(leading), last
         key = letters(name)
-        wanted = any(kind.fullmatch(key) for kind in (SAMPLE_RATE, SAMPLE_INTERVAL, SPEED_RPM, _SPEED))
-        if wanted and cells and (found := _AMOUNT.fullmatch(cells[0].strip())):
+        if (
+            any(kind.fullmatch(key) for kind in kinds)
+            and cells
+            and (found := _AMOUNT.fullmatch(cells[0].strip()))
+        ):
             # "25.600" in a header is too easily either of two numbers, unless the data show the mark.
-            value = parse_number(found[1], table.marks)
+            value = parse_number(found[1].rstrip(","), table.marks)
             following = cells[1] if len(cells) > 1 and not _AMOUNT.fullmatch(cells[1]) else ""
             if value is not None and value >= 0:
                 yield key, value, fold(found[2] or unit or following)
 
 
 def stored_rate(table: Table) -> float | None:
-    """The rate that the settings give, if they give just one."""
-    rates = set()
+    """The rate that the settings give, if they give just one. A doubtful name counts only where there is no other."""
+    rates: dict[bool, set[float]] = {True: set(), False: set()}
     for key, value, unit in _amounts(table):
-        if SAMPLE_RATE.fullmatch(key) and unit in _HERTZ:
-            rates.add(value * _HERTZ[unit])
+        unit = unit or (axis_unit(table) if key == "xaxisdelta" else "")
+        sure = bool(SAMPLE_RATE.fullmatch(key) or SAMPLE_INTERVAL.fullmatch(key))
+        if unit in HERTZ and (SAMPLE_RATE.fullmatch(key) or (unit and _MAYBE_RATE.fullmatch(key))):
+            rates[sure].add(value * HERTZ[unit])
         elif SAMPLE_INTERVAL.fullmatch(key) and (seconds := seconds_in(unit) or (not unit and value % 1 > 0)):
-            rates.add(rate_of(value * seconds) or 0)
-    rates.discard(0)
-    return max(rates) if rates and max(rates) < 1.01 * min(rates) else None
+            rates[sure].add(rate_of(value * seconds) or 0)
+        elif _MAYBE_INTERVAL.fullmatch(key) and 0 < (interval := value * (seconds_in(unit) or 0)) < 1:
+            rates[sure].add(rate_of(interval) or 0)
+    found = (rates[True] - {0}) or (rates[False] - {0})
+    return max(found) if found and max(found) < 1.01 * min(found) else None
 
 
 def stored_rpm(table: Table) -> float | None:
@@ -60,3 +85,17 @@ def setting(table: Table, pattern: str, count: int) -> list[str]:
         if re.fullmatch(pattern, letters(title)) and (len(given) == count or len(set(given)) == 1):
             return given if len(given) == count else given[:1] * count
     return [""] * count
+
+
+def axis_unit(table: Table) -> str:
+    return fold(setting(table, "(horizontal|x|xaxis)units?", 1)[0])
+
+
+def stored_units(table: Table, count: int) -> list[str | None]:
+    """Each channel's unit, from a setting such as `Vertical Units, V` or `Amplitude: Acceleration in G-s`."""
+    stated = setting(table, "(vertical|y|yaxis|channel|signal|amplitude)?units?", count)
+    described = [find_unit(text.rpartition(" in ")[2]) for text in setting(table, "amplitude", count)]
+    return [
+        plain_unit(text) or (unit.symbol if unit else None)
+        for text, unit in zip(stated, described, strict=True)
+    ]

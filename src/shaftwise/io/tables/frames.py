@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from shaftwise.errors import ShaftwiseError
 from shaftwise.io.tables.body import spell, tidy
-from shaftwise.io.tables.layout import HEAD_ROWS, clean, kind_of
+from shaftwise.io.tables.layout import HEAD_ROWS, kind_of
 from shaftwise.io.tables.numbers import decimal_marks
+from shaftwise.io.tables.rows import clean
 from shaftwise.io.tables.table import Cells, Column, Kind, Table
 
 

@@ -1,17 +1,81 @@
-"""The `time` and `failed_at` columns of a manifest or a feature table: numbers, or dates."""
+"""The times of a manifest or a table of indicators: which column has them, and their numbers or dates."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shaftwise.io.tables.dates import is_moment, parse_moments
+from shaftwise.errors import listing
+from shaftwise.io.entry import META
+from shaftwise.io.names import RESERVED, fold, time_name
+from shaftwise.io.tables.axes import surely_time, time_columns
+from shaftwise.io.tables.dates import is_moment, joined_moments, parse_moments
 from shaftwise.io.tables.numbers import is_missing, is_number, parse_numbers
-from shaftwise.io.tables.table import Table
+from shaftwise.io.tables.sources import source_role
+from shaftwise.io.tables.table import Body, Column, Table
+from shaftwise.io.timebase import advances
 
 TIME_KEYS = ("time", "failed_at")
+
+
+def as_history(table: Table, indicators: Collection[str]) -> Table:
+    """The table with its times, found as a recording's are, in a column named `time`.
+
+    Further times and the numbers that name a machine become `meta.*`, unless they are among the `indicators`.
+    """
+    listed, wanted = table.position("file") is not None, {fold(name) for name in indicators}
+    own = (*RESERVED, *(("start", "end") if listed else ()))
+    free = [at for at, column in enumerate(table.columns) if column.key not in own or column.key == "time"]
+    timed = [at for at in time_columns(table) if at in free and not table.columns[at].key.startswith(META)]
+    naming = [
+        at
+        for at, column in enumerate(table.columns)
+        if at in free
+        and not listed
+        and source_role(column.name, numeric=True)
+        and fold(column.name) not in wanted
+    ]
+    numeric = [at for at in free if table.columns[at].kind == "number" and at not in timed + naming]
+    body = table.load(() if listed else [at for at in numeric if not table.columns[at].key.startswith(META)])
+    cells = joined_moments(
+        dict(enumerate(body.cells)), [at for at in timed if table.columns[at].kind == "moment"]
+    )
+
+    def agrees(at: int) -> bool:
+        column = table.columns[at]
+        return surely_time(column) or (
+            column.kind == "number" and advances(parse_numbers(cells[at], table.marks)[0])
+        )
+
+    def merit(at: int) -> tuple[bool, bool, bool, int]:
+        column, distinct = table.columns[at], len(pc.unique(cells[at]))
+        sure = time_name(column.name)[0] and surely_time(column)
+        return column.key == "time", sure and distinct > 1, column.kind == "moment", distinct
+
+    clocks = [at for at in timed if at in cells and agrees(at)]
+    if not clocks:
+        return table
+    time = max(clocks, key=merit)
+    if table.columns[time].key == "time":
+        # Beside a column that is named so, a T or an X that rises is an indicator.
+        clocks = [at for at in clocks if surely_time(table.columns[at])]
+    unused = [at for at in clocks if at != time and fold(table.columns[at].name) not in wanted]
+    columns = {
+        at: Column(META + column.name, "text") if at in naming + unused and not listed else column
+        for at, column in enumerate(table.columns)
+        if at in cells
+    }
+    columns[time] = replace(table.columns[time], name="time")
+    notices = table.notices
+    if unused:
+        others = listing(f"'{table.columns[at].name}'" for at in unused)
+        notices += (f"The times are those of '{table.columns[time].name}', and not of {others}.",)
+    loaded = Body(tuple(cells[at] for at in columns), body.notices)
+    return replace(table, columns=tuple(columns.values()), load=lambda _: loaded, notices=notices, lazy=None)
 
 
 def parse_times(table: Table, columns: Mapping[str, Sequence[str]]) -> dict[str, NDArray[Any]]:

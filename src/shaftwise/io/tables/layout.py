@@ -1,32 +1,38 @@
 """Where the table is among the first rows of a sheet or a text file: titles, header, units and data."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
 from shaftwise.errors import ShaftwiseError
-from shaftwise.io.limits import MAX_COLUMNS, check_count
+from shaftwise.io.limits import check_columns
 from shaftwise.io.names import (
-    LONGEST_NAME,
     RESERVED,
     SAMPLE_INTERVAL,
     SAMPLE_RATE,
     column_key,
+    fold,
     is_unit,
     letters,
     plain_unit,
     seconds_in,
     split_unit,
+    time_name,
 )
-from shaftwise.io.output import FORMULA_STARTS
 from shaftwise.io.tables.dates import is_moment
 from shaftwise.io.tables.numbers import decimal_marks, is_missing, is_number
+from shaftwise.io.tables.rows import Row, cell_at, clean, extent, filled, is_value, is_word
 from shaftwise.io.tables.table import Column, Kind
-
-Row = Sequence[str]
+from shaftwise.io.tables.titles import (
+    facts_in,
+    passed_over,
+    settings_beside,
+    settings_in,
+    stated_above,
+    title_lines,
+)
 
 # Instruments write up to a few hundred rows of settings above their data.
 HEAD_ROWS = 1000
@@ -34,43 +40,18 @@ HEAD_ROWS = 1000
 SHORT_RUN = 8
 # Enough rows, spread over the head, to tell a column of numbers from one of text.
 SAMPLED_ROWS = 32
-_SETTING = re.compile(r"[#%/;*\s]*([^:=]+?)\s*[:=]\s*(.*)")
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` is the index of the first row of data."""
+    """`start` is the index of the first row of data, and `titles` are the lines above the header."""
 
     start: int
     columns: tuple[Column, ...]
     facts: dict[str, tuple[str, ...]]
     marks: str
-
-
-def clean(cell: str) -> str:
-    """A cell's text without stray spaces, or the apostrophe that keeps a spreadsheet from running it."""
-    text = unicodedata.normalize("NFC", cell).replace("\0", "").strip()
-    return text[1:].strip() if text[:1] == "'" and text[1:].startswith(FORMULA_STARTS) else text
-
-
-def _cell(row: Row, position: int) -> str:
-    return row[position] if position < len(row) else ""
-
-
-def _filled(row: Row) -> int:
-    return sum(map(bool, row))
-
-
-def _extent(row: Row) -> int:
-    return max((position + 1 for position, cell in enumerate(row) if cell), default=0)
-
-
-def _is_value(cell: str) -> bool:
-    return is_number(cell) or is_moment(cell)
-
-
-def _is_word(cell: str) -> bool:
-    return not (is_missing(cell) or _is_value(cell))
+    titles: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
 def _has_key(row: Row) -> bool:
@@ -89,8 +70,8 @@ def _manifest_header(rows: Sequence[Row]) -> int | None:
         keys = [cell.casefold() for cell in row]
         if "file" in keys:
             below = [other for other in rows[index + 1 :] if any(other)]
-            values = sum(_is_value(_cell(other, keys.index("file"))) for other in below)
-            setting = below and _filled(row) <= 2 and _filled(row) < median(map(_filled, below))
+            values = sum(is_value(cell_at(other, keys.index("file"))) for other in below)
+            setting = below and filled(row) <= 2 and filled(row) < median(map(filled, below))
             if 2 * values <= len(below) and not setting:
                 return index
     return None
@@ -98,7 +79,7 @@ def _manifest_header(rows: Sequence[Row]) -> int | None:
 
 def _value_columns(rows: Sequence[Row]) -> list[int]:
     """The columns that hold numbers or dates, going by the commonest kind of row in the lower half."""
-    patterns = [tuple(position for position, cell in enumerate(row) if _is_value(cell)) for row in rows]
+    patterns = [tuple(position for position, cell in enumerate(row) if is_value(cell)) for row in rows]
     patterns = [pattern for pattern in patterns if pattern]
     counts = Counter(patterns[len(patterns) // 2 :])
     return list(max(counts, key=lambda pattern: (counts[pattern], len(pattern)), default=()))
@@ -108,7 +89,7 @@ def _is_numbered_header(row: Row, below: Sequence[Row]) -> bool:
     """Column names 0, 1, 2, as pandas writes them, over values that are not whole."""
     names = [cell for cell in row if cell]
     counting = any(names == [str(first + step) for step in range(len(names))] for first in (0, 1))
-    fractions = all(re.search(r"[.,]", _cell(other, len(row) - 1)) for other in below[:SHORT_RUN])
+    fractions = all(re.search(r"[.,]", cell_at(other, len(row) - 1)) for other in below[:SHORT_RUN])
     return len(names) > 1 and counting and bool(below) and fractions and (names[0] == "0" or not row[0])
 
 
@@ -117,8 +98,8 @@ class _Rows:
 
     def __init__(self, rows: Sequence[Row], values: Sequence[int]) -> None:
         self.rows, self.values = rows, values
-        self.words = [sum(_is_word(_cell(row, position)) for position in values) for row in rows]
-        self.counts = [sum(_is_value(_cell(row, position)) for position in values) for row in rows]
+        self.words = [sum(is_word(cell_at(row, position)) for position in values) for row in rows]
+        self.counts = [sum(is_value(cell_at(row, position)) for position in values) for row in rows]
         self.headers = {index for index, count in enumerate(self.words) if count == len(values)}
 
     def is_data(self, index: int) -> bool:
@@ -133,7 +114,7 @@ class _Rows:
         if not later or any(self.rows[other] in self.rows[:index] for other in later):
             return False
         # In a single column of numbers, a word is more likely a slip than a header.
-        named = _filled(self.rows[index]) > 1 and not (index and _has_key(self.rows[index - 1]))
+        named = filled(self.rows[index]) > 1 and not (index and _has_key(self.rows[index - 1]))
         following = range(len(self.rows))[later[-1] + 1 :][:SHORT_RUN]
         return (len(self.values) > 1 or named) and sum(map(self.is_data, following)) >= later[-1] - index
 
@@ -150,7 +131,7 @@ class _Rows:
             return top
         # A title is in the first column alone, so the others tell a row of NaN from it.
         others = self.values[1:] or self.values
-        while index and not self.words[index - 1] and any(_cell(rows[index - 1], at) for at in others):
+        while index and not self.words[index - 1] and any(cell_at(rows[index - 1], at) for at in others):
             if _has_key(rows[index - 1]) or not any(cell.strip("-") for cell in rows[index - 1]):
                 break
             index -= 1
@@ -167,67 +148,57 @@ class _Rows:
 def _names_by_number(row: Row) -> bool:
     """A header such as `time, 1, 2`."""
     numbers = [cell for cell in row if is_number(cell)]
-    return _is_word(row[0]) and numbers == [str(step + 1) for step in range(len(row[1 : _extent(row)]))]
+    return is_word(row[0]) and numbers == [str(step + 1) for step in range(len(row[1 : extent(row)]))]
 
 
 def _is_units(row: Row, values: Sequence[int]) -> bool:
-    cells = [cell for position in values if (cell := _cell(row, position))]
+    cells = [cell for position in values if (cell := cell_at(row, position))]
     units = sum(is_unit(cell) or cell[0] + cell[-1] in ("()", "[]") for cell in cells)
     return 2 * units > len(cells) or (len(cells) == 2 and bool(seconds_in(cells[0])))
 
 
 def _covers(row: Row, values: Sequence[int]) -> bool:
     """Whether a row names these columns. The first may go without, as an index does."""
-    named = sum(bool(_cell(row, position)) for position in values)
+    named = sum(bool(cell_at(row, position)) for position in values)
     return (
         named == len(values) or (named > 0 and not row[0] and named + 1 == len(values))
     ) and not _is_setting(row)
 
 
-def _header_rows(name: str, rows: Sequence[Row], start: int, values: Sequence[int]) -> tuple[int | None, Row]:
+def _header_rows(
+    name: str, rows: Sequence[Row], start: int, values: Sequence[int], separator: str
+) -> tuple[int | None, Row]:
     """The index of the row of names, and the row of units under it."""
     above = [index for index in range(start) if any(cell.strip("-=_* ") for cell in rows[index])]
     if not above:
         return None, ()
     nearest = rows[above[-1]]
-    if len(above) > 1 and _covers(upper := rows[above[-2]], values):
+    # Between spaces, any line of a few words falls into cells.
+    short = start < len(rows) and extent(nearest) < extent(rows[start])
+    if (
+        separator == " "
+        and short
+        and not _is_units(nearest, values)
+        and not any(time_name(cell)[0] or cell in RESERVED for cell in map(fold, nearest))
+    ):
+        return None, ()
+    upper = rows[above[-2]] if len(above) > 1 else [""]
+    if _covers(upper, values) and not any(
+        is_number(value.split()[0]) for _, value in settings_in(separator.join(upper))
+    ):
         keyed = _has_key(upper) and not _has_key(nearest) and len(values) > 2
         if keyed or _is_units(nearest, values):
             return above[-2], nearest
     if _covers(nearest, values):
         return above[-1], ()
-    if _filled(nearest) < 2 or _is_setting(nearest) or above[-1] < start - 1 or any(map(_is_value, nearest)):
+    if filled(nearest) < 2 or _is_setting(nearest) or above[-1] < start - 1 or any(map(is_value, nearest)):
         return None, ()
-    if _extent(nearest) <= values[-1]:
+    if extent(nearest) <= values[-1]:
         raise ShaftwiseError(
-            f"{name} names {_extent(nearest)} columns in its header, but its rows have {values[-1] + 1}. "
+            f"{name} names {extent(nearest)} columns in its header, but its rows have {values[-1] + 1}. "
             "Name every column; if commas are also its decimal marks, save it with semicolons."
         )
     return above[-1], ()
-
-
-def _facts(rows: Sequence[Row]) -> dict[str, tuple[str, ...]]:
-    facts = {}
-    for row in rows:
-        cells = list(row[: _extent(row)])
-        if cells and len(cells[0]) <= LONGEST_NAME and (found := _SETTING.fullmatch(cells[0])):
-            cells[:1] = filter(None, found.groups())
-        elif len(line := " ".join(cells)) <= LONGEST_NAME and (found := _SETTING.fullmatch(line)):
-            # In a file that is split at spaces, "Sample rate: 1 kHz" comes as four cells.
-            cells = list(found.groups()) if any(cell.endswith((":", "=")) for cell in cells) else cells
-        if len(cells) > 1 and cells[0]:
-            facts[cells[0]] = tuple(cells[1:])
-    return facts
-
-
-def _settings_beside(data: Sequence[Row], values: Sequence[int]) -> dict[str, tuple[str, ...]]:
-    """Tektronix gives each channel five columns: a setting's name, value and unit, then time and signal."""
-    facts: dict[str, tuple[str, ...]] = {}
-    for time in values:
-        if time >= 3 and not any(data[-1][time - 3 : time]):
-            for key, cells in _facts([row[time - 3 : time] for row in data]).items():
-                facts[key] = facts.get(key, ()) + cells
-    return facts
 
 
 def kind_of(cells: Sequence[str]) -> Kind:
@@ -237,46 +208,50 @@ def kind_of(cells: Sequence[str]) -> Kind:
     return "moment" if 2 * sum(map(is_moment, present)) > len(present) else "text"
 
 
-def find_layout(name: str, head: Sequence[Row]) -> Layout:
-    check_count(name, max(map(len, head), default=0), MAX_COLUMNS, "columns")
+def find_layout(name: str, head: Sequence[Row], separator: str = "\t") -> Layout:
+    """`separator` is what stood between the cells, and joins them again into the lines of the titles."""
+    check_columns(name, max(map(len, head), default=0))
     rows = [[clean(cell) for cell in row] or [""] for row in head]
     if not any(map(any, rows)):
-        extent = f" in its first {HEAD_ROWS} rows" if len(rows) >= HEAD_ROWS else ""
-        raise ShaftwiseError(f"{name} is empty{extent}. Export it again.")
+        reach = f" in its first {HEAD_ROWS} rows" if len(rows) >= HEAD_ROWS else ""
+        raise ShaftwiseError(f"{name} is empty{reach}. Export it again.")
     units: Row = ()
     header = _manifest_header(rows)
     values = _value_columns(rows) if header is None else []
     if values:
         start = _Rows(rows, values).start()
-        header, units = _header_rows(name, rows, start, values)
+        header, units = _header_rows(name, rows, start, values, separator)
     else:
         if header is None:
-            header = max(range(len(rows)), key=lambda index: (_has_key(rows[index]), _filled(rows[index])))
+            header = max(range(len(rows)), key=lambda index: (_has_key(rows[index]), filled(rows[index])))
         start = header + 1
         under = rows[start] if start < len(rows) else ()
-        if not any(map(_is_value, under)) and _is_units(under, range(len(under))):
+        if not any(map(is_value, under)) and _is_units(under, range(len(under))):
             start, units = start + 1, under
     names = [] if header is None else [rows[header][0].lstrip("#% "), *rows[header][1:]]
     data = rows[start:]
-    facts = _facts(rows[: start if header is None else header])
+    above = rows[: start if header is None else header]
+    titles = title_lines(above, separator)
+    facts = stated_above(above, titles)
     # Rigol puts Start and Increment in the header and their values among the units.
     facts |= {key: (value,) for key, value in zip(names, units, strict=False) if is_number(value)}
     # Newer Rigol scopes write them into the header, as `tInc = 2e-09`.
-    facts |= _facts([[title] for title in names if "=" in title])
-    beside = _settings_beside(data, values) if header is None else {}
+    facts |= facts_in([[title] for title in names if "=" in title])
+    beside = settings_beside(data, values) if header is None else {}
     facts |= beside
-    width = _extent(names) if names else max(map(_extent, data))
+    width = extent(names) if names else max(map(extent, data))
     if not width:
         raise ShaftwiseError(f"{name} is empty. Export it again.")
     sample = data[:: max(1, len(data) // SAMPLED_ROWS)]
     columns = tuple(
         Column(
-            _cell(names, position),
+            cell_at(names, position),
             "text"
             if beside and position not in values
-            else kind_of([_cell(row, position) for row in sample]),
-            plain_unit(_cell(units, position)),
+            else kind_of([cell_at(row, position) for row in sample]),
+            plain_unit(cell_at(units, position)),
         )
         for position in range(width)
     )
-    return Layout(start, columns, facts, decimal_marks(cell for row in data for cell in row))
+    marks = decimal_marks(cell for row in data for cell in row)
+    return Layout(start, columns, facts, marks, titles, passed_over(above))

@@ -18,10 +18,12 @@ _POINT = rf"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+|{_GROUPED_FOR_POINT}(?:\.[0-9]*
 _COMMA = rf"[+-]?(?:[0-9]*,[0-9]+|{_GROUPED_FOR_COMMA}(?:,[0-9]+)?){_EXPONENT}"
 # 1,234 and 1.234 are each a thousand in one country and about one in another.
 _EITHER = r"[+-]?[1-9][0-9]{0,2}[%s][0-9]{3}"
+# Fortran writes 6.3e-5 as 6.3D-5 and, where a column is narrow, as 6.3-5. It prints larger values in full.
+_FORTRAN = r"([+-]?[0-9]?[.,][0-9]*)(?:[dD]([+-]?[0-9]+)|(-[3-9]|-[0-9]{2,3}|\+[0-9]{1,3}))"
 _INFINITE = r"(?i:[+-]?(?:inf|infinity|∞))"
 _MISSING = r"(?i:[+-]?nan|n/?a|n\.a\.|null|none|-+|–|—|\?|#[a-z/0-9]+[!?]?)"
 
-_NUMBER = re.compile(f"{_POINT}|{_COMMA}|{_INFINITE}")
+_NUMBER = re.compile(f"{_POINT}|{_COMMA}|{_FORTRAN}|{_INFINITE}")
 _IS_MISSING, _IS_POINT, _IS_COMMA = re.compile(_MISSING), re.compile(_POINT), re.compile(_COMMA)
 
 
@@ -71,6 +73,11 @@ def _matching(cells: Cells, pattern: str) -> Booleans:
 
 def to_floats(cells: Cells) -> Floats:
     return np.asarray(pc.cast(cells, pa.float64(), safe=False), dtype=np.float64)
+
+
+def with_exponents(cells: Cells) -> Cells:
+    """Fortran's exponents in their usual spelling. Only for samples: in a typed table, 2.5-4 is a range."""
+    return pc.replace_substring_regex(cells, f"^{_FORTRAN}$", r"\1e\2\3")
 
 
 def parse_numbers(cells: Cells, marks: str) -> tuple[Floats, Booleans]:

@@ -1,233 +1,199 @@
-"""A table as a signal: which columns are time, which are channels, and in what units."""
+"""A table as a signal. Each of its numbers ends up in a channel, in a time base, or in a notice."""
 
-import re
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 
-from shaftwise.arrays import Floats
 from shaftwise.errors import ShaftwiseError, listing
-from shaftwise.io.contents import Contents, Lazy, not_a_waveform
+from shaftwise.io.contents import Contents
 from shaftwise.io.limits import check_channels
-from shaftwise.io.names import fold, letters, plain_unit, seconds_in, split_unit, time_name
-from shaftwise.io.tables.dates import parse_moments
-from shaftwise.io.tables.facts import setting, stored_rate, stored_rpm
-from shaftwise.io.tables.numbers import is_ambiguous, number_fault, parse_numbers, to_floats
-from shaftwise.io.tables.table import Cells, Column, Table
-from shaftwise.io.timebase import (
-    NO_UNIT,
-    PROBED,
-    STILL,
-    Timebase,
-    bare_unit,
-    elapsed,
-    find_timebase,
-    is_time,
-    rises,
+from shaftwise.io.names import fold, is_unit, letters
+from shaftwise.io.tables import folds
+from shaftwise.io.tables.axes import (
+    find_clocks,
+    find_counters,
+    surely_time,
+    with_stored_rate,
+    without_spectra,
 )
-from shaftwise.recording import Channel, Samples
-from shaftwise.units import find_unit
+from shaftwise.io.tables.body import spell
+from shaftwise.io.tables.buffers import FEW_ROWS, Gaps, along_rows, may_be_wide
+from shaftwise.io.tables.facts import setting, stored_rate, stored_rpm, stored_units
+from shaftwise.io.tables.series import Series, load_series
+from shaftwise.io.tables.sources import Candidate, combined, find_sources, hints_at_source
+from shaftwise.io.tables.table import Table
+from shaftwise.io.timebase import NO_UNIT, PROBED, Timebase, advances
+from shaftwise.recording import Channel
 
-# A rate in the settings is more exact than rounded stamps, if the two agree this well.
-RATES_AGREE = 0.01
-# A few cells of text are slips or overloads. More are numbers in a spelling that is not understood.
-FEW_CELLS = 3
-MAX_TEXT_SHARE = 0.05
-DAY_SECONDS = 86_400
-_COUNTER = re.compile(
-    r"|x|n|i|no|nr|id|idx|index|row|point|count|sequence|unnamed0|(sample|scan)(s|no|number|index)?"
-)
-_FREQUENCY = re.compile(r"f|freq|frequency|frequenz|frequence|orders?")
+# A column of whole numbers that takes more values than this is no list of sensors.
+MAX_NUMBERED_SENSORS = 16
 
 
-def _unit(column: Column) -> str | None:
-    return column.unit or split_unit(column.name)[1]
+@dataclass
+class _Reading:
+    """What is learned of a table beside its channels. `fault` says why its time stamps give no rate."""
+
+    table: Table
+    notices: list[str] = field(default_factory=list)
+    fault: str | None = None
 
 
-def _counts(samples: Samples) -> bool:
-    head = samples[:PROBED]
-    whole = len(head) > 2 and np.isfinite(head).all() and float(head[0]).is_integer()
-    return bool(whole and np.mean(np.diff(head) == 1) > 0.9)
+def _candidate(one: Series) -> Candidate | None:
+    if one.labels:
+        return Candidate(one.column.name, np.asarray(one.values[:]), one.labels, numeric=False)
+    if one.column.kind != "number" or not hints_at_source(one.column.name):
+        return None
+    head = np.unique(one.values[:PROBED])
+    if len(head) > MAX_NUMBERED_SENSORS or not np.all((head >= 0) & (head % 1 == 0)):
+        return None
+    codes, numbers = pd.factorize(one.values[:], use_na_sentinel=False)
+    few = len(numbers) <= MAX_NUMBERED_SENSORS
+    return Candidate(one.column.name, codes, tuple(map(spell, numbers)), numeric=True) if few else None
 
 
-def _clock(table: Table, cells: Cells) -> Floats:
-    if pa.types.is_duration(cells.type):
-        return elapsed(table.name, np.asarray(cells))[:]
-    seconds = elapsed(table.name, parse_moments(cells, table.name, only_steps=True))[:]
-    # A time of day without a date starts again at midnight.
-    midnight = np.abs(np.diff(seconds, prepend=seconds[:1]) + DAY_SECONDS) < 60
-    return np.asarray(seconds + DAY_SECONDS * np.cumsum(midnight), dtype=np.float64)
-
-
-def _numbers(table: Table, position: int, cells: Cells, notices: list[str]) -> Samples:
-    if pa.types.is_floating(cells.type):
-        return Lazy(table.name, len(cells), lambda start, stop: to_floats(cells[start:stop]))
-    values, bad = parse_numbers(cells, table.marks)
-    if bad.any():
-        row = int(bad.argmax())
-        text, title = cells[row].as_py(), table.columns[position].name or position + 1
-        if is_ambiguous(text) or bad.sum() > max(FEW_CELLS, MAX_TEXT_SHARE * len(bad)):
-            raise ShaftwiseError(f"{table.name}, column '{title}', row {row + 1}: {number_fault(text)}")
-        notices.append(
-            f"Column '{title}' has text in {bad.sum()} of its rows, first '{text[:40]}' in row {row + 1}. "
-            "Those samples are missing."
-        )
-    return values
-
-
-def _filled_length(cells: Cells) -> int:
-    return len(np.trim_zeros(np.asarray(cells.is_valid()), "b")) if cells.null_count else len(cells)
-
-
-def _load(table: Table, times: list[int], notices: list[str]) -> dict[int, Samples]:
-    """The columns that hold numbers or dates, by position. Dates come as seconds."""
-    kinds = {position: column.kind for position, column in enumerate(table.columns) if column.kind != "text"}
-    if table.lazy:
-        lazy = {position: table.lazy(position) for position in kinds}
-        return {
-            at: elapsed(table.name, found) if kinds[at] == "moment" else found for at, found in lazy.items()
-        }
-    body = table.load([position for position, kind in kinds.items() if kind == "number"])
-    notices += body.notices
-    cells = {at: body.cells[at] for at in kinds if body.cells[at].null_count < len(body.cells[at])}
-    dated = [at for at in cells if kinds[at] == "moment" and cells[at].type == pa.string()]
-    if len(dated) == 2:
-        date, clock = sorted(dated, key=lambda at: ":" in cells[at].drop_null()[0].as_py())
-        if ":" not in cells[date].drop_null()[0].as_py():
-            cells[clock] = pc.binary_join_element_wise(cells.pop(date), cells[clock], " ")
-    loaded = {
-        at: _clock(table, found) if kinds[at] == "moment" else _numbers(table, at, found, notices)
-        for at, found in cells.items()
+def _sensors(found: _Reading, series: Sequence[Series]) -> dict[str, list[Series]]:
+    """The columns of numbers and dates of each sensor, where several write their rows into one table."""
+    clock = next((one for one in series if not one.labels and surely_time(one.column)), None)
+    readings = [one for one in series if not one.labels and one is not clock]
+    # The last column of numbers is a reading, whatever its name.
+    candidates = {
+        one.position: candidate
+        for one in series
+        if one is not clock and one not in readings[-1:] and (candidate := _candidate(one))
     }
-    stamped = [at for at in times if at in loaded]
-    if stamped and any(cells[at].null_count or cells[at].type == pa.string() for at in stamped):
-        # A row with no time that is not whole either is a footer or a broken row, not a sample.
-        stray = np.logical_and.reduce([np.isnan(loaded[at][:]) for at in stamped])
-        stray &= np.logical_or.reduce([np.isnan(loaded[at][:]) for at in loaded if at not in stamped])
-        if stray.any():
-            notices.append(f"Rows without a time were left out: {listing(np.flatnonzero(stray) + 1)}.")
-            loaded = {at: samples[:][~stray] for at, samples in loaded.items()}
-            cells = {at: found.filter(~stray) for at, found in cells.items()}
-    for at, samples in loaded.items():
-        if (length := _filled_length(cells[at])) < len(samples):
-            loaded[at] = samples[:length]
-            notices.append(f"Column '{table.columns[at].name or at + 1}' ends early, at row {length}.")
-    return loaded
-
-
-def _time_columns(table: Table) -> list[int]:
-    found = []
-    for position, column in enumerate(table.columns):
-        unit = _unit(column)
-        named = time_name(column.name)[0] and not column.quantity and not find_unit(column.unit)
-        if column.kind == "moment" or named or (position == 0 and seconds_in(unit)):
-            found.append(position)
-    return found
-
-
-def _timebase(table: Table, position: int, stamps: Samples) -> tuple[Timebase, str | None]:
-    """The timebase of one column, and a notice if its unit had to be assumed."""
-    column = table.columns[position]
-    unit = (
-        column.unit or time_name(column.name)[1] or _unit(column) or setting(table, "horizontalunits?", 1)[0]
+    several = any(len(one.labels) > 1 for one in candidates.values())
+    times = clock.values[:] if clock and several else None
+    keys = find_sources(found.table.name, candidates, times, packets=True)
+    words = [one for one in series if one.labels and one.position not in keys]
+    if left := [one.title for one in words if one.column.name or len(one.labels) > 1]:
+        found.notices.append(f"Columns of text are no channels: {listing(left)}.")
+    numbers = [one for one in series if not one.labels and one.position not in keys]
+    if not keys:
+        return {"": numbers}
+    groups = np.zeros_like(candidates[keys[0]].codes)
+    for key in keys:
+        groups = combined(groups, candidates[key].codes)
+    check_channels(found.table.name, int(groups.max()) + 1)
+    sensors = {}
+    for rows in np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
+        names = (candidates[key].labels[candidates[key].codes[rows[0]]].strip(":= ") for key in keys)
+        name = "/".join(names) or "unnamed"
+        units = [one.labels[one.values[:][rows[0]]] for one in words if np.ptp(one.values[:][rows]) == 0]
+        own = [one.rows(rows) for one in numbers]
+        own = [
+            one.in_unit(next(filter(is_unit, units), None)) if not surely_time(one.column) else one
+            for one in own
+        ]
+        # A sensor of one axis leaves the other columns empty.
+        sensors[name + " " * (name in sensors)] = [one for one in own if not np.isnan(one.values[:]).all()]
+    titles = listing(f"'{one.title}'" for one in series if one.position in keys)
+    found.notices.append(
+        f"Its rows are of {len(sensors)} sensors, told apart by column {titles}: {listing(sensors)}."
     )
-    if column.kind == "moment" or unit:
-        return find_timebase(stamps, 1.0 if column.kind == "moment" else seconds_in(unit)), None
-    timebase = find_timebase(stamps, bare_unit(stamps))
-    assumed = (
-        f"Column '{column.name}' names no unit and was read as seconds. If it is not, pass --sample-rate."
-    )
-    return timebase, assumed if timebase.rate else None
+    return sensors
 
 
-def _with_stored_rate(timebase: Timebase, stored: float | None, notices: list[str]) -> Timebase:
-    if stored and timebase.rate and abs(stored / timebase.rate - 1) > RATES_AGREE:
-        notices.append(
-            f"The settings say {stored:g} Hz, but the time stamps {timebase.rate:g} Hz, which is used."
-        )
-    elif stored and timebase.rate:
-        return replace(timebase, rate=stored)
-    elif stored and timebase.fault in (None, NO_UNIT, STILL):
-        return timebase.at(stored)
-    return timebase
+def _straightened(found: _Reading, series: list[Series]) -> tuple[list[Series], dict[int, Timebase]]:
+    """The columns with one sample in each row, in the order of time, and the timebases of those that are time."""
+    table, notices = found.table, found.notices
+    time = next((one for one in series if surely_time(one.column)), None)
+    if time and not advances(time.values) and np.ptp(time.values[:PROBED]) > 0:
+        series = folds.in_order(series, time, notices) or series
+    said: list[str] = []
+    clocks = find_clocks(table, series, said)
+    if joined := folds.unfolded(series, clocks, notices):
+        series, clocks = joined, find_clocks(table, joined, said := [])
+    if single := folds.without_copies(series, clocks, notices):
+        series, clocks = single, find_clocks(table, single, said := [])
+    notices += said
+    return series, clocks
 
 
-def _refuse_spectrum(table: Table, position: int, samples: Samples) -> None:
-    column = table.columns[position]
-    unit = _unit(column) or setting(table, "horizontalunits?", 1)[0]
-    named = _FREQUENCY.fullmatch(letters(split_unit(column.name)[0])) and not seconds_in(unit)
-    if (named or fold(unit) in ("hz", "khz", "mhz")) and rises(samples):
-        raise not_a_waveform(table.name, f"a spectrum over '{column.name or unit}'")
-
-
-def _channels(
-    table: Table, loaded: Mapping[int, Samples], times: Mapping[int, Timebase]
-) -> dict[int, Channel]:
-    positions = [at for at in loaded if at not in times]
-    names = setting(table, "source", len(positions))
-    units = setting(table, "(vertical|y|channel)?units?", len(positions))
+def _named(found: _Reading, signals: Sequence[Series], sensor: str) -> Iterator[Channel]:
+    table = found.table
+    names = setting(table, "source|signal", len(signals))
+    units = stored_units(table, len(signals))
     # In "Phase (A), Phase (B)" the A is no ampere.
     lettered = any(fold(column.name).endswith(("(b)", "[b]")) for column in table.columns)
     skipped = [at for at, column in enumerate(table.columns) if column.kind == "moment"]
-    channels = {}
-    for at, name, stored in zip(positions, names, units, strict=True):
-        column = table.columns[at]
-        unit = _unit(column) or plain_unit(stored)
+    for one, name, stored in zip(signals, names, units, strict=True):
+        column, at, values = one.column, one.position, one.values
+        unit = column.any_unit or stored
         if lettered and not column.unit and fold(unit or "") == "a":
             unit = None
         name = column.name or name or f"ch{at + 1 - sum(other < at for other in skipped)}"
-        channels[at] = Channel(name, loaded[at], None, unit, column.quantity)
-    return channels
+        if one.length is not None and one.length < len(values):
+            values = values[: one.length]
+            found.notices.append(f"Column '{one.title}' ends early, at row {one.length}.")
+        name = name if not sensor else sensor if len(signals) == 1 else f"{sensor}/{name}"
+        yield Channel(name, values, None, unit, column.quantity)
+
+
+def _timebases(
+    found: _Reading, series: Sequence[Series], axes: Mapping[int, Timebase]
+) -> dict[int, Timebase]:
+    """The timebase of each column that is no axis."""
+    rated = {at: timebase for at, timebase in axes.items() if timebase.rate}
+    found.fault = found.fault or next((timebase.fault for timebase in axes.values() if timebase.fault), None)
+    unused = [
+        one.title
+        for one in series
+        if one.position in axes and axes[one.position].fault not in (None, NO_UNIT)
+    ]
+    if rated and unused:
+        found.notices.append(f"Columns of time that give no rate were left out: {listing(unused)}.")
+    used, stored = rated or dict(axes) or {-1: Timebase()}, stored_rate(found.table)
+    used = {at: with_stored_rate(timebase, stored, found.notices) for at, timebase in used.items()}
+    owners = {one.position: time.position for time, *timed in folds.blocks(series, used) for one in timed}
+    return {
+        one.position: used[owners.get(one.position, min(used))] for one in series if one.position not in axes
+    }
+
+
+def _channels(found: _Reading, series: list[Series], sensor: str) -> Iterator[Channel]:
+    joints: Gaps = ()
+    if turned := along_rows(series, found.notices):
+        series, joints = turned
+    series = [one for one in series if not one.labels]
+    check_channels(found.table.name, len(series))
+    series, clocks = _straightened(found, series)
+    series = without_spectra(found.table, series, clocks, found.notices)
+    timebases = _timebases(found, series, clocks | find_counters(series, clocks))
+    signals = [one for one in series if one.position in timebases]
+    for one, channel in zip(signals, _named(found, signals, sensor), strict=True):
+        timebase = timebases[one.position]
+        gaps = tuple(gap for gap in timebase.gaps + joints if gap.index < len(channel))
+        yield replace(channel, sample_rate=timebase.rate, gaps=gaps)
 
 
 def as_signal(table: Table) -> Contents:
     if any(column.key == "file" for column in table.columns):
         raise ShaftwiseError(f"{table.name} is a manifest, not a recording. Give it as an input of its own.")
-    check_channels(table.name, len(table.columns))
-    notices = list(table.notices)
-    candidates = _time_columns(table)
-    loaded = _load(table, candidates, notices)
-    if not loaded or not any(map(len, loaded.values())):
+    wide = may_be_wide(table.columns)
+    check_channels(table.name, 0 if wide else len(table.columns))
+    found = _Reading(table, list(table.notices))
+    times = [at for at, column in enumerate(table.columns) if surely_time(column)]
+    series = load_series(table, times, found.notices)
+    if not any(len(one.values) for one in series if not one.labels):
         raise ShaftwiseError(
             f"{table.name} has no rows of numbers. Export the signal with a column per channel."
         )
-    first = next(iter(loaded))
-    headed = any(column.name for column in table.columns)
-    if len(loaded) > 1:
-        _refuse_spectrum(table, first, loaded[first])
-    if not headed and len(loaded) > 1 and seconds_in(setting(table, "horizontalunits?", 1)[0]):
-        candidates += [at for at in loaded if at - 1 not in loaded]
-
-    times: dict[int, Timebase] = {}
-    for at in (at for at in candidates if at in loaded):
-        timebase, assumed = _timebase(table, at, loaded[at])
-        if is_time(table.columns[at].name, timebase):
-            times[at] = timebase
-            notices += filter(None, [assumed])
-    counter = headed and _COUNTER.fullmatch(letters(table.columns[first].name)) and _counts(loaded[first])
-    if counter and first not in times and len(loaded) > 1:
-        times[first] = Timebase(gaps=find_timebase(loaded[first], None).gaps)
-
-    stored = stored_rate(table)
-    rated = {at: timebase for at, timebase in times.items() if timebase.rate} or times or {0: Timebase()}
-    rated = {at: _with_stored_rate(timebase, stored, notices) for at, timebase in rated.items()}
-    channels = []
-    for at, channel in _channels(table, loaded, times).items():
-        timebase = rated[max((other for other in rated if other < at), default=min(rated))]
-        gaps = tuple(gap for gap in timebase.gaps if gap.index < len(channel))
-        channels.append(replace(channel, sample_rate=timebase.rate, gaps=gaps))
-    if words := [column.name for column in table.columns if column.kind == "text" and column.name]:
-        notices.append(f"Columns of text are no channels: {listing(words)}.")
-    fault = next((timebase.fault for timebase in times.values() if timebase.fault), None)
-    if not fault and any(table.columns[at].kind == "text" for at in candidates):
-        fault = "are neither plain numbers nor dates"
+    # Where each row is a channel, a column of text names it.
+    transposed = wide and len(series[0].labels) == len(series[0].values) <= FEW_ROWS
+    sensors = {"": series} if transposed else _sensors(found, series)
+    channels = [
+        channel for sensor, own in sensors.items() if own for channel in _channels(found, own, sensor)
+    ]
+    if not found.fault and any(table.columns[at].kind == "text" for at in times):
+        found.fault = "are neither plain numbers nor dates"
     return Contents(
         tuple(channels),
         stored_rpm(table),
-        tuple(dict.fromkeys(notices)),
-        f"has time stamps that {fault}" if fault else "has no time column",
-        numbered=not headed and not any(letters(title) == "source" for title in table.facts),
+        tuple(dict.fromkeys(found.notices)),
+        f"has time stamps that {found.fault}" if found.fault else "has no time column",
+        numbered=all(letters(channel.name).removeprefix("ch").isdigit() for channel in channels)
+        and not any(column.name for column in table.columns)
+        and "" in sensors,
     )

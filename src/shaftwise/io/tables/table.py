@@ -25,6 +25,11 @@ class Column:
     quantity: Quantity | None = None
 
     @property
+    def any_unit(self) -> str | None:
+        """The unit that is stated apart, or else the one in the name."""
+        return self.unit or split_unit(self.name)[1]
+
+    @property
     def key(self) -> str:
         """The name as the manifest's documentation spells it, without a unit."""
         return fold(self.name) if fold(self.name).startswith(META) else column_key(split_unit(self.name)[0])
@@ -42,6 +47,7 @@ class Table:
 
     `facts` are the rows of metadata around the table, by their first cell. `marks` has each decimal mark
     that the table is seen to use. `lazy` gives a column without loading it, where the format can.
+    `titles` are the lines above the table.
     """
 
     name: str
@@ -52,6 +58,7 @@ class Table:
     notices: tuple[str, ...] = ()
     origin: str | None = None
     lazy: Callable[[int], Samples] | None = None
+    titles: tuple[str, ...] = ()
 
     def position(self, key: str) -> int | None:
         found = [position for position, column in enumerate(self.columns) if column.key == key]
