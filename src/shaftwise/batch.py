@@ -39,7 +39,7 @@ class Batch:
         return self.progress(results, len(items), description) if self.progress else results
 
     def _on_threads(self, job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        threads = 1 if len(items) < 2 else self.jobs or -1
+        threads = 1 if len(items) < 2 else min(self.jobs or -1, len(items))
         return Parallel(threads, backend="threading", return_as="generator")(
             delayed(job)(item) for item in items
         )

@@ -2,13 +2,16 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from types import ModuleType
 from typing import TypeVar
 
 T = TypeVar("T")
 
 LISTED_NAMES = 12
+# A library's own message can quote a whole damaged line.
+QUOTED_CHARACTERS = 160
 
 
 class ShaftwiseError(Exception):
@@ -20,6 +23,28 @@ class ShaftwiseError(Exception):
 
 class NotAssessableError(ShaftwiseError):
     """The file was read, but its signal cannot support the answer that was asked for."""
+
+
+def detail(error: BaseException) -> str:
+    """A library's message in brackets, or nothing where it speaks only of the code's own insides."""
+    # scikit-learn's message on a bad setting is of both kinds, and worth reading.
+    inner = isinstance(error, ArithmeticError | TypeError | LookupError | AttributeError)
+    if inner and not isinstance(error, ValueError):
+        return ""
+    said = "".join(char if char.isprintable() else " " for char in str(error)[:QUOTED_CHARACTERS]).strip(" .")
+    return f" ({said})" if said else ""
+
+
+@contextmanager
+def calculating(name: object) -> Iterator[None]:
+    """Values that each passed their check may together be absurd. That costs one input, and is said in words."""
+    try:
+        yield
+    except (ArithmeticError, TypeError) as error:
+        raise ShaftwiseError(
+            f"{name} cannot be worked on: a value is far out of range, or of the wrong kind. Check the sample rate,"
+            " the speed and the settings. If they are right, report this."
+        ) from error
 
 
 def listing(names: Iterable[object]) -> str:

@@ -5,9 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     BeforeValidator,
     Field,
-    NonNegativeFloat,
-    PositiveFloat,
-    PositiveInt,
     field_validator,
     model_validator,
 )
@@ -17,6 +14,11 @@ from shaftwise.errors import listing
 from shaftwise.schema import Schema
 from shaftwise.units import Quantity
 
+# Far beyond any machine. Past these a value is a slip, which no later formula should have to survive.
+MIN_AMOUNT, MAX_RPM, MAX_COUNT = 1e-6, 1e7, 100_000
+
+Amount = Annotated[float, Field(gt=0), Field(ge=MIN_AMOUNT, le=MAX_RPM)]
+Count = Annotated[int, Field(gt=0, le=MAX_COUNT)]
 AnyCase = BeforeValidator(lambda value: value.strip().casefold() if isinstance(value, str) else value)
 Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
 Direction = Literal["radial", "axial"]
@@ -24,16 +26,16 @@ Direction = Literal["radial", "axial"]
 
 class Motor(Schema):
     kind: Annotated[Literal["induction", "synchronous", "brushless", "dc"] | None, AnyCase] = None
-    supply_hz: PositiveFloat | None = None
-    poles: Annotated[int, Field(gt=0, multiple_of=2)] | None = None
+    supply_hz: Amount | None = None
+    poles: Annotated[int, Field(gt=0, le=MAX_COUNT, multiple_of=2)] | None = None
 
 
 class Stage(Schema):
     """Stage n drives shaft n + 1. Pairs are (driving, driven); `ratio` is input over output speed."""
 
-    teeth: tuple[PositiveInt, PositiveInt] | None = None
-    pulleys_mm: tuple[PositiveFloat, PositiveFloat] | None = None
-    ratio: PositiveFloat | None = None
+    teeth: tuple[Count, Count] | None = None
+    pulleys_mm: tuple[Amount, Amount] | None = None
+    ratio: Amount | None = None
 
     @model_validator(mode="after")
     def _one_description(self) -> Self:
@@ -45,18 +47,18 @@ class Stage(Schema):
 class BearingOrders(Schema):
     """Fault frequencies in orders of the bearing's shaft. A damaged element strikes at twice `spin`."""
 
-    outer: PositiveFloat | None = None
-    inner: PositiveFloat | None = None
-    cage: PositiveFloat | None = None
-    spin: PositiveFloat | None = None
+    outer: Amount | None = None
+    inner: Amount | None = None
+    cage: Amount | None = None
+    spin: Amount | None = None
 
 
 class Bearing(Schema):
     name: Text | None = None
-    shaft: PositiveInt = 1
-    elements: Annotated[int, Field(ge=3)] | None = None
-    element_diameter_mm: PositiveFloat | None = None
-    pitch_diameter_mm: PositiveFloat | None = None
+    shaft: Count = 1
+    elements: Annotated[int, Field(ge=3, le=MAX_COUNT)] | None = None
+    element_diameter_mm: Amount | None = None
+    pitch_diameter_mm: Amount | None = None
     contact_angle_deg: Annotated[float, Field(ge=0, le=90)] = 0
     designation: Text | None = None
     orders: BearingOrders | None = None
@@ -77,8 +79,8 @@ class Bearing(Schema):
 
 
 class Impeller(Schema):
-    shaft: PositiveInt = 1
-    blades: PositiveInt
+    shaft: Count = 1
+    blades: Count
 
 
 class Sensor(Schema):
@@ -91,7 +93,7 @@ class Sensor(Schema):
     bearing: Text | None = None
     direction: Annotated[Direction | None, AnyCase] = None
     phase: Text | None = None
-    pulses_per_rev: PositiveFloat | None = None
+    pulses_per_rev: Amount | None = None
 
     @field_validator("scale")
     @classmethod
@@ -108,8 +110,8 @@ class Iso20816(Schema):
 
 class Machine(Schema):
     name: str | None = None
-    rpm: NonNegativeFloat | None = None
-    rpm_range: tuple[PositiveFloat, PositiveFloat] | None = None
+    rpm: Annotated[float, Field(ge=0, le=MAX_RPM)] | None = None
+    rpm_range: tuple[Amount, Amount] | None = None
     motor: Motor = Motor()
     stages: tuple[Stage, ...] = ()
     bearings: tuple[Bearing, ...] = ()

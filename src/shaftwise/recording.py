@@ -1,6 +1,5 @@
 """A recording: channels with their quantity, unit and rate, readable in blocks."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
@@ -10,10 +9,24 @@ from numpy.typing import ArrayLike, NDArray
 
 from shaftwise.arrays import Floats
 from shaftwise.errors import ShaftwiseError
-from shaftwise.machine import Machine
+from shaftwise.machine import MAX_RPM, MIN_AMOUNT, Machine
+from shaftwise.schema import checked
 from shaftwise.units import Quantity, conversion_factor, find_unit, parse_quantity
 
 BLOCK_SAMPLES = 1 << 20
+# In Hz: from a reading every few years to beyond the fastest oscilloscope.
+SAMPLE_RATES = (1e-9, 1e12)
+
+
+def checked_rate(sample_rate: object, name: str = "") -> float:
+    """The rate in Hz, if it is one that a recorder can have. `name` is the recording's, for the message."""
+    subject = f"{name}: the sample rate" if name else "The sample rate"
+    rate = checked(subject, sample_rate, float)
+    if not SAMPLE_RATES[0] <= rate <= SAMPLE_RATES[1]:
+        raise ShaftwiseError(
+            f"{subject} must be a positive number of Hz, from {SAMPLE_RATES[0]:g} to {SAMPLE_RATES[1]:g}, not {rate:g}."
+        )
+    return rate
 
 
 class Samples(Protocol):
@@ -74,8 +87,8 @@ class Channel:
     def __post_init__(self) -> None:
         if self.quantity is None and (unit := find_unit(self.unit)):
             object.__setattr__(self, "quantity", unit.quantity)
-        if self.sample_rate is not None and not 0 < self.sample_rate < math.inf:
-            raise ShaftwiseError(f"The sample rate must be a positive number of Hz, not {self.sample_rate}.")
+        if self.sample_rate is not None:
+            object.__setattr__(self, "sample_rate", checked_rate(self.sample_rate))
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -127,8 +140,12 @@ class Recording:
     notices: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.rpm is not None and not 0 <= self.rpm < math.inf:
-            raise ShaftwiseError(f"{self.name}: the speed must be 0 rpm or more, not {self.rpm}.")
+        if self.rpm is not None:
+            object.__setattr__(self, "rpm", rpm := checked(f"{self.name}: the speed", self.rpm, float))
+            if rpm and not MIN_AMOUNT <= rpm <= MAX_RPM:
+                raise ShaftwiseError(
+                    f"{self.name}: the speed must be 0 rpm or more, up to {MAX_RPM:,.0f}, not {rpm:g}."
+                )
 
     @classmethod
     def from_array(
@@ -169,7 +186,13 @@ class Recording:
         for channel, row in zip(names, rows, strict=True):
             sensor = machine.sensor(channel)
             made.append(
-                Channel(channel, row, float(sample_rate), unit or sensor.unit, stated or sensor.quantity)
+                Channel(
+                    channel,
+                    row,
+                    checked_rate(sample_rate, name),
+                    unit or sensor.unit,
+                    stated or sensor.quantity,
+                )
             )
         return cls(tuple(made), name, rpm, machine)
 

@@ -1,11 +1,17 @@
-"""The base of every settings file: frozen, and strict about keys that it does not know."""
+"""Checks of what users state: the base of every settings file, and single arguments."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Callable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from shaftwise.errors import ShaftwiseError, suggestion
+
+T = TypeVar("T")
+
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Schema(BaseModel):
@@ -42,3 +48,18 @@ class Schema(BaseModel):
             elif fault["type"] != "value_error":
                 cause = f"{cause}, not {fault['input']!r}."
             raise ShaftwiseError(": ".join(filter(None, (source, place, cause)))) from None
+
+
+def checked(subject: str, value: object, kind: type[T]) -> T:
+    """An argument from Python as the kind that it must be: "1500" is a number, and "fast" is refused in words."""
+    try:
+        return value if type(value) is kind else _adapter(kind).validate_python(value)
+    except ValidationError:
+        wanted = {float: "a number", int: "a whole number", str: "a text", Path: "a path"}[kind]
+        raise ShaftwiseError(f"{subject} must be {wanted}, not {repr(value)[:40]}.") from None
+
+
+def checked_options(options: Mapping[str, Any], kinds: Mapping[str, type]) -> dict[str, Any]:
+    """The options, with those that `kinds` lists as `checked` gives them."""
+    given = {name: value for name, value in options.items() if name in kinds and value is not None}
+    return {**options, **{name: checked(name, value, kinds[name]) for name, value in given.items()}}

@@ -21,7 +21,7 @@ from shaftwise.cli import (
     train,
 )
 from shaftwise.cli.terminal import NOTHING_DONE, complain
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, calculating
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -63,7 +63,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:
-        app(arguments, prog_name="shaftwise")
+        with calculating("The input"):
+            app(arguments, prog_name="shaftwise")
     except ShaftwiseError as error:
         complain(str(error))
         sys.exit(NOTHING_DONE)

@@ -27,7 +27,9 @@ def resample(signal: Floats, sample_rate: float, *, to_rate: float) -> Floats:
 def low_end(signal: Floats, sample_rate: float, *, top_hz: float) -> tuple[float, Floats]:
     """A rate of a little over twice `top_hz`, and the signal at that rate, for a quicker look at its spectrum."""
     length = fft.prev_fast_len(len(signal), real=True)
-    kept = min(length, fft.next_fast_len(int(2.2 * top_hz * length / sample_rate) + 2, real=True))
+    kept = min(
+        length, fft.next_fast_len(int(min(2.2 * top_hz * length / sample_rate, length)) + 2, real=True)
+    )
     return sample_rate * kept / length, fft.irfft(
         fft.rfft(signal[:length], norm="forward"), kept, norm="forward"
     )

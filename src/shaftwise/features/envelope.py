@@ -6,6 +6,7 @@ from pydantic import PositiveFloat, PositiveInt
 from shaftwise.arrays import Floats
 from shaftwise.dsp.envelope import envelope
 from shaftwise.dsp.spectra import power_spectrum
+from shaftwise.errors import NotAssessableError
 from shaftwise.features.context import Columns, Context, FeatureSet, log_share, ratio
 from shaftwise.features.spectral import band_shares
 from shaftwise.features.statistics import statistics_of
@@ -33,6 +34,10 @@ class EnvelopeShape(FeatureSet):
         top_hz = min(self.max_modulation_hz, rate / 2)
         searched = slice(SKIPPED_LINES, max(SKIPPED_LINES + 1, int(np.searchsorted(spectrum.hz, top_hz))))
         lines = spectrum.values[:, searched]
+        if not lines.size:
+            raise NotAssessableError(
+                f"A window of {windows.shape[-1]} samples has no envelope. Check the sample rate."
+            )
         return {
             "envelope_depth": ratio(outline.std(axis=-1), outline.mean(axis=-1)),
             **statistics_of(outline, ("skewness", "kurtosis"), "envelope_"),

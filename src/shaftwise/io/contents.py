@@ -11,11 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, detail
 from shaftwise.recording import Channel
-
-# A library's own message can quote a whole damaged line.
-QUOTED_CHARACTERS = 160
 
 
 @dataclass(frozen=True)
@@ -50,10 +47,8 @@ def reading(name: object) -> Iterator[None]:
             raise ShaftwiseError(
                 f"{name} cannot be opened: {os.strerror(error.errno)}. Check the path."
             ) from error
-        said = "".join(c if c.isprintable() else " " for c in str(error)[:QUOTED_CHARACTERS]).strip(" .")
         raise ShaftwiseError(
-            f"{name} is damaged, cut short or not what its extension says ({said or type(error).__name__}). "
-            "Copy or export it again."
+            f"{name} is damaged, cut short or not what its extension says{detail(error)}. Copy or export it again."
         ) from error
 
 

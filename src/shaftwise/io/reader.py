@@ -21,6 +21,7 @@ from shaftwise.io.tables.table import Table
 from shaftwise.io.timebase import NO_UNIT, rises
 from shaftwise.machine import Machine
 from shaftwise.recording import Channel, Recording
+from shaftwise.schema import checked
 
 FRAME_NAME = "DataFrame"
 # A signal may rise for this many samples by chance.
@@ -138,7 +139,15 @@ def read(
     """
     stated = Stated(sample_rate, split_channels(channels), unit, quantity, rpm, given_machine(machine))
     stated = replace(stated, sheet=None if sheet is None else str(sheet))
+    start, end = (
+        None if time is None else checked(name, time, float)
+        for name, time in (("start", start), ("end", end))
+    )
     if isinstance(source, pd.DataFrame):
         with reading(FRAME_NAME):
             return open_recording(frame_table(source, FRAME_NAME), stated, start, end)
+    if not isinstance(source, str | PathLike):
+        raise ShaftwiseError(
+            f"A {type(source).__name__} is no file. Give a path, a DataFrame, or use Recording.from_array."
+        )
     return open_recording(Path(source), stated, start, end)

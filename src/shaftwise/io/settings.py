@@ -37,4 +37,4 @@ def given_machine(machine: Machine | Mapping[str, Any] | str | PathLike[str] | N
     """From a path, or from the keys of a machine file."""
     if machine is None or isinstance(machine, Machine):
         return machine
-    return Machine.parse(machine, "machine") if isinstance(machine, Mapping) else read_machine(machine)
+    return read_machine(machine) if isinstance(machine, str | PathLike) else Machine.parse(machine, "machine")

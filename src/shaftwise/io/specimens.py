@@ -132,11 +132,12 @@ def _of_table(table: FeatureTable, indicators: Collection[str], notices: list[st
         table.name, described.loc[:, ~described.columns.duplicated()], table.features[free], notices
     )
     histories, times = (
-        names.groupby(["specimen", "point"]).ngroup().to_numpy(np.int64),
+        names.groupby(["specimen", "point"]).ngroup(),
         _seconds(about["time"]),
     )
     # A gateway numbers the packets of all its sensors in one series.
-    orders = [(np.lexsort((times, groups)), groups) for groups in (histories, 0 * histories)]
+    groupings: list[Integers] = [np.asarray(histories, dtype=np.int64), np.zeros(len(times), dtype=np.int64)]
+    orders = [(np.lexsort((times, groups)), groups) for groups in groupings]
     counters = [
         name
         for name in free

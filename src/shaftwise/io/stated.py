@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 
 from shaftwise.errors import ShaftwiseError, listing, suggestion
@@ -10,7 +10,8 @@ from shaftwise.io.entry import Stated
 from shaftwise.io.names import fold, split_unit
 from shaftwise.io.timebase import stretched
 from shaftwise.machine import Machine, Sensor
-from shaftwise.recording import Channel, Recording
+from shaftwise.recording import Channel, Recording, checked_rate
+from shaftwise.schema import checked_options
 from shaftwise.units import Quantity, find_unit, parse_quantity, same_unit
 
 # A rate or a speed that is stated this close to the file's only rounds it.
@@ -19,7 +20,14 @@ _SHAFT_SIGNALS = ("speed", "tachometer")
 
 
 def split_channels(channels: str | int | Sequence[str | int] | None) -> tuple[str, ...] | None:
-    parts = str(channels).split("|") if isinstance(channels, str | int) else channels or ()
+    several = isinstance(channels, Iterable) and not isinstance(channels, str)
+    parts = (
+        channels
+        if several and isinstance(channels, Iterable)
+        else str(channels).split("|")
+        if channels is not None
+        else ()
+    )
     return tuple(filter(None, (str(part).strip() for part in parts))) or None
 
 
@@ -119,10 +127,10 @@ def recognised(channel: Channel) -> Channel:
 
 def apply(recording: Recording, stated: Stated, *, numbered: bool = False) -> Recording:
     name, notices = recording.name, list[str]()
-    if stated.sample_rate is not None and not 0 < stated.sample_rate < math.inf:
-        raise ShaftwiseError(
-            f"{name}: the sample rate must be a positive number of Hz, not {stated.sample_rate}."
-        )
+    kinds = {"sample_rate": float, "rpm": float, "unit": str, "quantity": str}
+    stated = replace(stated, **checked_options({key: getattr(stated, key) for key in kinds}, kinds))
+    if stated.sample_rate is not None:
+        checked_rate(stated.sample_rate, name)
     stored = _pick(recording, stated.channels, numbered) if stated.channels else recording.channels
     channels, machine, scaled = list(stored), recording.machine, set()
     if stated.machine is not None and stated.machine != machine:

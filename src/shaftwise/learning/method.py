@@ -10,7 +10,7 @@ from sklearn.dummy import DummyClassifier
 
 from shaftwise.arrays import Floats
 from shaftwise.charts import Chart
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, detail
 from shaftwise.learning.dataset import Dataset, pool
 from shaftwise.learning.estimators import Estimator, bootstrapped
 from shaftwise.learning.graphs import FittedGraph
@@ -99,9 +99,9 @@ class Method:
             )
         try:
             estimator.fit(rows, target)
-        except (ValueError, TypeError, np.linalg.LinAlgError) as error:
+        except (ValueError, TypeError, ArithmeticError, np.linalg.LinAlgError) as error:
             raise ShaftwiseError(
-                f"The estimator '{self.name}' could not be fitted to {len(data)} rows ({error}). Add data, or"
+                f"The estimator '{self.name}' could not be fitted to {len(data)} rows{detail(error)}. Add data, or"
                 " change the estimator or its settings."
             ) from error
         sample = rows[:: -(-len(rows) // CHECKED_ROWS)].copy()

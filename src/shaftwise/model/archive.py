@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import FiniteFloat, PositiveFloat, TypeAdapter
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.errors import ShaftwiseError, detail, listing
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.sets import function_name
 from shaftwise.io.output import atomic
@@ -113,7 +113,7 @@ def load_model(path: str | PathLike[str], *, features: Sequence[FeatureFunction]
         raise ShaftwiseError(f"{path} cannot be opened: {error.strerror}. Check the path.") from error
     except Exception as error:  # zipfile, json, NumPy and ONNX Runtime each have errors of their own.
         raise ShaftwiseError(
-            f"{path} is damaged, or is not a Shaftwise model file ({str(error)[:100]}). Copy it again, or"
+            f"{path} is damaged, or is not a Shaftwise model file{detail(error)}. Copy it again, or"
             " train again."
         ) from error
     needed = model.card.plan.functions if model.card.plan else ()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, detail
 from shaftwise.monitor.database import Database
 from shaftwise.monitor.delivery import Send, deliver, webhook
 from shaftwise.monitor.folder import Folders
@@ -85,7 +85,7 @@ def _keep(
         except sqlite3.Error as error:
             troubles.report(name, database.trouble(error))
         except Exception as error:
-            troubles.report(name, f"{name} failed ({error!r}), and starts again. Report this.")
+            troubles.report(name, f"{name} failed{detail(error)}, and starts again. Report this.")
         finally:
             mended.cancel()
         stop.wait(RESTART_SECONDS)

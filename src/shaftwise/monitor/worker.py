@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, detail
 from shaftwise.io import open_recording
 from shaftwise.io.contents import reading
 from shaftwise.model.archive import load_model
@@ -74,7 +74,7 @@ class Worker:
             raise
         except Exception as error:  # No recording may stop the watch over the others.
             unforeseen = (
-                f"{arrival.origin} could not be analysed ({error!r}). Report this, with the recording."
+                f"{arrival.origin} could not be analysed{detail(error)}. Report this, with the recording."
             )
             reason = in_plant_terms(str(error)) if isinstance(error, ShaftwiseError) else unforeseen
             with self.database.transaction() as db:

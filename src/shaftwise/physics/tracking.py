@@ -22,7 +22,7 @@ EDGE_TURNS = 4
 def tracked_speed(speed: Speed, channels: Sequence[Channel]) -> Speed:
     """The speed with its course, if the line at 1× is clear and wanders; else as it was."""
     for channel in channels:
-        if channel.seconds * speed.hz < 4 * EDGE_TURNS:
+        if channel.seconds * speed.hz < 4 * EDGE_TURNS or speed.hz >= channel.rate / 2:
             continue
         rate, signal = low_end(channel.read(), channel.rate, top_hz=4 * speed.hz)
         edge = round(EDGE_TURNS * rate / speed.hz)

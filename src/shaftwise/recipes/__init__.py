@@ -10,7 +10,7 @@ from shaftwise.errors import look_up
 from shaftwise.features.plan import Extraction
 from shaftwise.io import read_toml
 from shaftwise.learning.selection import Selector
-from shaftwise.schema import Schema
+from shaftwise.schema import Schema, checked
 
 DEFAULT_RECIPE = "auto"
 
@@ -54,7 +54,7 @@ def built_in() -> dict[str, Path]:
 
 def recipe_path(recipe: str | PathLike[str]) -> Path:
     """The file of a built-in recipe's name, or the path as given."""
-    path = Path(recipe)
+    path = checked("recipe", recipe, Path)
     is_name = isinstance(recipe, str) and (recipe in built_in() or not (path.suffix or path.is_file()))
     return look_up(built_in(), str(recipe).casefold(), "recipe") if is_name else path
 

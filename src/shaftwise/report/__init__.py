@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from shaftwise.workflows.life_results import LifeComparison, LifeTraining
     from shaftwise.workflows.training import Training
 
+Diagnoses = Diagnosis | Sequence[Diagnosis | Failure]
+
 
 def write_report(
-    result: "Training | Comparison | LifeTraining | LifeComparison | Forecasts | Sequence[Diagnosis | Failure]",
+    result: "Training | Comparison | LifeTraining | LifeComparison | Forecasts | Diagnoses",
     path: str | PathLike[str],
     *,
     note: str = "",
@@ -25,6 +27,7 @@ def write_report(
     from shaftwise.workflows.forecast import Forecasts
 
     check_extension(Path(path), "report")
+    result = [result] if isinstance(result, Diagnosis) else result
     if isinstance(result, Forecasts):
         from shaftwise.report.forecasts import write_forecasts
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from shaftwise.arrays import Floats
 from shaftwise.errors import ShaftwiseError
+from shaftwise.machine import MAX_RPM
 from shaftwise.recording import Channel
 
 # Even under a steady load, an induction motor's speed wanders by about this share.
@@ -29,7 +30,12 @@ class Motion:
         cls, rpm: float, seconds: float, sample_rate: float, rise: float, random: np.random.Generator
     ) -> "Motion":
         """The speed rises evenly by the share `rise` from start to end."""
-        if not (rpm > 0 and rise > -1 and sample_rate > 0 and 16 <= seconds * sample_rate <= MAX_SAMPLES):
+        if not (
+            0 < rpm * max(1, 1 + rise) <= MAX_RPM
+            and rise > -1
+            and sample_rate > 0
+            and 16 <= seconds * sample_rate <= MAX_SAMPLES
+        ):
             raise ShaftwiseError(
                 f"A simulation needs a positive speed and rate, and from 16 to {MAX_SAMPLES:,} samples: "
                 f"not {rpm:g} rpm and {seconds:g} s at {sample_rate:g} Hz."

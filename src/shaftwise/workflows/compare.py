@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import pandas as pd
 
 from shaftwise.diagnosis import Failure
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, detail
 from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
 from shaftwise.io.output import write_predictions
@@ -202,8 +202,11 @@ def _results(
             yield trained(source, material, estimator, rules, whole=False)
         except Exception as error:  # An estimator may be the user's own, and fail in any way.
             name = estimator if isinstance(estimator, str | None) else type(estimator).__name__
-            yield Skipped(
-                material.recipe.name,
-                name or "its estimator",
-                str(error) if isinstance(error, ShaftwiseError) else f"{type(error).__name__}: {error}",
+            # Whoever wrote an estimator needs its own error.
+            own = f"{type(error).__name__}: {error}" if name is not estimator else None
+            reason = (
+                str(error)
+                if isinstance(error, ShaftwiseError)
+                else own or f"it could not be scored{detail(error)}."
             )
+            yield Skipped(material.recipe.name, name or "its estimator", reason)

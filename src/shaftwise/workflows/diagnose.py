@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from shaftwise.diagnosis import Diagnosis, Failure
-from shaftwise.errors import NotAssessableError, ShaftwiseError
+from shaftwise.errors import NotAssessableError, ShaftwiseError, calculating
 from shaftwise.features.extract import extract
 from shaftwise.io import collect, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
@@ -21,6 +21,7 @@ from shaftwise.physics.assess import assess
 from shaftwise.physics.outcome import Outcome
 from shaftwise.quality import STEADY_QUANTITIES
 from shaftwise.recording import Recording
+from shaftwise.schema import checked
 from shaftwise.segments import running_segments
 from shaftwise.workflows.curves import plain_curves
 from shaftwise.workflows.options import Options, settle, undone, wants_segments
@@ -72,16 +73,13 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     if healthy and loaded:
         check_healthy(healthy, loaded.labels, "The model")
         loaded = loaded.with_healthy(healthy)
+    if not (baseline is None or isinstance(baseline, Recording)):
+        baseline = checked("baseline", baseline, Path)
+        baseline = baseline.absolute() if stated.anchored else baseline
     examiner = Examiner(
         model=loaded,
         bearing=Bearing.parse({"designation": designation}, "--bearing") if designation else None,
-        baseline=(
-            baseline
-            if baseline is None or isinstance(baseline, Recording)
-            else Path(baseline).absolute()
-            if stated.anchored
-            else Path(baseline)
-        ),
+        baseline=baseline,
         stated=stated,
         segments=wants_segments(options),
         curves=curves,
@@ -125,7 +123,8 @@ class Examiner:
             # A baseline is read as its recording is, but ran at a speed of its own.
             source, like = self.baseline or entry.baseline, replace(entry.stated or self.stated, rpm=None)
             baseline = open_recording(source, like) if source else None
-            result = self.of_recording(recording, baseline)
+            with calculating(entry.file):
+                result = self.of_recording(recording, baseline)
         except ShaftwiseError as error:
             return Failure(entry.file, entry.row, str(error))
         return replace(result, file=entry.file, row=entry.row, asset=entry.asset, point=entry.point)

@@ -29,6 +29,7 @@ from shaftwise.prognosis.ranking import Rank, rank_indicators
 from shaftwise.prognosis.reading import Reading, take_reading
 from shaftwise.prognosis.transitions import timed_steps
 from shaftwise.recording import Recording
+from shaftwise.schema import checked
 from shaftwise.workflows.histories import gather
 from shaftwise.workflows.options import Options, settle, wants_segments
 from shaftwise.workflows.tables import features_for
@@ -88,6 +89,8 @@ def forecast(
     seconds or a text such as `30d`. `transitions` is a square table of probabilities per recording.
     """
     stated, batch = settle(options)
+    limit = None if limit is None else checked("limit", limit, float)
+    indicator = None if indicator is None else checked("indicator", indicator, str)
     if limit is not None and not math.isfinite(limit):
         raise ShaftwiseError(f"--limit must be a finite number, not {limit}.")
     loaded = model if model is None or isinstance(model, Model | LifeModel) else load_model(model)

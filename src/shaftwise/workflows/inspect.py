@@ -22,6 +22,7 @@ from shaftwise.io.manifest import KEYS, read_manifest
 from shaftwise.io.reader import open_leniently
 from shaftwise.io.tables.table import Table
 from shaftwise.recording import Channel, Recording
+from shaftwise.schema import checked
 from shaftwise.workflows.options import Options, settle
 
 
@@ -206,6 +207,14 @@ def inspect(
 ) -> list[Summary]:
     """One summary for each file, in order. A folder stands for its manifest, or else for its recordings."""
     stated, batch = settle(options)
-    given = [files] if isinstance(files, str | PathLike) else files
-    found = [file for one in given for file in _files(str(one))]
+    given = (
+        files
+        if isinstance(files, Iterable) and not isinstance(files, str) and not hasattr(files, "columns")
+        else [files]
+    )
+    found = [
+        file
+        for one in given
+        for file in _files(one if isinstance(one, str) else str(checked("A file", one, Path)))
+    ]
     return list(batch.map(partial(_summary, stated), found, "Reading"))

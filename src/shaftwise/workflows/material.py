@@ -16,11 +16,19 @@ from shaftwise.io.entry import FeatureTable, Stated
 from shaftwise.learning.scores import MAX_GRADES
 from shaftwise.learning.splits import DEFAULT_FOLDS, Splitter
 from shaftwise.recipes import Recipe
+from shaftwise.schema import checked_options
 from shaftwise.workflows.datasets import Labelled
 from shaftwise.workflows.features import Tabulated, tabulate
 from shaftwise.workflows.options import Options
 from shaftwise.workflows.tables import features_for
 
+# More splits than this no longer move a mean.
+MAX_REPEATS = 1000
+_KINDS = {
+    **dict.fromkeys(("target", "hold_out"), str),
+    **dict.fromkeys(("folds", "repeats", "seed"), int),
+    **dict.fromkeys(("reject", "false_alarms", "max_life"), float),
+}
 TARGETS = {"label": "label", "severity": "severity", "life": "life"}
 
 
@@ -62,10 +70,16 @@ class Rules:
     def taken_from(cls, options: StudyOptions) -> "Rules":
         """Removes its own keys from `options`."""
         remaining: Any = options
-        rules = cls(**{key: remaining.pop(key) for key in RuleOptions.__optional_keys__ if key in remaining})
+        given = {key: remaining.pop(key) for key in RuleOptions.__optional_keys__ if key in remaining}
+        rules = cls(
+            **checked_options({key: value for key, value in given.items() if value is not None}, _KINDS)
+        )
         limits = {
             "folds": (rules.folds is None or rules.folds >= 2, "2 or more"),
-            "repeats": (rules.repeats is None or rules.repeats >= 1, "1 or more"),
+            "repeats": (
+                rules.repeats is None or 1 <= rules.repeats <= MAX_REPEATS,
+                f"from 1 to {MAX_REPEATS}",
+            ),
             "seed": (0 <= rules.seed < 2**31, f"from 0 to {2**31 - 1}"),
             "reject": (0 <= rules.reject < 1, "a share from 0 to under 1"),
             "false_alarms": (0 < rules.false_alarms < 0.5, "a share between 0 and 0.5"),

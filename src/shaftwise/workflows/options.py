@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from typing import TypedDict
+from typing import TypedDict, cast
 
 from shaftwise.batch import Batch, Progress
 from shaftwise.cluster import Cluster
@@ -12,6 +12,7 @@ from shaftwise.io.entry import Entry, Stated
 from shaftwise.io.settings import given_machine
 from shaftwise.io.stated import split_channels
 from shaftwise.machine import Machine
+from shaftwise.schema import checked_options
 from shaftwise.units import parse_quantity
 
 
@@ -44,6 +45,7 @@ def wants_segments(options: Options) -> bool:
 def settle(options: Options) -> tuple[Stated, Batch]:
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument '{unknown.pop()}'")
+    options = cast(Options, checked_options(options, {"jobs": int, "quantity": str, "scheduler": str}))
     machine, channels, quantity = options.get("machine"), options.get("channels"), options.get("quantity")
     if (jobs := options.get("jobs")) is not None and jobs < 1:
         raise ShaftwiseError(f"The number of jobs must be 1 or more, not {jobs}.")

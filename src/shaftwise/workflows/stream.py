@@ -22,7 +22,7 @@ from shaftwise.machine import Machine
 from shaftwise.model.archive import load_model
 from shaftwise.model.model import Model
 from shaftwise.recipes import Recipe, load_recipe
-from shaftwise.recording import Channel, Recording
+from shaftwise.recording import Channel, Recording, checked_rate
 from shaftwise.workflows.diagnose import Examiner
 from shaftwise.workflows.options import Options, settle
 
@@ -43,7 +43,7 @@ class _Signal:
     """Cuts chunks into windows, and holds no more than one."""
 
     def __init__(self, sample_rate: float, options: SignalOptions) -> None:
-        self.rate, self.seen = float(sample_rate), 0
+        self.rate, self.seen = checked_rate(sample_rate), 0
         self._names = split_channels(options.get("channels")) or ("ch1",)
         self._stated, _ = settle(cast(Options, {**options, "channels": None}))
         self._held, self._cut = np.empty((len(self._names), 0)), 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from shaftwise.arrays import Floats, Integers
-from shaftwise.errors import ShaftwiseError
+from shaftwise.errors import ShaftwiseError, detail
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.estimators.members import members_of
 from shaftwise.learning.graphs import boosting, gaussians, own, wrappers  # noqa: F401 (they register)
@@ -42,7 +42,7 @@ class FittedGraph:
             stored = graph.run(self.sample)
         except Exception as error:  # The converters raise many kinds.
             raise ShaftwiseError(
-                f"The model cannot be saved, since {name} does not convert to ONNX ({str(error)[:120]}). "
+                f"The model cannot be saved, since {name} does not convert to ONNX{detail(error)}. "
                 "Use it without saving, or choose another estimator."
             ) from error
         fitted = self.run(self.sample)
