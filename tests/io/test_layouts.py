@@ -332,3 +332,23 @@ def test_a_spectrum_beside_a_waveform_is_left_out_and_a_drives_frequency_is_not(
 def test_a_table_above_the_one_that_is_read_is_named(save):
     text = "speed\n" + "1500\n" * 20 + "\nt (ms),x,y\n" + lines([[at, 0.5, 0.25] for at in range(900)], ",")
     assert read(save(text)).notices == ("20 row(s) of numbers above the table were left out.",)
+
+
+@pytest.mark.parametrize("first", ["0.1,oops,0.3", "0.1x,0.2,0.3"])
+def test_a_spoilt_first_row_is_no_header(save, first):
+    rows = [",".join(map(str, row)) for row in Signals(3, 500, 100, 0).values.T]
+    recording = read(save("\n".join([first, *rows]), "a.csv"), sample_rate=100)
+    assert [(each.name, len(each)) for each in recording.channels] == [(f"ch{n}", 501) for n in (1, 2, 3)]
+    assert "has text in 1 of its rows" in recording.notices[0]
+
+
+def test_an_empty_column_is_named_in_a_notice(save):
+    rows = [f"{a},,{b}" for a, b in Signals(2, 500, 100, 0).values.T]
+    recording = read(save("\n".join(["a,lost,b", *rows]), "a.csv"), sample_rate=100)
+    assert recording.notices == ("Empty columns were left out: lost.",)
+
+
+def test_a_no_break_space_keeps_a_unit_with_its_name(save):
+    rows = [f"{1000 * time:g} {value[0]}" for time, value in Signals(1, 500, 100, 0).rows()]
+    (channel,) = read(save("\n".join(["Time\u00a0(ms) x\u00a0(g)", *rows]), "a.txt")).channels
+    assert (channel.sample_rate, channel.unit) == (pytest.approx(100), "g")

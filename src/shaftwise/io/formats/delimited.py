@@ -36,7 +36,7 @@ SAMPLED_LINES = 30
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Between spaces, a unit in brackets stays with the name before it.
-_WORD = re.compile(r'"([^"]*)"|([^\s(\[]\S*(?: [(\[][^)\]]*[)\]])?|\S+)')
+_WORD = re.compile(r'"([^"]*)"|([^\s(\[]\S*(?:[^\S\r\n][(\[][^)\]]*[)\]])?|\S+)')
 _COMMA_DECIMAL = re.compile(r"\s*([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?\s*")
 
 

@@ -15,6 +15,7 @@ from shaftwise.io.names import letters
 from shaftwise.io.tables.body import spell
 from shaftwise.io.tables.buffers import FEW_ROWS
 from shaftwise.io.tables.frames import frame_table
+from shaftwise.io.tables.rows import clean, is_value
 from shaftwise.io.tables.table import Table
 from shaftwise.io.text import all_bytes, decode
 from shaftwise.io.variables import MIN_SAMPLES, as_signal
@@ -90,7 +91,7 @@ def _frame(key: str, rows: list[Any], holder: Mapping[str, Any], found: _Arrays)
         return pd.DataFrame({key: rows})
     if not all(isinstance(row, list) and all(map(_is_scalar, row)) for row in rows):
         return pd.DataFrame([dict(_flat(row)) for row in rows])
-    if all(isinstance(cell, str) for cell in rows[0]):
+    if all(isinstance(cell, str) and not is_value(cell) for cell in rows[0]):
         return pd.DataFrame(rows[1:], columns=rows[0])
     frame = pd.DataFrame(rows)
     described = _described(holder, frame.shape[1])
@@ -129,7 +130,10 @@ def _walk(path: Path, holder: Mapping[str, Any], place: tuple[str, ...], outer: 
 
 def _table(path: Path, arrays: _Arrays, notices: tuple[str, ...]) -> Table:
     table = frame_table(pd.concat(arrays.frames, axis=1), str(path))
-    units = {name: ((unit := find_unit(text)) and unit.symbol) or text for name, text in arrays.units.items()}
+    units = {
+        clean(name): ((unit := find_unit(text)) and unit.symbol) or text
+        for name, text in arrays.units.items()
+    }
     columns = tuple(replace(column, unit=units.get(column.name) or None) for column in table.columns)
     return replace(table, columns=columns, facts=arrays.facts, marks=table.marks or ".", notices=notices)
 

@@ -118,6 +118,13 @@ class _Rows:
         following = range(len(self.rows))[later[-1] + 1 :][:SHORT_RUN]
         return (len(self.values) > 1 or named) and sum(map(self.is_data, following)) >= later[-1] - index
 
+    def is_spoilt_data(self, index: int) -> bool:
+        """Whether half the cells of this row are fractions, which are samples sooner than names."""
+        cells = [cell_at(self.rows[index], position) for position in self.values]
+        fractions = sum(is_number(cell) and bool(re.search(r"[.,]", cell)) for cell in cells)
+        named = any(time_name(fold(cell))[0] for cell in cells)
+        return 2 * fractions >= len(cells) == extent(self.rows[index]) and not named
+
     def with_flawed_rows(self, index: int) -> int:
         """The start of the data, counting rows just above the first clean one that have slips or holes."""
         rows, top = self.rows, index
@@ -128,6 +135,8 @@ class _Rows:
             and top - 1 in self.headers
             and not (_is_setting(rows[top - 1]) or _names_by_number(rows[index - 1]))
         ):
+            return top
+        if top == index - 1 and self.is_spoilt_data(top):
             return top
         # A title is in the first column alone, so the others tell a row of NaN from it.
         others = self.values[1:] or self.values

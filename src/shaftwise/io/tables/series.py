@@ -134,6 +134,10 @@ def load_series(table: Table, times: Sequence[int], notices: list[str]) -> list[
     body = table.load([at for at, column in enumerate(table.columns) if column.kind == "number"])
     notices += body.notices
     filled = {at: cells for at, cells in enumerate(body.cells) if cells.null_count < len(cells)}
+    if filled and (
+        empty := [one.name for at, one in enumerate(table.columns) if one.name and at not in filled]
+    ):
+        notices.append(f"Empty columns were left out: {listing(empty)}.")
     cells = joined_moments(filled, [at for at in filled if table.columns[at].kind == "moment"])
     parsed = [_parsed(table, at, found) for at, found in cells.items()]
     series = [one for one, _ in parsed]
