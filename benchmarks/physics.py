@@ -13,9 +13,9 @@ from public_data import manifest
 
 import shaftwise
 from shaftwise import Machine
-from shaftwise.batch import Batch
 from shaftwise.io import Stated, collect
-from shaftwise.kinematics import bearing_orders
+from shaftwise.machine.kinematics import bearing_orders
+from shaftwise.parallel.batch import Batch
 from shaftwise.simulate import vibration
 
 ELEMENTS = {"BPFO": "outer_race", "BPFI": "inner_race", "BSF": "rolling_element", "FTF": "cage"}

@@ -11,7 +11,7 @@ from pathlib import Path
 from public_data import folder
 
 import shaftwise
-from shaftwise.batch import Batch
+from shaftwise.parallel.batch import Batch
 from shaftwise.workflows.simulate import write_simulated_set
 
 # Recipe, data, whether to run all the recipe's estimators, and options.

@@ -25,7 +25,7 @@ from scipy import stats
 import shaftwise
 from shaftwise.features.extract import extract
 from shaftwise.io import Stated, collect, write_signal
-from shaftwise.kinematics import bearing_orders
+from shaftwise.machine.kinematics import bearing_orders
 from shaftwise.recipes import load_recipe
 
 WINDOWS = np.random.default_rng(0).standard_normal((16, 64_000))

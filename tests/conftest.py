@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import shaftwise
-from shaftwise.batch import Batch
 from shaftwise.cli import main
+from shaftwise.parallel.batch import Batch
 from shaftwise.workflows.simulate import write_simulated_set
 
 

@@ -1,8 +1,5 @@
 from . import simulate as simulate
-from .diagnosis import Diagnosis as Diagnosis
-from .diagnosis import Failure as Failure
-from .diagnosis import Finding as Finding
-from .errors import ShaftwiseError as ShaftwiseError
+from .core.errors import ShaftwiseError as ShaftwiseError
 from .features.context import Context as Context
 from .io import read as read
 from .io import read_machine as read_machine
@@ -10,10 +7,13 @@ from .machine import Machine as Machine
 from .model.archive import load_model as load_model
 from .model.life import LifeModel as LifeModel
 from .model.model import Model as Model
-from .prognosis.outlook import Forecast as Forecast
+from .prognosis.results import Forecast as Forecast
 from .recording import Channel as Channel
 from .recording import Recording as Recording
 from .report import write_report as write_report
+from .results.diagnosis import Diagnosis as Diagnosis
+from .results.diagnosis import Failure as Failure
+from .results.diagnosis import Finding as Finding
 from .workflows.compare import compare as compare
 from .workflows.diagnose import diagnose as diagnose
 from .workflows.export import export as export

@@ -5,12 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import signal
 
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.envelope import envelope
 from shaftwise.dsp.filters import band_pass, notch
 from shaftwise.dsp.resampling import resample, thin
 from shaftwise.dsp.spectra import amplitude_spectrum, power_density, power_spectrum
 from shaftwise.dsp.wavelets import wavelet_bands
-from shaftwise.errors import NotAssessableError
 
 RATE = 4000
 

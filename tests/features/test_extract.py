@@ -3,11 +3,11 @@ import pandas as pd
 import pytest
 
 from shaftwise import Channel, Recording, ShaftwiseError
-from shaftwise.channels import Slot, match_channels
-from shaftwise.errors import NotAssessableError
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.features import windows
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import Extraction, make_plan
+from shaftwise.recording.slots import Slot, match_channels
 
 LEVELS = {"window": {"seconds": 1, "overlap": 0.5}, "features": [{"set": "time"}]}
 

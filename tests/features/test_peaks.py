@@ -3,7 +3,7 @@ import pytest
 from scipy import signal
 
 from shaftwise import Context, ShaftwiseError
-from shaftwise.errors import NotAssessableError
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.features.peaks import BandPeaks, ShaftHarmonics, SpectrumLevel
 
 RATE = 4000

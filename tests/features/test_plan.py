@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from shaftwise import Channel, Recording, ShaftwiseError
-from shaftwise.errors import NotAssessableError
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.features.context import FeatureSet
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import Extraction, make_plan

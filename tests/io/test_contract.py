@@ -16,7 +16,7 @@ import pyuff
 import scipy.io
 import soundfile
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import read
 from shaftwise.io.formats import FORMATS, SUFFIXES
 

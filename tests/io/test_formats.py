@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 import soundfile
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import Stated, collect, read
 
 with warnings.catch_warnings(action="ignore"):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import Entry, FeatureTable, Stated, collect, open_recording
 from shaftwise.machine import Machine
 from shaftwise.recording import Recording

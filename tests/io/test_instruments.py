@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import Entry, Stated, collect, read
 from shaftwise.io.reader import open_leniently
 

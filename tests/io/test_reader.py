@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import Stated, collect, read, read_machine, read_toml
 from shaftwise.machine import Machine
 

@@ -5,7 +5,7 @@ import csv
 import pytest
 
 import shaftwise
-from shaftwise.units import same_unit
+from shaftwise.core.units import same_unit
 
 
 def test_every_example(data):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.io
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import read
 
 FAST, SLOW = np.random.default_rng(0).normal(size=641), np.full(41, 900.0)

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import FeatureTable, Stated, collect, read, write_signal, write_table
 from shaftwise.recording import Recording
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import shaftwise
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor import inbox, records
 from shaftwise.monitor.database import SCHEMA_VERSION, Database
 from shaftwise.monitor.payload import MAX_PAYLOAD_BYTES, read_message

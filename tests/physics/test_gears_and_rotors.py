@@ -5,8 +5,8 @@ import pytest
 
 import shaftwise
 from shaftwise import Failure, Machine, Recording
-from shaftwise.diagnosis import SEVERITIES
 from shaftwise.physics.gear_indicators import indicators
+from shaftwise.results.diagnosis import SEVERITIES
 from shaftwise.simulate import vibration
 
 QUICK = {"sample_rate": 12800, "seconds": 3}

@@ -8,13 +8,13 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import cross_val_score
 
 from shaftwise import Recording
+from shaftwise.features.examples import example_curves
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import make_plan, outline
 from shaftwise.machine import Machine, Stage
 from shaftwise.recipes import load_recipe
 from shaftwise.recipes.learners import learner_of
 from shaftwise.simulate import BRUSHLESS_CONDITIONS, brushless, cranking
-from shaftwise.workflows.curves import example_curves
 from shaftwise.workflows.features import feature_table
 
 PUBLISHED = ("starter-gear", "helical-gearbox", "current-wavelet", "bldc-statistics", "bldc-windows", "gabot")

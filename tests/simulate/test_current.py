@@ -4,7 +4,7 @@ import pytest
 from scipy import signal
 
 import shaftwise
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.simulate import current
 
 

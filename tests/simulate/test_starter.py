@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import ndimage, signal
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.simulate import STARTER_CONDITIONS, cranking
 
 

@@ -17,11 +17,11 @@ import numpy as np
 import pandas as pd
 
 import shaftwise
-from shaftwise.batch import Batch
 from shaftwise.monitor import inbox
 from shaftwise.monitor.database import Database
 from shaftwise.monitor.plant import read_plant
 from shaftwise.monitor.worker import Worker
+from shaftwise.parallel.batch import Batch
 from shaftwise.simulate import vibration, wear
 from shaftwise.workflows.simulate import write_simulated_histories, write_simulated_set
 

@@ -10,12 +10,12 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import shaftwise
 from shaftwise import Recording, ShaftwiseError
-from shaftwise.batch import Batch
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.method import Method
 from shaftwise.learning.splits import Splitter
 from shaftwise.learning.tasks import validate_labels
 from shaftwise.learning.tuning import Tuning
+from shaftwise.parallel.batch import Batch
 from shaftwise.recipes import Recipe
 from shaftwise.simulate import vibration
 

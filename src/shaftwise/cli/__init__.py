@@ -21,7 +21,7 @@ from shaftwise.cli import (
     train,
 )
 from shaftwise.cli.terminal import NOTHING_DONE, complain
-from shaftwise.errors import ShaftwiseError, calculating
+from shaftwise.core.errors import ShaftwiseError, calculating
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None

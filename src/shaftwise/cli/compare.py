@@ -41,9 +41,8 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Run recipes and estimators on the same folds."""
-    from shaftwise.report import write_report
+    from shaftwise.training.life_results import LifeComparison
     from shaftwise.workflows.compare import compare as run
-    from shaftwise.workflows.life_results import LifeComparison
 
     options.check_outputs(context, [*data, *(test or ())], *(recipe or ()))
     comparison = run(
@@ -66,7 +65,7 @@ def compare(
     if predictions:
         comparison.save_predictions(predictions)
     if report:
-        write_report(comparison, report)
+        terminal.save_report(comparison, report)
     if comparison.failures or any(skipped.estimator for skipped in comparison.skipped):
         raise typer.Exit(terminal.SOME_FAILED)
 

@@ -28,9 +28,8 @@ def demo(
     if monitor:
         show_simulated_plant(output / "simulated-plant")
         return
-    from shaftwise.batch import Batch
-    from shaftwise.diagnosis import Diagnosis
-    from shaftwise.report import write_report
+    from shaftwise.parallel.batch import Batch
+    from shaftwise.results.diagnosis import Diagnosis
     from shaftwise.workflows.diagnose import diagnose
     from shaftwise.workflows.forecast import forecast
     from shaftwise.workflows.simulate import write_simulated_histories, write_simulated_set
@@ -55,13 +54,13 @@ def demo(
     physics_page = output / "demo-physics.html"
     step("Diagnose one recording with no training", f"diagnose {pump} --bearing 6205 --report {physics_page}")
     untrained = diagnose(pump, bearing="6205")
-    write_report(untrained, physics_page, note=NOTE)
+    terminal.save_report(untrained, physics_page, note=NOTE)
     print_diagnoses([result for result in untrained if isinstance(result, Diagnosis)])
 
     step("Train on 24 bearings", f"train {known} -o {model} --report {training_page}")
     training = train(known, progress=terminal.progress)
     training.save(model)
-    write_report(training, training_page, note=NOTE)
+    terminal.save_report(training, training_page, note=NOTE)
     print_training(training)
 
     step(
@@ -69,7 +68,7 @@ def demo(
         f"diagnose {new} --model {model} --report {diagnosis_page}",
     )
     results = diagnose(new, model=model, progress=terminal.progress)
-    write_report(results, diagnosis_page, note=NOTE)
+    terminal.save_report(results, diagnosis_page, note=NOTE)
     print_diagnoses([result for result in results if isinstance(result, Diagnosis)])
 
     history = write_simulated_histories(output / "simulated-history", specimens=1, seconds=1.0, batch=batch)
@@ -79,7 +78,7 @@ def demo(
         f"forecast {history} --limit {RMS_LIMIT} --horizon {HORIZON_DAYS} --report {forecast_page}",
     )
     forecasts = forecast(history, limit=RMS_LIMIT, horizon=HORIZON_DAYS, progress=terminal.progress)
-    write_report(forecasts, forecast_page, note=NOTE)
+    terminal.save_report(forecasts, forecast_page, note=NOTE)
     print_forecasts(forecasts)
 
     terminal.say()

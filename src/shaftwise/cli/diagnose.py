@@ -9,7 +9,7 @@ import typer
 from shaftwise.cli import options, terminal
 
 if TYPE_CHECKING:
-    from shaftwise.diagnosis import Diagnosis
+    from shaftwise.results.diagnosis import Diagnosis
 
 STYLES = {
     "fault": "bold red",
@@ -51,8 +51,7 @@ def diagnose(
     as_json: options.Json = False,
 ) -> None:
     """Say what is wrong in each recording."""
-    from shaftwise.diagnosis import VERDICTS, Diagnosis
-    from shaftwise.report import write_report
+    from shaftwise.results.diagnosis import VERDICTS, Diagnosis
     from shaftwise.workflows.diagnose import diagnoses
 
     options.check_outputs(context, inputs, model, baseline)
@@ -75,7 +74,7 @@ def diagnose(
     if not as_json:
         print_diagnoses(done)
     if report and done:
-        write_report(results, report)
+        terminal.save_report(results, report)
     if fail_on and any(result.verdict in VERDICTS[VERDICTS.index(fail_on.value) :] for result in done):
         raise typer.Exit(terminal.VERDICT_MATCHED)
     terminal.exit_for_failures(len(results) - len(done), len(results))
@@ -90,7 +89,7 @@ def print_diagnoses(results: "Sequence[Diagnosis]") -> None:
 
 
 def _print_one(result: "Diagnosis") -> None:
-    from shaftwise.physics.advice import advice
+    from shaftwise.results.faults import advice
 
     terminal.say(f"{result.file}: {result.verdict}", STYLES[result.verdict])
     advised = set()

@@ -11,7 +11,7 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.onnx", help="The file to write.")],
 ) -> None:
     """Write one ONNX file that gives a model's probabilities from rows of features."""
-    from shaftwise.errors import listing
+    from shaftwise.core.errors import listing
     from shaftwise.workflows.export import export as run
 
     about = run(model, output)

@@ -49,7 +49,6 @@ def forecast(
     as_json: options.Json = False,
 ) -> None:
     """Say whether each specimen is degrading, since when, and how long it has left."""
-    from shaftwise.report import write_report
     from shaftwise.workflows.forecast import forecast as run
 
     options.check_outputs(context, history, model, transitions)
@@ -72,7 +71,7 @@ def forecast(
     for notice in results.notices:
         terminal.complain(notice, "Notice")
     if report:
-        write_report(results, report)
+        terminal.save_report(results, report)
     if results.failures:
         raise typer.Exit(terminal.SOME_FAILED)
 

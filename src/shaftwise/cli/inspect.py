@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shaftwise.cli import options, terminal
-from shaftwise.errors import listing
+from shaftwise.core.errors import listing
 
 if TYPE_CHECKING:
     from shaftwise.workflows.inspect import Break, RecordingSummary, TableSummary
@@ -87,7 +87,7 @@ def inspect(
     as_json: options.Json = False,
 ) -> None:
     """Show what is understood of each file, what is missing, and the flag that supplies it."""
-    from shaftwise.diagnosis import Failure
+    from shaftwise.results.diagnosis import Failure
     from shaftwise.workflows import inspect as workflow
 
     summaries = workflow.inspect(files, **options.shared_options(context))
@@ -95,7 +95,10 @@ def inspect(
         if isinstance(found, Failure):
             terminal.report_failures([found], as_json)
         elif as_json:
-            terminal.print_json(found.to_json())
+            record = found.to_json()
+            for missing in record.get("missing", ()):
+                missing["flag"] = terminal.flag(missing["what"])
+            terminal.print_json(record)
         else:
             if number:
                 terminal.say()

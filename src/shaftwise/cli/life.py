@@ -8,7 +8,7 @@ from shaftwise.cli import terminal
 if TYPE_CHECKING:
     from shaftwise.prognosis.life_scores import Errors
     from shaftwise.prognosis.ranking import Rank
-    from shaftwise.workflows.life_results import LifeComparison, LifeTraining
+    from shaftwise.training.life_results import LifeComparison, LifeTraining
 
 SHOWN_INDICATORS = 5
 ERRORS = ("Log error", "In the last fifth", "RMSE", "Coverage of 80 %")

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from shaftwise.cli import options, terminal
-from shaftwise.errors import import_extra
+from shaftwise.core.errors import import_extra
 
 # The simulated plant's day, in seconds.
 DEMO_DAY = 1.0

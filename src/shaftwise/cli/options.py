@@ -10,8 +10,8 @@ import typer
 from shaftwise.cli.terminal import progress
 
 if TYPE_CHECKING:
-    from shaftwise.workflows.material import StudyOptions
-    from shaftwise.workflows.options import Options
+    from shaftwise.io.options import Options
+    from shaftwise.training.data import StudyOptions
 
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Recordings, folders, manifests or feature tables.")
@@ -73,7 +73,7 @@ SHARED = (
     "jobs",
     "scheduler",
 )
-RULES = ("target", "hold_out", "folds", "repeats", "seed", "reject", "false_alarms", "max_life", "healthy")
+PROTOCOL = ("target", "hold_out", "folds", "repeats", "seed", "reject", "false_alarms", "max_life", "healthy")
 
 
 def shared_options(context: typer.Context) -> "Options":
@@ -82,8 +82,8 @@ def shared_options(context: typer.Context) -> "Options":
 
 
 def study_options(context: typer.Context) -> "StudyOptions":
-    rules = {name: context.params[name] for name in RULES if name in context.params}
-    return cast("StudyOptions", {**shared_options(context), **rules})
+    protocol = {name: context.params[name] for name in PROTOCOL if name in context.params}
+    return cast("StudyOptions", {**shared_options(context), **protocol})
 
 
 def check_outputs(context: typer.Context, inputs: Iterable[str], *others: str | Path | None) -> None:

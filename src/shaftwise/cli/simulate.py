@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from shaftwise.cli import options, terminal
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 
 
 def simulate(
@@ -53,9 +53,9 @@ def simulate(
     jobs: options.Jobs = None,
 ) -> None:
     """Write simulated recordings with known faults, and their manifest."""
-    from shaftwise.batch import Batch
     from shaftwise.io import read_machine
     from shaftwise.io.output import check_outputs
+    from shaftwise.parallel.batch import Batch
     from shaftwise.workflows.simulate import MACHINE_FILE, write_simulated_histories, write_simulated_set
 
     if history and severity is not None:

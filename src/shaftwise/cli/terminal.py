@@ -3,12 +3,15 @@
 import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
+
+from shaftwise.core.reasons import OPTION
 
 SOME_FAILED = 1
 NOTHING_DONE = 2
@@ -18,9 +21,24 @@ VERDICT_MATCHED = 3
 UNFOLDED_WIDTH = 10_000
 
 
+def with_flags(text: str) -> str:
+    """The text with each option that it names as the command's flag.
+
+    >>> with_flags("Pass `sample_rate=` or `segments='auto'`.")
+    'Pass --sample-rate or --segments auto.'
+    """
+    return OPTION.sub(lambda option: f"{flag(option['name'])} {option['value'] or ''}".rstrip(), text)
+
+
+def flag(option: str) -> str:
+    """The flag for a keyword of the Python API."""
+    return f"--{option.replace('_', '-')}"
+
+
 def plain(value: object, style: str = "") -> Text:
     """A user's text as text: no markup is read in it, and no control character reaches the terminal."""
-    return Text("".join(char if char.isprintable() else repr(char)[1:-1] for char in str(value)), style)
+    shown = (char if char.isprintable() else repr(char)[1:-1] for char in with_flags(str(value)))
+    return Text("".join(shown), style)
 
 
 def say(line: object = "", style: str = "") -> None:
@@ -34,7 +52,7 @@ def complain(message: str, kind: str = "Error") -> None:
 
 
 def print_json(record: Mapping[str, Any]) -> None:
-    print(json.dumps(record, allow_nan=False), flush=True)
+    print(with_flags(json.dumps(record, allow_nan=False)), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -74,3 +92,10 @@ def report_failures(failures: Iterable[Any], as_json: bool) -> None:
         if as_json:
             print_json(failure.to_json())
         complain(failure.error)
+
+
+def save_report(result: Any, path: Path, note: str = "") -> None:
+    """Write a report whose remedies name the command's flags."""
+    from shaftwise.report import write_report
+
+    write_report(result, path, note=note, wording=with_flags)

@@ -7,8 +7,8 @@ from shaftwise.cli import options, terminal
 from shaftwise.cli.life import print_life_training
 
 if TYPE_CHECKING:
-    from shaftwise.workflows.life_results import LifeTraining
-    from shaftwise.workflows.training import Training
+    from shaftwise.training.life_results import LifeTraining
+    from shaftwise.training.results import Training
 
 
 def train(
@@ -49,7 +49,6 @@ def train(
     as_json: options.Json = False,
 ) -> None:
     """Train a model, and score it on specimens that it has not seen."""
-    from shaftwise.report import write_report
     from shaftwise.workflows.train import train as run
 
     options.check_outputs(context, [*data, *(test or ())], recipe)
@@ -60,7 +59,7 @@ def train(
     if predictions:
         training.save_predictions(predictions)
     if report:
-        write_report(training, report)
+        terminal.save_report(training, report)
     terminal.report_failures(training.failures, as_json)
     if as_json:
         terminal.print_json(training.to_json())
@@ -75,7 +74,7 @@ def train(
 
 def print_training(training: "Training | LifeTraining") -> None:
     from shaftwise.learning.scores import LabelScores, SeverityScores
-    from shaftwise.workflows.life_results import LifeTraining
+    from shaftwise.training.life_results import LifeTraining
 
     if isinstance(training, LifeTraining):
         print_life_training(training)

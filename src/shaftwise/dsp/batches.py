@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 
 
 def as_rows(values: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.filters import require_below_nyquist
 
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import signal as scipy_signal
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.spectra import hann
-from shaftwise.errors import NotAssessableError
 
 BUTTERWORTH_ORDER = 4
 

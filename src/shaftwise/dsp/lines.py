@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.spectra import Spectrum
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import fft, ndimage
 from scipy.signal import resample_poly
 
-from shaftwise.arrays import Complexes, Floats
+from shaftwise.core.arrays import Complexes, Floats
 
 # A cubic spline is true to 1 % up to a quarter of the rate, so the rate is doubled first.
 OVERSAMPLING = 2

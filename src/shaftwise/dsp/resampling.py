@@ -6,7 +6,7 @@ import numpy as np
 from scipy import fft
 from scipy import signal as scipy_signal
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
 
 # A ratio of rates is rounded to a fraction with at most this denominator: under 0.1 % off.
 MAX_DENOMINATOR = 1000

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 
 
 class Spectrum(NamedTuple):

@@ -3,9 +3,9 @@
 import numpy as np
 import pywt
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, suggestion
 from shaftwise.dsp.batches import as_rows
-from shaftwise.errors import ShaftwiseError, suggestion
 
 
 def wavelet_bands(signal: Floats, *, wavelet: str, levels: int) -> dict[str, Floats]:

@@ -8,8 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import NotAssessableError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.features.context import Columns, Context, FeatureSet
 from shaftwise.features.needs import Need
 from shaftwise.physics.bearings.evidence import Survey

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 import platformdirs
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.features.plan import Plan
 from shaftwise.io.output import atomic
 from shaftwise.recording import Recording

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.schema import Schema
+from shaftwise.core.units import Quantity
 from shaftwise.features.needs import Need
 from shaftwise.machine import Machine
-from shaftwise.schema import Schema
-from shaftwise.units import Quantity
 
 Columns = Mapping[str, Floats]
 

@@ -3,10 +3,10 @@
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.envelope import envelope
 from shaftwise.dsp.spectra import power_spectrum
-from shaftwise.errors import NotAssessableError
 from shaftwise.features.context import Columns, Context, FeatureSet, log_share, ratio
 from shaftwise.features.spectral import band_shares
 from shaftwise.features.statistics import statistics_of

@@ -6,18 +6,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.context import Columns, Context, FeatureFunction, FeatureSet
 from shaftwise.features.layout import fill_slots
 from shaftwise.features.needs import speed_channel, unmet
 from shaftwise.features.plan import RATE_TOLERANCE, Plan, RatedSlot
 from shaftwise.features.sets import function_name
 from shaftwise.features.windows import window_blocks, window_times
-from shaftwise.kinematics import stated_shaft_hz
-from shaftwise.quality import STOPPED, signal_fault
 from shaftwise.recording import Channel, Recording
-from shaftwise.segments import running_segments
+from shaftwise.recording.quality import STOPPED, signal_fault
+from shaftwise.recording.segments import running_segments
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +59,7 @@ def extract(recording: Recording, plan: Plan, functions: Sequence[FeatureFunctio
 
 def _extract_part(recording: Recording, plan: Plan, functions: Sequence[FeatureFunction]) -> Extracted:
     pairs = _channels(recording, plan)
-    shaft_hz = stated_shaft_hz(recording)
+    shaft_hz = recording.stated_shaft_hz
     if shaft_hz == 0:
         raise NotAssessableError(STOPPED)
     for slot, channel in pairs:
@@ -120,7 +119,7 @@ def _channels(recording: Recording, plan: Plan) -> list[tuple[RatedSlot, Channel
     except ShaftwiseError as error:
         raise ShaftwiseError(
             f"{recording.name}: {error}, as the training recordings had it, and some features depend on gain."
-            " State the same kind of unit for both, with --unit or in the manifest."
+            " State the same kind of unit for both, with `unit=` or in the manifest."
         ) from None
 
 

@@ -5,13 +5,13 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.schema import Schema
 from shaftwise.dsp.filters import band_pass, notch
-from shaftwise.errors import NotAssessableError
 from shaftwise.features.context import Context
 from shaftwise.physics.current.supply import find_supply
 from shaftwise.recording import Channel
-from shaftwise.schema import Schema
 
 # In any other quantity the strongest line is a shaft's or a gear's, and must stay.
 SUPPLIED_QUANTITIES = ("current", "voltage", None)

@@ -4,12 +4,12 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 
-from shaftwise.channels import Slot, match_channels
-from shaftwise.errors import ShaftwiseError, listing
-from shaftwise.quality import STEADY_QUANTITIES
+from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.core.schema import Schema
+from shaftwise.core.units import Quantity
 from shaftwise.recording import Channel, Recording
-from shaftwise.schema import Schema
-from shaftwise.units import Quantity
+from shaftwise.recording.quality import STEADY_QUANTITIES
+from shaftwise.recording.slots import Slot, match_channels
 
 
 class ChannelChoice(Schema):

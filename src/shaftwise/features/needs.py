@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from shaftwise.kinematics import bearing_faults, stated_shaft_hz
+from shaftwise.core.units import find_unit
+from shaftwise.machine.kinematics import bearing_faults
 from shaftwise.recording import Channel, Recording
-from shaftwise.units import find_unit
 
 Need = Literal["speed", "bearing"]
 
@@ -21,7 +21,7 @@ def speed_channel(recording: Recording) -> Channel | None:
 
 
 def _has_speed(recording: Recording) -> bool:
-    return stated_shaft_hz(recording) is not None or speed_channel(recording) is not None
+    return recording.stated_shaft_hz is not None or speed_channel(recording) is not None
 
 
 def _has_bearing(recording: Recording) -> bool:
@@ -35,9 +35,9 @@ class _Requirement(NamedTuple):
 
 
 _REQUIREMENTS: dict[Need, _Requirement] = {
-    "speed": _Requirement(_has_speed, "the shaft speed", "Pass --rpm, or give rpm in the manifest."),
+    "speed": _Requirement(_has_speed, "the shaft speed", "Pass `rpm=`, or give rpm in the manifest."),
     "bearing": _Requirement(
-        _has_bearing, "the bearing's geometry", "Pass --bearing, or a machine file with --machine."
+        _has_bearing, "the bearing's geometry", "Pass `bearing=`, or a machine file with `machine=`."
     ),
 }
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.spectra import Spectrum, amplitude_spectrum
-from shaftwise.errors import NotAssessableError
 from shaftwise.features.context import Columns, Context, FeatureSet, ratio
 from shaftwise.features.needs import Need
 

@@ -8,18 +8,18 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
-from shaftwise.channels import Slot
-from shaftwise.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.schema import Schema
+from shaftwise.core.units import conversion_factor
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.filtering import Filter
 from shaftwise.features.layout import ChannelChoice, common_slots, fill_slots
 from shaftwise.features.needs import unmet
 from shaftwise.features.sets import FEATURE_SETS, FeatureChoice, function_name
-from shaftwise.quality import signal_fault
 from shaftwise.recording import BLOCK_SAMPLES, Channel, Recording
-from shaftwise.schema import Schema
-from shaftwise.segments import running_segments
-from shaftwise.units import conversion_factor
+from shaftwise.recording.quality import signal_fault
+from shaftwise.recording.segments import running_segments
+from shaftwise.recording.slots import Slot
 
 # Rates this close count as one: rounded time stamps move a rate by about so much.
 RATE_TOLERANCE = 0.002

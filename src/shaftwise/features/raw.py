@@ -1,7 +1,7 @@
 """The samples themselves, for estimators that learn their own features."""
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.features.context import Columns, Context, FeatureSet
 
 # Every sample is a column. More than this is a recipe that forgot its window, and would fill the memory.

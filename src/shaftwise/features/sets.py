@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
-from shaftwise.errors import look_up
+from shaftwise.core.errors import look_up
+from shaftwise.core.schema import Schema
 from shaftwise.features.bearing import BearingEvidence
 from shaftwise.features.context import FeatureFunction, FeatureSet
 from shaftwise.features.envelope import EnvelopeShape
@@ -14,7 +15,6 @@ from shaftwise.features.raw import RawSamples
 from shaftwise.features.spectral import SpectralShape
 from shaftwise.features.statistics import TimeStatistics
 from shaftwise.features.wavelet import WaveletStatistics
-from shaftwise.schema import Schema
 
 FEATURE_SETS: dict[str, type[FeatureSet]] = {
     "time": TimeStatistics,

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import PositiveInt
 from scipy.special import entr
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.spectra import Spectrum, power_density
 from shaftwise.features.context import Columns, Context, FeatureSet, log_share, ratio
 

@@ -7,9 +7,9 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import AfterValidator, Field
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import suggestion
 from shaftwise.dsp.batches import as_rows
-from shaftwise.errors import suggestion
 from shaftwise.features.context import Columns, Context, FeatureSet, ratio
 
 PERCENTS = {"median": (50,), "p5": (5,), "p25": (25,), "p75": (75,), "p95": (95,), "iqr": (25, 75)}

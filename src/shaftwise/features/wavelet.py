@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.wavelets import wavelet_bands
 from shaftwise.features.context import Columns, Context, FeatureSet, log_share
 from shaftwise.features.statistics import StatisticNames, any_depends_on_gain, statistics_of

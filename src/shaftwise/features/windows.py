@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.resampling import resample, windows_at
-from shaftwise.errors import NotAssessableError
 from shaftwise.features.plan import RATE_TOLERANCE, Plan
 from shaftwise.recording import BLOCK_SAMPLES, Channel
 

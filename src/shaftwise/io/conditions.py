@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from shaftwise.errors import ShaftwiseError, suggestion
+from shaftwise.core.errors import ShaftwiseError, suggestion
 from shaftwise.io.names import fold, words
 
 _DAMAGE = r"(?:fault|failure|defect|damage|error|anomaly|anomalies|problem|issue|fehler)s?"
@@ -49,7 +49,7 @@ def condition(label: str, healthy: Collection[str] = ()) -> str:
 
 
 def healthy_labels(typed: object) -> tuple[str, ...]:
-    """The labels of `--healthy`, which from Python may be one or several, and numbers."""
+    """The labels of the option `healthy`, which from Python may be one or several, and numbers."""
     several = isinstance(typed, Iterable) and not isinstance(typed, str)
     given = typed if several and isinstance(typed, Iterable) else [typed]
     return tuple(str(label).strip() for label in given if label is not None)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError, detail
+from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.recording import Channel
 
 

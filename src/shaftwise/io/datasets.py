@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError, import_extra
+from shaftwise.core.errors import ShaftwiseError, import_extra
+from shaftwise.core.units import QUANTITIES, Quantity
 from shaftwise.io.contents import Lazy
 from shaftwise.io.entry import Entry, Stated
 from shaftwise.io.reader import open_recording
 from shaftwise.io.tables.body import spell
-from shaftwise.machine import Bearing, BearingOrders, Machine
+from shaftwise.machine import Bearing, Machine
+from shaftwise.machine.description import BearingOrders
 from shaftwise.recording import Channel, Recording
-from shaftwise.units import QUANTITIES, Quantity
 
 Signal = Mapping[Any, Any]
 

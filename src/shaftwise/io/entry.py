@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shaftwise.errors import ShaftwiseError, suggestion
+from shaftwise.core.errors import ShaftwiseError, suggestion
 from shaftwise.machine import Machine
 from shaftwise.recording import Recording
 
@@ -15,7 +15,7 @@ META = "meta."
 
 @dataclass(frozen=True)
 class Stated:
-    """What a flag or a manifest row says of a recording. It beats what the file says.
+    """What an option or a manifest row says of a recording. It beats what the file says.
 
     `anchored` makes paths absolute, for a process with another working folder to open.
     """
@@ -36,7 +36,7 @@ class Entry:
 
     `file` is the name that the user gave, and `row` counts a manifest's data rows from 1.
     `source` is equal for entries that are cut from one file. `meta` holds the manifest's other columns,
-    and `stated` what its row and the flags together say. `manifest` names the table that lists it, and `files` are
+    and `stated` what its row and the options together say. `manifest` names the table that lists it, and `files` are
     all that are read for it. `refusal` is what `open` raises, where that is known beforehand.
     """
 

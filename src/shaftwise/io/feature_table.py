@@ -6,8 +6,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.entry import META, FeatureTable
 from shaftwise.io.manifest import NUMBER_KEYS
 from shaftwise.io.names import RESERVED, column_key, fold

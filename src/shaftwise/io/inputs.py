@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import datasets
 from shaftwise.io.contents import reading
 from shaftwise.io.entry import Entry, FeatureTable, Stated

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 
 MIB = 1 << 20
 

@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 import pandas as pd
 import pyarrow as pa
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.units import parse_quantity
 from shaftwise.io.entry import META, Entry, Stated
 from shaftwise.io.formats import partner
 from shaftwise.io.names import fold, plain_unit, seconds_in, split_unit
@@ -26,7 +27,6 @@ from shaftwise.io.tables.numbers import is_missing, number_fault, parse_numbers
 from shaftwise.io.tables.table import Table
 from shaftwise.machine import Machine
 from shaftwise.recording import Recording
-from shaftwise.units import parse_quantity
 
 NUMBER_KEYS = ("severity", "rpm", "sample_rate", "start", "end")
 TEXT_KEYS = (
@@ -87,7 +87,7 @@ class _Locator:
 
 
 @dataclass
-class _Rows:
+class _ManifestRows:
     table: Table
     locate: _Locator
     objects: Objects
@@ -126,22 +126,22 @@ class _Rows:
         machine = self.machines[cell]
         return refuse(machine) if isinstance(machine, str) else machine
 
-    def stated(self, row: int, flags: Stated) -> Stated:
+    def stated(self, row: int, options: Stated) -> Stated:
         for key in self.values:
             cell = self.cells[key][row]
-            if self.value(row, key) is None and not is_missing(cell) and getattr(flags, key, None) is None:
+            if self.value(row, key) is None and not is_missing(cell) and getattr(options, key, None) is None:
                 refuse(f"{key} {time_fault(cell) if key in TIME_KEYS else number_fault(cell)}")
         quantity = self.text(row, "quantity")
         own = Stated(
             self.value(row, "sample_rate"),
             split_channels(self.text(row, "channels")),
             plain_unit(self.text(row, "unit")),
-            parse_quantity(quantity) if quantity and not flags.quantity else None,
+            parse_quantity(quantity) if quantity and not options.quantity else None,
             self.value(row, "rpm"),
-            None if flags.machine else self.machine(row),
+            None if options.machine else self.machine(row),
             sheet=self.text(row, "sheet"),
         )
-        return overlay(flags, own)
+        return overlay(options, own)
 
 
 def _open(
@@ -150,7 +150,7 @@ def _open(
     return open_recording(source, stated, start, end).noting(*notices)
 
 
-def _entry(rows: _Rows, row: int, flags: Stated, meta: Mapping[str, str]) -> Entry:
+def _entry(rows: _ManifestRows, row: int, options: Stated, meta: Mapping[str, str]) -> Entry:
     place = f"{rows.table.name}, row {row + 1}"
     source, baseline = rows.source(row, "file"), rows.source(row, "baseline")
     machine = None if (row, "machine") in rows.objects else rows.source(row, "machine")
@@ -159,7 +159,7 @@ def _entry(rows: _Rows, row: int, flags: Stated, meta: Mapping[str, str]) -> Ent
     try:
         if source is None:
             refuse("the file cell is empty. Name the recording or remove the row.")
-        stated = rows.stated(row, flags)
+        stated = rows.stated(row, options)
         opener = partial(
             _open, source, stated, rows.value(row, "start"), rows.value(row, "end"), rows.notices
         )
@@ -209,7 +209,7 @@ def _scale(table: Table, position: int) -> float:
     return factor or refuse(f"{table.name}: column '{column.name}' cannot be in {unit}. Correct its header.")
 
 
-def read_manifest(table: Table, folder: Path, flags: Stated, objects: Objects | None = None) -> list[Entry]:
+def read_manifest(table: Table, folder: Path, options: Stated, objects: Objects | None = None) -> list[Entry]:
     body = table.load(())
     columns = [texts(cells) for cells in body.cells]
     known = {key: at for key in KEYS if (at := table.position(key)) is not None}
@@ -232,8 +232,8 @@ def read_manifest(table: Table, folder: Path, flags: Stated, objects: Objects | 
         for name in others
         if (near := difflib.get_close_matches(fold(name), absent, 1, NEAR_SPELLING))
     )
-    rows = _Rows(table, _Locator(folder), objects or {}, cells, values, (*table.notices, *notices))
+    rows = _ManifestRows(table, _Locator(folder), objects or {}, cells, values, (*table.notices, *notices))
     return [
-        _entry(rows, row, flags, {name: column[row] for name, column in others.items()})
+        _entry(rows, row, options, {name: column[row] for name, column in others.items()})
         for row in range(len(cells["file"]))
     ]

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from shaftwise.units import find_unit
+from shaftwise.core.units import find_unit
 
 RESERVED = ("label", "severity", "specimen", "recording", "time", "failed_at")
 

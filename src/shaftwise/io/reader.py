@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.core.schema import checked
 from shaftwise.io.contents import reading
 from shaftwise.io.entry import Stated
 from shaftwise.io.formats import open_table, read_contents
@@ -21,7 +22,6 @@ from shaftwise.io.tables.table import Table
 from shaftwise.io.timebase import NO_UNIT, rises
 from shaftwise.machine import Machine
 from shaftwise.recording import Channel, Recording
-from shaftwise.schema import checked
 
 FRAME_NAME = "DataFrame"
 # A signal may rise for this many samples by chance.
@@ -55,7 +55,7 @@ def _doubts(stored: Recording, no_rate: str, stated: Stated) -> Iterator[str]:
         if len(channel) > FEW_SAMPLES and rises(channel.samples):
             yield (
                 f"'{channel.name}' rises as time does, but is not named like 'time (s)', so it is read as a "
-                "channel. Leave it out with --channels."
+                "channel. Leave it out with `channels=`."
             )
 
 
@@ -79,10 +79,10 @@ def open_leniently(source: Source, stated: Stated) -> tuple[Recording, str | Non
     if not unrated:
         return recording, None
     if len(unrated) == len(recording.channels):
-        return recording, f"{recording.name} {no_rate}, so its sample rate is unknown. Pass --sample-rate."
+        return recording, f"{recording.name} {no_rate}, so its sample rate is unknown. Pass `sample_rate=`."
     return recording, (
         f"{recording.name} {no_rate} for {listing(unrated)}, so their sample rate is unknown. "
-        "Leave them out with --channels, or pick them and pass --sample-rate."
+        "Leave them out with `channels=`, or pick them and pass `sample_rate=`."
     )
 
 

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.contents import reading
 from shaftwise.io.limits import MAX_SETTINGS_BYTES, check_count
 from shaftwise.io.text import decode, first_bytes

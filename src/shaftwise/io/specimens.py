@@ -8,15 +8,15 @@ from itertools import combinations, groupby
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.errors import listing
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.errors import listing
 from shaftwise.io.entry import META, Entry, FeatureTable
 from shaftwise.io.labels import spellings
 from shaftwise.io.names import column_key, split_unit
 from shaftwise.io.tables.axes import COUNTED_SHARE, is_counter_name
 from shaftwise.io.tables.body import spell
 from shaftwise.io.tables.numbers import is_number
-from shaftwise.io.tables.sources import Candidate, combined, find_sources, hints_at_source
+from shaftwise.io.tables.sources import SourceColumn, combined, find_sources, hints_at_source
 
 Item = Entry | FeatureTable
 
@@ -33,9 +33,11 @@ def _texts(column: pd.Series) -> pd.Series:
     return pd.Series(np.array([usual[text] for text in texts], dtype=object)[codes], index=column.index)
 
 
-def _candidate(name: str, texts: pd.Series) -> Candidate:
+def _candidate(name: str, texts: pd.Series) -> SourceColumn:
     codes, labels = pd.factorize(texts)
-    return Candidate(name, codes, tuple(labels), numeric=all(is_number(label) for label in labels if label))
+    return SourceColumn(
+        name, codes, tuple(labels), numeric=all(is_number(label) for label in labels if label)
+    )
 
 
 def _joined(columns: Sequence[pd.Series], index: pd.Index) -> pd.Series:

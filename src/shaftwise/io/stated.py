@@ -5,14 +5,15 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, replace
 
-from shaftwise.errors import ShaftwiseError, listing, suggestion
+from shaftwise.core.errors import ShaftwiseError, listing, suggestion
+from shaftwise.core.schema import checked_options
+from shaftwise.core.units import Quantity, find_unit, parse_quantity, same_unit
 from shaftwise.io.entry import Stated
 from shaftwise.io.names import fold, split_unit
 from shaftwise.io.timebase import stretched
 from shaftwise.machine import Machine, Sensor
-from shaftwise.recording import Channel, Recording, checked_rate
-from shaftwise.schema import checked_options
-from shaftwise.units import Quantity, find_unit, parse_quantity, same_unit
+from shaftwise.recording import Channel, Recording
+from shaftwise.recording.signals import checked_rate
 
 # A rate or a speed that is stated this close to the file's only rounds it.
 SAME_WITHIN = 1e-3

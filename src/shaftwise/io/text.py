@@ -7,7 +7,7 @@ from pathlib import Path
 
 import charset_normalizer
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.limits import MIB, check_loaded
 
 # A file of numbers with one µ or ² in its header gives a detector too little to tell code pages apart by:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.io.contents import Lazy
 from shaftwise.io.names import doubtful_time_name
 from shaftwise.recording import Gap, Samples

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.io.contents import Contents, Lazy, not_a_waveform
 from shaftwise.io.limits import MAX_NESTING, MAX_VARIABLES, check_channels, check_count
 from shaftwise.io.names import (

@@ -10,14 +10,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.units import same_unit
 from shaftwise.io.entry import FeatureTable
 from shaftwise.io.formats.parquet import ORIGIN_KEY, SIGNAL_KEY
 from shaftwise.io.names import split_unit
 from shaftwise.io.output import atomic, check_extension, check_outputs, write_csv
 from shaftwise.recording import BLOCK_SAMPLES, Recording
-from shaftwise.units import same_unit
 
 
 def write_table(table: FeatureTable, path: str | PathLike[str]) -> None:

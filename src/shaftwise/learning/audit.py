@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from shaftwise.errors import listing
+from shaftwise.core.errors import listing
 from shaftwise.io.entry import META
 from shaftwise.learning.calibration import COVERAGE, GUARANTEE_GROUPS
 from shaftwise.learning.dataset import Dataset, pool

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Booleans, Floats, Integers
+from shaftwise.core.arrays import Booleans, Floats, Integers
 
 
 def codes(*columns: pd.Series) -> Integers:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.splits import NEVER, Splitter
 from shaftwise.learning.validation import Learned, plain_answers

@@ -8,9 +8,8 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 
-from shaftwise.arrays import Floats
-from shaftwise.charts import Chart
-from shaftwise.errors import ShaftwiseError, detail
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.learning.dataset import Dataset, pool
 from shaftwise.learning.estimators import Estimator, bootstrapped
 from shaftwise.learning.graphs import FittedGraph
@@ -18,6 +17,7 @@ from shaftwise.learning.selection import Selector
 from shaftwise.learning.splits import INNER_FOLDS, Splitter
 from shaftwise.learning.tuning import Tuning
 from shaftwise.model.predictor import Predictor, Scaling
+from shaftwise.results.charts import Chart
 
 CHECKED_ROWS = 256
 # Settings and estimators are compared on at most this many rows, which bounds the time that it takes.

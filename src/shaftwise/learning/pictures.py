@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 from sklearn.metrics import roc_curve
 
-from shaftwise.charts import Chart, Series
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.scores import Cases
 from shaftwise.learning.validation import Trials
+from shaftwise.results.charts import Chart, Trace
 
 SHOWN_FEATURES = 20
 SHOWN_ROWS = 2000
@@ -24,7 +24,7 @@ def label_charts(trials: Trials) -> Iterator[Chart]:
                 np.tile(members, len(cases.outputs)), cases.outputs[..., column].ravel()
             )
             kept = np.unique(np.linspace(0, len(false) - 1, CURVE_POINTS).astype(np.int64))
-            curves.append(Series(label, false[kept], true[kept]))
+            curves.append(Trace(label, false[kept], true[kept]))
     yield Chart(
         f"ROC on an unseen {trials.grouping.held_out}",
         "Share of the others taken for the class",
@@ -43,7 +43,7 @@ def _rejection(cases: Cases) -> Chart:
     # Ties fall at random, lest the order of the rows draw a trend.
     ties = np.random.default_rng(0).random(len(right))
     series = tuple(
-        Series(name, rejected, np.cumsum(right[np.lexsort((ties, doubt))])[kept - 1] / kept)
+        Trace(name, rejected, np.cumsum(right[np.lexsort((ties, doubt))])[kept - 1] / kept)
         for name, doubt in (
             ("total", epistemic + aleatoric),
             ("aleatoric", aleatoric),
@@ -68,7 +68,7 @@ def _feature_by_class(data: Dataset) -> Chart:
         "The feature that differs most by class",
         "",
         name,
-        (Series("", list(data.labels), data.features[name].to_numpy(), "box"),),
+        (Trace("", list(data.labels), data.features[name].to_numpy(), "box"),),
     )
 
 
@@ -82,7 +82,7 @@ def importance_shares(trials: Trials) -> dict[str, float]:
 
 def importance_chart(shares: Mapping[str, float]) -> Chart:
     names = sorted(shares, key=lambda name: -abs(shares[name]))[:SHOWN_FEATURES]
-    bars = Series("", names, np.array([shares[name] for name in names]), "bars")
+    bars = Trace("", names, np.array([shares[name] for name in names]), "bars")
     return Chart(
         "Feature importance, by permutation of held-out rows", "", "Share of the importance", (bars,)
     )
@@ -92,14 +92,12 @@ def severity_chart(trials: Trials) -> Chart:
     cases = Cases.of(trials)
     ends = np.array([cases.truth.min(), cases.truth.max()])
     points = [
-        Series(
-            label, cases.truth[cases.labels == label], cases.outputs[0, cases.labels == label, 0], "points"
-        )
+        Trace(label, cases.truth[cases.labels == label], cases.outputs[0, cases.labels == label, 0], "points")
         for label in sorted(set(cases.labels))
     ]
     return Chart(
         f"Severity on an unseen {trials.grouping.held_out}",
         "True",
         "Predicted",
-        (*points, Series("right", ends, ends, "dotted")),
+        (*points, Trace("right", ends, ends, "dotted")),
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from shaftwise.arrays import Booleans, Floats, Integers
+from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.learning.dataset import codes, pool
 from shaftwise.learning.validation import Trials
 

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Integers
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Integers
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.entry import META
 from shaftwise.learning.dataset import Dataset, codes
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.tree import DecisionTreeRegressor
 
-from shaftwise.batch import Batch
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.method import Fit, Learner, Method
 from shaftwise.learning.scores import SeverityScores, score_severity
@@ -15,6 +14,7 @@ from shaftwise.learning.splits import Splitter
 from shaftwise.learning.validation import Learned, Trials, cross_validate, plain_answers, try_on
 from shaftwise.model.model import ANY_LABEL
 from shaftwise.model.predictor import Answers
+from shaftwise.parallel.batch import Batch
 
 # The best constant, against which a severity model is judged: a tree that never splits.
 MEDIAN = Method("median", DecisionTreeRegressor(criterion="absolute_error", min_samples_split=2**31 - 1))

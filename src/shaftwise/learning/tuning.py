@@ -6,8 +6,8 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PositiveInt, model_validator
 from sklearn.model_selection import ParameterGrid
 
+from shaftwise.core.schema import Schema
 from shaftwise.learning.splits import INNER_FOLDS
-from shaftwise.schema import Schema
 
 Settings = dict[str, Any]
 Choices = Annotated[list[Any], Field(min_length=1)]

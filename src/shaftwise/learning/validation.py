@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.batch import Batch
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.learning.dataset import Dataset, codes
 from shaftwise.learning.splits import Fold, Grouping, Splitter, fold_rows
 from shaftwise.model.predictor import Answers
+from shaftwise.parallel.batch import Batch
 
 # Up to this many scored cases, one split is much a matter of luck. Up to this many rows, more cost little.
 FEW_CASES = 1000

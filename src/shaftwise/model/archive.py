@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import FiniteFloat, PositiveFloat, TypeAdapter
 
-from shaftwise.errors import ShaftwiseError, detail, listing
+from shaftwise.core.errors import ShaftwiseError, detail, listing
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.sets import function_name
 from shaftwise.io.output import atomic

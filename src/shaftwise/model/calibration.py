@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 
 # A forest's vote of none does not make a label impossible.
 FLOOR = 1e-3

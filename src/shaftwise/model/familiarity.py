@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.model.predictor import ROWS_AT_ONCE, Scaling, Standardised
 
 # A fault that comes and goes, or a sensor that falls off, shows in only some of the windows.

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.schema import Schema
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.plan import Plan
 from shaftwise.model.predictor import Predictor
-from shaftwise.schema import Schema
 
 # The low end, the median and the high end of an 80 % interval.
 INTERVAL = (0.1, 0.5, 0.9)

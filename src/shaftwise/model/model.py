@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaftwise.diagnosis import Prediction, Uncertainty
-from shaftwise.errors import NotAssessableError, listing
+from shaftwise.core.errors import NotAssessableError, listing
+from shaftwise.core.schema import Schema
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.plan import Plan
 from shaftwise.io.conditions import is_code, is_healthy
 from shaftwise.model.calibration import Calibration
 from shaftwise.model.familiarity import Familiarity
 from shaftwise.model.predictor import Predictor, uncertainties
-from shaftwise.schema import Schema
+from shaftwise.results.diagnosis import Prediction, Uncertainty
 
 # The key in `Model.severity` of a predictor that serves every label.
 ANY_LABEL = ""
@@ -88,12 +88,12 @@ class Model:
         if any(map(self.may_be_healthy, self.labels)):
             return (
                 f"The model does not know which of its labels ({listing(self.labels)}) is healthy, so it names a class"
-                " without calling it a fault. Pass --healthy LABEL or, if all are faults, train with their names.",
+                " without calling it a fault. Pass `healthy='LABEL'` or, if all are faults, train with their names.",
             )
         if self.labels and not self.knows_healthy:
             return (
                 "The model was trained without healthy data: it only tells faults apart. If one of its labels is that"
-                " of sound parts, pass --healthy LABEL.",
+                " of sound parts, pass `healthy='LABEL'`.",
             )
         return ()
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import entr
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 
 Standardised = NDArray[np.float32]
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor.plant import is_loopback
 
 TOKEN = "SHAFTWISE_TOKEN"

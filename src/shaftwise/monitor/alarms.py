@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from shaftwise.diagnosis import Diagnosis
 from shaftwise.monitor.database import Connection, as_json, storable
-from shaftwise.monitor.plant import AlarmRules
+from shaftwise.monitor.plant import AlarmRules, in_plant_terms
 from shaftwise.monitor.records import asset_row
 from shaftwise.monitor.times import moment_text
 from shaftwise.prognosis.history import History
-from shaftwise.prognosis.outlook import Forecast
-from shaftwise.quality import STOPPED
+from shaftwise.prognosis.results import Forecast
+from shaftwise.recording.quality import STOPPED
+from shaftwise.results.diagnosis import Diagnosis
 
 Kind = Literal["condition", "unusable", "silent"]
 
@@ -56,7 +56,7 @@ class Alarms:
         if unusable != STOPPED:
             run = _extend(streaks, "unusable", bad=bool(unusable))
             if unusable and run >= self.rules.persistence:
-                self.sound(db, asset, "unusable", unusable, now)
+                self.sound(db, asset, "unusable", in_plant_terms(unusable), now)
             elif not unusable and run >= self.rules.release:
                 self.end(db, asset, "unusable", now)
         db.execute("UPDATE assets SET streaks = ? WHERE name = ?", (as_json(streaks), asset))

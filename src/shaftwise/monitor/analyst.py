@@ -7,22 +7,22 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from shaftwise.diagnosis import Diagnosis
-from shaftwise.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.io import Stated, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
+from shaftwise.io.options import Options, settle, wants_segments
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.monitor.plant import Asset, in_plant_terms
 from shaftwise.physics.assess import assess
 from shaftwise.prognosis.forecast import Forecaster, Settings
 from shaftwise.prognosis.history import History
-from shaftwise.prognosis.outlook import Forecast
+from shaftwise.prognosis.model_reading import model_reading, reads_recordings
 from shaftwise.prognosis.reading import Reading, take_reading
+from shaftwise.prognosis.results import Forecast
 from shaftwise.recording import Recording
-from shaftwise.workflows.diagnose import Examiner
-from shaftwise.workflows.forecast import model_reading, reads_recordings
-from shaftwise.workflows.options import Options, settle, wants_segments
+from shaftwise.results.diagnosis import Diagnosis
+from shaftwise.workflows.diagnose import Diagnoser
 
 # About one for each two pixels of the page's plot.
 TREND_POINTS = 125
@@ -32,7 +32,7 @@ TREND_POINTS = 125
 class Analyst:
     asset: Asset
     stated: Stated
-    examiner: Examiner
+    diagnoser: Diagnoser
     baseline: Recording | None
     life_model: Model | LifeModel | None
 
@@ -58,15 +58,17 @@ class Analyst:
             # A baseline is read as its recordings are, but ran at a speed of its own.
             like, _ = settle(options | {"rpm": None, "machine": stated.machine})
             baseline = open_recording(asset.baseline, like) if asset.baseline else None
-            return cls(asset, stated, Examiner(model, segments=wants_segments(options)), baseline, life_model)
+            return cls(
+                asset, stated, Diagnoser(model, segments=wants_segments(options)), baseline, life_model
+            )
         except ShaftwiseError as error:
             raise ShaftwiseError(f"Asset '{asset.name}': {in_plant_terms(str(error))}") from None
 
     def examine(self, recording: Recording) -> tuple[Diagnosis, Reading]:
-        segments = self.examiner.by_segments
+        segments = self.diagnoser.by_segments
         # The checks are most of the cost. Without segments both verbs check the same samples, so they share.
         outcome = None if segments else assess([recording], self.baseline)
-        diagnosis = self.examiner.of_recording(recording, self.baseline, outcome)
+        diagnosis = self.diagnoser.of_recording(recording, self.baseline, outcome)
         try:
             if self.life_model:
                 return diagnosis, model_reading(recording, self.life_model, segments=segments)
@@ -82,7 +84,8 @@ class Analyst:
             found = forecaster.at(len(history) - 1)
             return replace(found, reason=in_plant_terms(found.reason)), _trend(forecaster)
         except ShaftwiseError as error:
-            return Forecast(asset.name, history.moment(history.times[-1]), "not_assessable", str(error)), None
+            when = history.moment(history.times[-1])
+            return Forecast(asset.name, when, "not_assessable", in_plant_terms(str(error))), None
 
 
 def _trend(forecaster: Forecaster) -> dict[str, Any] | None:

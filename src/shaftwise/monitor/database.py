@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic_core import to_json
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 
 # "Shfw", in the file's header, so that another program's database is never written to.
 APPLICATION_ID = 0x53686677

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from http.client import HTTPException
 from typing import Any
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor.database import Database
 from shaftwise.monitor.troubles import Troubles
 

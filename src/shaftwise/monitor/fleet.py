@@ -5,12 +5,12 @@ import math
 import sqlite3
 from typing import Any
 
-from shaftwise.diagnosis import SEVERITIES
 from shaftwise.monitor import inbox, records
 from shaftwise.monitor.alarms import alarm_json, standing
 from shaftwise.monitor.database import Connection
 from shaftwise.monitor.plant import Plant
 from shaftwise.monitor.times import moment_text
+from shaftwise.results.diagnosis import SEVERITIES
 
 # From the most urgent to the least.
 STATES = ("alarm", "suspect", "silent", "not_assessable", "healthy")

@@ -12,7 +12,7 @@ from stat import S_ISREG
 
 import watchfiles
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.inputs import named_as_recording
 from shaftwise.monitor import inbox
 from shaftwise.monitor.database import Database

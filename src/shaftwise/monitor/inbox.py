@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.limits import MIB
 from shaftwise.monitor.database import Connection, storable
 from shaftwise.monitor.payload import check_size

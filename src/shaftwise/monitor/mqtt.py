@@ -17,7 +17,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.monitor import inbox
 from shaftwise.monitor.database import Database
 from shaftwise.monitor.payload import MAX_PAYLOAD_BYTES

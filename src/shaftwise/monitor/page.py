@@ -7,12 +7,11 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from shaftwise.diagnosis import Finding
 from shaftwise.monitor.fleet import STATES
-from shaftwise.monitor.plant import in_plant_terms
 from shaftwise.monitor.times import seconds_of
-from shaftwise.physics.advice import advice
 from shaftwise.prognosis.history import span_text
+from shaftwise.results.diagnosis import Finding
+from shaftwise.results.faults import advice
 
 # The plot's own units, and the room over its highest value.
 WIDTH, HEIGHT, HEADROOM = 280, 72, 1.1
@@ -48,7 +47,6 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "span": lambda seconds: span_text(seconds, dated=True),
     "moment": lambda text: text[: len("2024-01-31T12:00")].replace("T", " "),
-    "plant_terms": in_plant_terms,
     "advice": lambda finding: advice(Finding(**finding)),
 }
 

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from pydantic import NonNegativeFloat, PositiveFloat
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.schema import Schema
 from shaftwise.io.limits import MIB, check_channels, check_count
 from shaftwise.io.stated import recognised
 from shaftwise.monitor.times import seconds_of
 from shaftwise.recording import Channel, Recording
-from shaftwise.schema import Schema
 
 # Two minutes of one channel at 25.6 kHz, in base64.
 MAX_PAYLOAD_BYTES = 16 * MIB

@@ -10,11 +10,12 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.core.reasons import OPTION
+from shaftwise.core.schema import Schema
 from shaftwise.io import read_toml
 from shaftwise.monitor.times import checked_pattern
 from shaftwise.prognosis.history import SPANS
-from shaftwise.schema import Schema
 
 MQTT_PORT, MQTT_TLS_PORT = 1883, 8883
 
@@ -27,13 +28,20 @@ def is_loopback(host: str) -> bool:
 
 
 def in_plant_terms(message: str) -> str:
-    """
-    >>> in_plant_terms("Its rate is unknown. Pass --sample-rate.")
+    """The message with each option that it names as a key of the plant file.
+
+    >>> in_plant_terms("Its rate is unknown. Pass `sample_rate=`.")
     'Its rate is unknown. Set sample_rate in the plant file.'
     """
-    return re.sub(
-        r"Pass --([a-z-]+)", lambda flag: f"Set {flag[1].replace('-', '_')} in the plant file", message
-    )
+
+    def key(option: re.Match[str]) -> str:
+        # An asset's bearings stand in its machine file.
+        name = {"bearing": "machine"}.get(option["name"], option["name"])
+        verb = {"Pass ": "Set ", "pass ": "set "}.get(option["verb"], "")
+        value = f" to {option['value']}" if option["value"] else ""
+        return f"{verb}{name}{value} in the plant file" if name in Asset.model_fields else verb + name
+
+    return re.sub(f"(?P<verb>[Pp]ass )?{OPTION.pattern}", key, message)
 
 
 def _seconds(typed: object) -> object:
@@ -79,7 +87,7 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 
 
 class Asset(Schema):
-    """One place that is measured. The keys from `machine` on are the flags of `diagnose` and `forecast`."""
+    """One place that is measured. The keys from `machine` on are the options of `diagnose` and `forecast`."""
 
     name: Annotated[str, Field(min_length=1, max_length=200)]
     folder: Path | None = None

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.diagnosis import Diagnosis
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor.database import Connection, as_json
 from shaftwise.monitor.inbox import Arrival
 from shaftwise.monitor.times import moment_text
@@ -16,6 +15,7 @@ from shaftwise.prognosis.history import History
 from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.trends import START_READINGS
 from shaftwise.recording import Recording
+from shaftwise.results.diagnosis import Diagnosis
 
 # The forecast follows this many readings, which costs about as much as the physical checks of one recording.
 FOLLOWED = 500

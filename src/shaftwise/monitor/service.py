@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from shaftwise.errors import ShaftwiseError, detail
+from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.monitor.database import Database
 from shaftwise.monitor.delivery import Send, deliver, webhook
 from shaftwise.monitor.folder import Folders

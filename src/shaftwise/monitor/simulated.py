@@ -1,4 +1,4 @@
-"""A simulated plant in which one bearing fails, for `demo --monitor`."""
+"""A simulated plant in which one bearing fails, for the monitor's demo."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import tomli_w
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import write_signal
 from shaftwise.io.output import atomic
 from shaftwise.simulate import vibration

@@ -13,7 +13,7 @@ import uvicorn
 from fastapi import FastAPI, HTTPException, Path, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor.access import HEADERS, page_token, refusal
 from shaftwise.monitor.database import as_json
 from shaftwise.monitor.fleet import fleet

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from shaftwise.errors import ShaftwiseError, detail
+from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.io import open_recording
 from shaftwise.io.contents import reading
 from shaftwise.model.archive import load_model
@@ -133,7 +133,8 @@ class Worker:
         # A late recording takes its place in the history, but says nothing of the present.
         if time == history.times[-1]:
             diagnosis = judged.diagnosis.to_json() | {"summary": judged.diagnosis.summary}
-            db.execute("UPDATE assets SET diagnosis = ? WHERE name = ?", (as_json(diagnosis), asset))
+            worded = in_plant_terms(as_json(diagnosis))
+            db.execute("UPDATE assets SET diagnosis = ? WHERE name = ?", (worded, asset))
             if new:
                 self.alarms.consider(db, history, judged.diagnosis, forecast, now)
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from shaftwise.diagnosis import SEVERITIES, Finding
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.orders import resample_to_angle
-from shaftwise.errors import NotAssessableError
-from shaftwise.kinematics import shaft_orders, stated_shaft_hz
+from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.physics.baseline import SPEED_MATCH, aligned, check_levels, far_quieter
 from shaftwise.physics.bearings import check_bearings
 from shaftwise.physics.current import check_current
@@ -22,9 +21,10 @@ from shaftwise.physics.speed import given_speed, refined_speed
 from shaftwise.physics.subject import VIBRATION, Speed, Subject
 from shaftwise.physics.tracking import tracked_speed
 from shaftwise.physics.zones import check_zones
-from shaftwise.quality import STEADY_QUANTITIES, signal_fault
 from shaftwise.recording import Channel, Recording
-from shaftwise.segments import running_segments
+from shaftwise.recording.quality import STEADY_QUANTITIES, signal_fault
+from shaftwise.recording.segments import running_segments
+from shaftwise.results.diagnosis import SEVERITIES, Finding
 
 # A longer recording is checked in stretches of this many samples: at its start, middle and end.
 STRETCH_SAMPLES = 1 << 20
@@ -59,7 +59,7 @@ def _assess_part(recording: Recording, baseline: Recording | None, curves: bool)
             outcome
             if outcome.obstacles
             else Outcome(
-                obstacles=("The recording has no channel but speed. Pick a signal with --channels.",)
+                obstacles=("The recording has no channel but speed. Pick a signal with `channels=`.",)
             )
         )
     stretches = list(_stretches(usable))
@@ -77,7 +77,7 @@ def _assess_part(recording: Recording, baseline: Recording | None, curves: bool)
 
 def _stretches(recording: Recording) -> Iterator[Recording]:
     seconds = STRETCH_SAMPLES / max(channel.rate for channel in recording.channels)
-    if shaft_hz := stated_shaft_hz(recording):
+    if shaft_hz := recording.stated_shaft_hz:
         slowest_hz = shaft_hz * min(shaft_orders(recording.machine))
         seconds = float(np.clip(STRETCH_TURNS / slowest_hz, seconds, MOST_STRETCHING * seconds))
     whole = min(
@@ -105,7 +105,7 @@ def _assess_stretch(recording: Recording, baseline: Recording | None, curves: bo
             obstacles=(
                 (
                     "For part of the recording the level collapses: the machine rests, or a sensor is off."
-                    " Pass --segments auto."
+                    " Pass `segments='auto'`."
                 ),
             )
         )

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from shaftwise.channels import Slot, match_channels
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.dsp.spectra import power_density
-from shaftwise.errors import ShaftwiseError
 from shaftwise.physics.growth import MUCH_CHANGED, TRANSFORMED
 from shaftwise.physics.outcome import Outcome
 from shaftwise.physics.subject import VIBRATION, Subject
-from shaftwise.quality import signal_fault
 from shaftwise.recording import Channel, Recording
+from shaftwise.recording.quality import signal_fault
+from shaftwise.recording.slots import Slot, match_channels
 
 # Levels follow the speed too steeply to be compared over a wider gap.
 SPEED_MATCH = 0.1

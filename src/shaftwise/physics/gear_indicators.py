@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.lines import peak_near, prominence
 from shaftwise.dsp.orders import line_near, synchronous_average
 from shaftwise.dsp.spectra import Spectrum, power_spectrum

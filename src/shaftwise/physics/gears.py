@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shaftwise.diagnosis import Curve, Finding
-from shaftwise.kinematics import meshes, shaft_orders
+from shaftwise.machine.kinematics import meshes, shaft_orders
 from shaftwise.physics.gear_indicators import SIDEBANDS, Indicators, indicators, shaft_turns
 from shaftwise.physics.growth import CHANGED, MUCH_CHANGED, NO_BASELINE, growth_grade
 from shaftwise.physics.outcome import Outcome, confidence, grade, skipped, together
 from shaftwise.physics.subject import NO_SPEED, VIBRATION, Subject
 from shaftwise.recording import Channel
+from shaftwise.results.diagnosis import Curve, Finding
 
 FAULTS = ("gear_tooth", "gear_wear")
 FEWEST_TURNS = 8
@@ -172,7 +172,7 @@ def _judge(now: Indicators, then: Indicators | None, shaft: Shaft, channel: Chan
                 2 * math.log2(now.fm4 / PLAINLY_PEAKED),
                 f"{peak}, against 3 for a sound gear.",
             )
-        doubt = f"{peak} on channel '{channel.name}', against 3 for a sound gear. Compare with --baseline."
+        doubt = f"{peak} on channel '{channel.name}', against 3 for a sound gear. Compare with `baseline=`."
         return Outcome(suspicions=(doubt,) if local and now.fm4 >= PEAKED else ())
 
     growth = now.level / max(then.level, then.noise)

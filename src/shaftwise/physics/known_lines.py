@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shaftwise.kinematics import bearing_faults, blade_pass_orders, meshes, shaft_orders
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import bearing_faults, blade_pass_orders, meshes, shaft_orders
 
 # Hum gets into any measurement, whatever feeds the motor.
 MAINS_HZ = (50.0, 60.0)

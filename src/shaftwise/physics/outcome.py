@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 
-from shaftwise.diagnosis import SEVERITIES, Curve, Finding, NotChecked, Severity
+from shaftwise.results.diagnosis import SEVERITIES, Curve, Finding, NotChecked, Severity
 
 
 @dataclass(frozen=True)

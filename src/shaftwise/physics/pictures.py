@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from shaftwise.diagnosis import Curve, Finding, Marks
 from shaftwise.dsp.resampling import thin
 from shaftwise.dsp.spectra import amplitude_spectrum
-from shaftwise.kinematics import bearing_faults, blade_pass_orders, meshes, shaft_orders
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import bearing_faults, blade_pass_orders, meshes, shaft_orders
 from shaftwise.physics.known_lines import harmonics
 from shaftwise.recording import Channel
+from shaftwise.results.diagnosis import Curve, Finding, Marks
 
 SHOWN_ORDERS = 17
 POINTS = 4000

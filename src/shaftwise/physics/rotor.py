@@ -10,19 +10,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.arrays import Booleans, Floats
-from shaftwise.diagnosis import SEVERITIES, Finding, Severity
+from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.core.units import conversion_factor
 from shaftwise.dsp.lines import noise_floor, peak_near
 from shaftwise.dsp.spectra import amplitude_spectrum
-from shaftwise.kinematics import blade_pass_orders, meshes, shaft_orders
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import blade_pass_orders, meshes, shaft_orders
 from shaftwise.physics.growth import CHANGED, MUCH_CHANGED, NO_BASELINE, growth_grade
 from shaftwise.physics.known_lines import electrical_lines
 from shaftwise.physics.outcome import Outcome, confidence, skipped, together
 from shaftwise.physics.subject import NO_SPEED, VIBRATION, Speed, Subject
 from shaftwise.physics.zones import HIGH_HZ, Zone
 from shaftwise.recording import Channel
-from shaftwise.units import conversion_factor
+from shaftwise.results.diagnosis import SEVERITIES, Finding, Severity
 
 FAULTS = ("imbalance", "misalignment", "looseness")
 ORDERS = np.arange(1, 21, dtype=np.float64) / 2

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from shaftwise.core.units import find_unit
 from shaftwise.dsp.spectra import power_spectrum
 from shaftwise.physics.known_lines import supplies_hz
 from shaftwise.physics.outcome import Outcome
 from shaftwise.physics.subject import VIBRATION, Subject
 from shaftwise.recording import Channel
-from shaftwise.units import find_unit
 
 # In m/s² and m/s, about 1 mg and 0.02 mm/s: the noise of an ordinary sensor on a machine at rest.
 AT_REST = {"acceleration": 0.01, "velocity": 2e-5}
@@ -46,7 +46,7 @@ def _lifeless(channel: Channel, subject: Subject) -> str | None:
         foreign &= np.abs(hz - speed.hz) > speed.tolerance * speed.hz + lobe
     if power[foreign].sum() >= ONLY_HUM * power.sum():
         return (
-            "holds only drift or the mains frequency. Check the sensor; if it is a current, pass --quantity"
+            "holds only drift or the mains frequency. Check the sensor; if it is a current, pass `quantity=`"
             " current."
         )
     return None

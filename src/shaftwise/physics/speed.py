@@ -6,20 +6,20 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.signal import find_peaks
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.units import find_unit
 from shaftwise.dsp.lines import prominence, read_at
 from shaftwise.dsp.orders import pulse_times
 from shaftwise.dsp.resampling import low_end
 from shaftwise.dsp.spectra import Spectrum, power_spectrum
-from shaftwise.errors import NotAssessableError
-from shaftwise.kinematics import meshes, shaft_orders, stated_shaft_hz
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import meshes, shaft_orders
 from shaftwise.physics.known_lines import clear_shaft_harmonics, supplies_hz
 from shaftwise.physics.subject import Speed
 from shaftwise.physics.tracking import course
-from shaftwise.quality import STOPPED
 from shaftwise.recording import Channel, Recording
-from shaftwise.units import find_unit
+from shaftwise.recording.quality import STOPPED
 
 # A stated speed may be 2 % off.
 STATED_TOLERANCE = 0.025
@@ -41,7 +41,7 @@ MAINS_DRIFT = 0.002
 
 def given_speed(recording: Recording) -> tuple[Speed | None, list[str]]:
     """The speed from the user, the file or a speed sensor, and notices. A stopped machine is not assessable."""
-    stated_hz, notices = stated_shaft_hz(recording), []
+    stated_hz, notices = recording.stated_shaft_hz, []
     if recording.rpm == 0:
         raise NotAssessableError(STOPPED)
     for channel in sorted(
@@ -75,7 +75,7 @@ def given_speed(recording: Recording) -> tuple[Speed | None, list[str]]:
         if slowest * MAX_SPEED_RANGE < fastest:
             raise NotAssessableError(
                 f"The speed runs from {60 * slowest:.0f} to {60 * fastest:.0f} rpm, which is too wide a"
-                " range. Pass --segments auto, or pick a part with start and end in a manifest."
+                " range. Pass `segments='auto'`, or pick a part with start and end in a manifest."
             )
         return _measured(times, turns, recording.seconds, channel), notices
     if stated_hz == 0:

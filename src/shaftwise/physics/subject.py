@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
+from shaftwise.core.units import Quantity
 from shaftwise.machine import Machine
 from shaftwise.recording import Channel
-from shaftwise.units import Quantity
 
-NO_SPEED = "The speed is not known. Pass --rpm, or give rpm or a narrow rpm_range in the machine file."
+NO_SPEED = "The speed is not known. Pass `rpm=`, or give rpm or a narrow rpm_range in the machine file."
 VIBRATION: tuple[Quantity | None, ...] = ("acceleration", "velocity", "displacement", None)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.orders import line_near
 from shaftwise.dsp.resampling import low_end
 from shaftwise.physics.subject import Speed

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shaftwise.core.units import find_unit
 from shaftwise.dsp.spectra import power_density
 from shaftwise.physics.outcome import Outcome, skipped
 from shaftwise.physics.subject import NO_SPEED, Subject
 from shaftwise.recording import Channel
-from shaftwise.units import find_unit
 
 CHECK = "iso20816"
 # The A/B, B/C and C/D boundaries in mm/s, by group and support.
@@ -63,7 +63,7 @@ def check_zones(subject: Subject) -> tuple[Outcome, dict[Channel, Zone]]:
         if (unit := find_unit(channel.unit)) and unit.quantity == channel.quantity
     ]
     if not channels:
-        return skipped([CHECK], "A zone needs acceleration or velocity in a known unit. Pass --unit."), {}
+        return skipped([CHECK], "A zone needs acceleration or velocity in a known unit. Pass `unit=`."), {}
     if subject.speed is None:
         return skipped([CHECK], NO_SPEED), {}
     rpm = 60 * subject.speed.hz

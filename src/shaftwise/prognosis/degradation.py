@@ -10,7 +10,7 @@ from itertools import product
 import numpy as np
 from scipy.special import logsumexp, softmax
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.prognosis.onset import RISE, scatter
 
 # Two readings fix a line, and its scatter takes two more.

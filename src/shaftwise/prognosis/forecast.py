@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Integers
-from shaftwise.errors import ShaftwiseError, listing, suggestion
+from shaftwise.core.arrays import Integers
+from shaftwise.core.errors import ShaftwiseError, listing, suggestion
 from shaftwise.model.life import INTERVAL, SHARES, LifeModel, interval
 from shaftwise.prognosis.degradation import MIN_READINGS, POINTS, fit_paths, spread_rows
 from shaftwise.prognosis.grading import Grading
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.onset import AMPLITUDE, NONE, NORMAL_READINGS, settled_from, watch
-from shaftwise.prognosis.outlook import Forecast, Life
 from shaftwise.prognosis.reading import LEVEL, VELOCITY
+from shaftwise.prognosis.results import Forecast, Life
 from shaftwise.prognosis.transitions import Chain, Step
 from shaftwise.prognosis.trends import model_inputs
 
@@ -27,7 +27,7 @@ LOOK_BACK = 3
 REACH = 20
 # An indicator that has moved this share away from a limit under it is not one that falls with wear.
 AWAY = 0.05
-NO_LIMIT = "No life is given, since there is no limit. Pass --limit, or give [iso20816] in the machine file."
+NO_LIMIT = "No life is given, since there is no limit. Pass `limit=`, or give [iso20816] in the machine file."
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,7 @@ class Forecaster:
             found = self._by_trend(found, row, self.indicator, self.limit)
         if severity is not None:
             found = found.adding("The severity is the last one given.") if reading.severity is None else found
-            return self._grading.outlook(found, row, severity)
+            return self._grading.with_next_state(found, row, severity)
         return found.adding(NO_LIMIT) if found.remaining_life is None and self.limit is None else found
 
     def _condition(self, row: int) -> Forecast:
@@ -278,7 +278,7 @@ def _indicator(history: History, settings: Settings, columns: Sequence[str]) -> 
         return known.get(LEVEL, columns[0])
     if settings.limit is not None:
         raise ShaftwiseError(
-            f"{history.specimen} has several indicators ({listing(columns)}), and --limit is a value of one."
-            " Pass --indicator."
+            f"{history.specimen} has several indicators ({listing(columns)}), and `limit=` is a value of one."
+            " Pass `indicator=`."
         )
     return None

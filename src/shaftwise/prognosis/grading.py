@@ -9,7 +9,7 @@ import numpy as np
 
 from shaftwise.model.life import INTERVAL
 from shaftwise.prognosis.history import History
-from shaftwise.prognosis.outlook import Forecast, Life
+from shaftwise.prognosis.results import Forecast, Life
 from shaftwise.prognosis.transitions import Chain, Step
 
 # The time of one step is the median of this many of the latest pauses.
@@ -37,11 +37,11 @@ class Grading:
             self._counted += 1
         return self._counts
 
-    def outlook(self, found: Forecast, row: int, severity: float) -> Forecast:
+    def with_next_state(self, found: Forecast, row: int, severity: float) -> Forecast:
         times = self._history.times
         chain = self._given or Chain.learned(self._counts_at(row), severity)
         if chain is None:
-            return found.adding("The next state needs a graded history that has failed, or --transitions.")
+            return found.adding("The next state needs a graded history that has failed, or `transitions=`.")
         place = chain.place(severity)
         chances = chain.probabilities[place]
         names = [state if isinstance(state, str) else f"{state:g}" for state in chain.states]

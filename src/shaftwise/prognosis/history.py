@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.units import conversion_factor
 from shaftwise.prognosis.reading import Reading, is_level
-from shaftwise.units import conversion_factor
 
 SPANS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0}
 

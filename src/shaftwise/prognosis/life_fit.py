@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.estimators import build_estimator
 from shaftwise.learning.method import Learner, Method

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats
-from shaftwise.batch import Batch
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.splits import DEFAULT_FOLDS, fold_rows
 from shaftwise.model.life import LifePredictor, interval
+from shaftwise.parallel.batch import Batch
 from shaftwise.prognosis.life_fit import ROWS_EACH, Candidate, LifeLearner
 from shaftwise.prognosis.lives import Lives, censored_quantiles
 

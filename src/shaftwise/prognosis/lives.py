@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import CensoredData, ecdf
 
-from shaftwise.arrays import Booleans, Floats, Integers
+from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.trends import AGE, trends
 

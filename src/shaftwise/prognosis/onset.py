@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from shaftwise.arrays import Booleans, Floats, Integers
+from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.reading import LEVEL, VELOCITY
 

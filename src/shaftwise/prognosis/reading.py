@@ -8,15 +8,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from shaftwise.core.units import find_unit
 from shaftwise.dsp.spectra import power_density
 from shaftwise.physics.assess import STRETCH_SAMPLES, assess
 from shaftwise.physics.outcome import Outcome
 from shaftwise.physics.speed import STATED_TOLERANCE, given_speed
 from shaftwise.physics.zones import BOUNDARIES
-from shaftwise.quality import STEADY_QUANTITIES, STOPPED, signal_fault
 from shaftwise.recording import Channel, Recording
-from shaftwise.segments import running_segments
-from shaftwise.units import find_unit
+from shaftwise.recording.quality import STEADY_QUANTITIES, STOPPED, signal_fault
+from shaftwise.recording.segments import running_segments
 
 LEVEL = "rms"
 VELOCITY = "velocity_mm_s"

@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.prognosis.history import History
 
 FAILURE = "failure"

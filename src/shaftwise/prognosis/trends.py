@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Booleans
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.arrays import Booleans
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.model.life import LifeCard
 from shaftwise.prognosis.history import History, in_unit
 from shaftwise.prognosis.reading import INDICATORS_VERSION

@@ -1,16 +1,19 @@
 """Recipes: TOML files that name the parts of a method. The built-in ones lie beside this module."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeInt
 
-from shaftwise.errors import look_up
+from shaftwise.core.errors import look_up
+from shaftwise.core.schema import Schema, checked
+from shaftwise.features.context import FeatureFunction
 from shaftwise.features.plan import Extraction
 from shaftwise.io import read_toml
+from shaftwise.io.options import Options, wants_segments
 from shaftwise.learning.selection import Selector
-from shaftwise.schema import Schema, checked
 
 DEFAULT_RECIPE = "auto"
 
@@ -64,3 +67,13 @@ def load_recipe(recipe: str | PathLike[str] | Recipe | None) -> Recipe:
         return recipe
     path = recipe_path(recipe or DEFAULT_RECIPE)
     return Recipe.parse({"name": path.stem} | read_toml(path), str(recipe or DEFAULT_RECIPE))
+
+
+def chosen_recipe(
+    recipe: str | PathLike[str] | Recipe | None, functions: Sequence[FeatureFunction], options: Options
+) -> Recipe:
+    """The user's own functions join a recipe that is named, and take the place of the default's features."""
+    loaded = load_recipe(recipe)
+    if options.get("segments"):
+        loaded = loaded.model_copy(update={"segments": wants_segments(options)})
+    return loaded.model_copy(update={"features": ()}) if functions and recipe is None else loaded

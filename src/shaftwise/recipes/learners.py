@@ -1,6 +1,6 @@
 """From a recipe's names to something that learns."""
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.learning.estimators import ESTIMATORS, Estimator, build_estimator, estimator_name
 from shaftwise.learning.method import Choice, Learner, Method
 from shaftwise.learning.tuning import Tuning

@@ -2,28 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-from shaftwise.diagnosis import VERDICTS, Diagnosis, Failure
-from shaftwise.physics.advice import advice
-from shaftwise.report.figures import curve_figure
-from shaftwise.report.page import write_page
+from shaftwise.report.page import ReportFile
+from shaftwise.results.diagnosis import VERDICTS, Diagnosis, Failure
+from shaftwise.results.faults import advice
+from shaftwise.results.figures import curve_figure
 
 # Each takes about 0.2 MB of the page. The rest still have their line in the table.
 DETAILED = 100
 
 
-def write_diagnoses(results: Sequence[Diagnosis | Failure], path: Path, note: str) -> None:
+def write_diagnoses(results: Sequence[Diagnosis | Failure], file: ReportFile) -> None:
     ranked = sorted(
         (result for result in results if isinstance(result, Diagnosis)),
         key=lambda result: result.urgency,
         reverse=True,
     )
     counts = Counter(result.verdict for result in ranked)
-    write_page(
+    file.write(
         "diagnoses.html",
-        path,
-        note=note,
         advice=advice,
         ranked=ranked,
         counts={verdict: counts[verdict] for verdict in reversed(VERDICTS)},

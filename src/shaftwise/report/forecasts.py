@@ -1,18 +1,17 @@
 """The page on forecasts."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.model.life import INTERVAL
 from shaftwise.prognosis.forecast import Forecaster, Settings
 from shaftwise.prognosis.history import SPANS, History, span_unit
 from shaftwise.prognosis.onset import NONE
-from shaftwise.prognosis.outlook import Forecast
-from shaftwise.report.figures import FOUND, INK, Figure, figure, packed
-from shaftwise.report.page import write_page
+from shaftwise.prognosis.results import Forecast
+from shaftwise.report.page import ReportFile
+from shaftwise.results.figures import FOUND, INK, Figure, figure, packed
 from shaftwise.workflows.forecast import Forecasts
 
 FAN = "rgba(36, 80, 122, 0.18)"
@@ -25,12 +24,10 @@ HEADROOM = 0.15
 LEGEND = {"orientation": "h", "y": -0.28}
 
 
-def write_forecasts(results: Forecasts, path: Path, note: str) -> None:
+def write_forecasts(results: Forecasts, file: ReportFile) -> None:
     specimens = [_specimen(history, results.settings) for history in results.histories]
-    write_page(
+    file.write(
         "forecasts.html",
-        path,
-        note=note,
         results=results,
         dated=results.histories[0].dated,
         specimens=sorted(specimens, key=lambda specimen: specimen[0].urgency),

@@ -1,27 +1,24 @@
 """The page on one life model, or on several side by side."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from shaftwise.charts import Chart, Series
 from shaftwise.prognosis.history import SPANS, span_unit
-from shaftwise.report.figures import FOUND, Figure, chart_figure, figure
 from shaftwise.report.forecasts import LEGEND, SHOWN_INDICATORS, fan, line
-from shaftwise.report.page import write_page
-from shaftwise.workflows.life_results import LifeComparison, LifeTraining
+from shaftwise.report.page import ReportFile
+from shaftwise.results.charts import Chart, Trace
+from shaftwise.results.figures import FOUND, Figure, chart_figure, figure
+from shaftwise.training.life_results import LifeComparison, LifeTraining
 
 SHOWN_SPECIMENS = 4
 SHOWN_POINTS = 3000
 
 
-def write_life_models(result: LifeTraining | LifeComparison, path: Path, note: str) -> None:
+def write_life_models(result: LifeTraining | LifeComparison, file: ReportFile) -> None:
     comparison = result if isinstance(result, LifeComparison) else LifeComparison((result,), ())
-    write_page(
+    file.write(
         "life.html",
-        path,
-        note=note,
         comparison=comparison,
         details=[(training, _life_figures(training)) for training in comparison.ranked],
         ranking=comparison.ranked[0].ranking[:SHOWN_INDICATORS],
@@ -38,11 +35,11 @@ def _life_figures(training: LifeTraining) -> Sequence[Figure]:
     )
     ends, step = np.array([truth.min(), truth.max()]), -(-len(table) // SHOWN_POINTS)
     series = [
-        Series("held out", truth[::step], predicted[::step], "points"),
-        Series("exact", ends, ends, "dotted"),
+        Trace("held out", truth[::step], predicted[::step], "points"),
+        Trace("exact", ends, ends, "dotted"),
     ]
     if np.ptp(truth):
-        series.append(Series("fitted line", ends, np.polyval(np.polyfit(truth, predicted, 1), ends)))
+        series.append(Trace("fitted line", ends, np.polyval(np.polyfit(truth, predicted, 1), ends)))
     shares = dict(list(training.reliance.items())[:SHOWN_INDICATORS])
     charts = [
         Chart("Predicted against actual life", f"Actual{suffix}", f"Predicted{suffix}", tuple(series)),
@@ -50,7 +47,7 @@ def _life_figures(training: LifeTraining) -> Sequence[Figure]:
             "What the model rests on",
             "",
             "Share",
-            (Series("", list(shares), np.array([*shares.values()]), "bars"),),
+            (Trace("", list(shares), np.array([*shares.values()]), "bars"),),
         ),
     ]
     figures = [chart_figure(chart) for chart in charts]

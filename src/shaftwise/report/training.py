@@ -1,21 +1,17 @@
 """The pages on a trained model and on a comparison."""
 
-from pathlib import Path
-
-from shaftwise.charts import Chart, Series
 from shaftwise.learning.pictures import importance_chart
-from shaftwise.report.figures import Figure, chart_figure, confusion_figure, curve_figure
-from shaftwise.report.page import write_page
+from shaftwise.report.page import ReportFile
+from shaftwise.results.charts import Chart, Trace
+from shaftwise.results.figures import Figure, chart_figure, confusion_figure, curve_figure
+from shaftwise.training.results import Training
 from shaftwise.workflows.compare import Comparison
-from shaftwise.workflows.training import Training
 
 
-def write_learning(result: Training | Comparison, path: Path, note: str) -> None:
+def write_learning(result: Training | Comparison, file: ReportFile) -> None:
     if isinstance(result, Training):
-        write_page(
+        file.write(
             "training.html",
-            path,
-            note=note,
             training=result,
             figures=_figures(result),
             examples=_examples(result),
@@ -24,8 +20,8 @@ def write_learning(result: Training | Comparison, path: Path, note: str) -> None
     table = result.table()
     names = list(table["recipe"] + ", " + table["estimator"])
 
-    def bars(name: str, column: str) -> Series:
-        return Series(name, names, table[column].to_numpy(), "bars")
+    def bars(name: str, column: str) -> Trace:
+        return Trace(name, names, table[column].to_numpy(), "bars")
 
     score = "Balanced accuracy" if result.results[0].target == "label" else "Mean absolute error"
     charts = [
@@ -35,10 +31,8 @@ def write_learning(result: Training | Comparison, path: Path, note: str) -> None
         Chart("Time to train", "", "Seconds for one fold", (bars("", "fit_seconds"),)),
         *map(importance_chart, result.importance.values()),
     ]
-    write_page(
+    file.write(
         "comparison.html",
-        path,
-        note=note,
         comparison=result,
         score=score,
         rows=table.to_dict("records"),

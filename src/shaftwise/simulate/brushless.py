@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shaftwise.errors import ShaftwiseError, look_up
+from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.machine import Machine, Motor
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from shaftwise.arrays import Complexes, Floats
-from shaftwise.errors import ShaftwiseError
-from shaftwise.kinematics import bearing_faults, meshes, shaft_orders
+from shaftwise.core.arrays import Complexes, Floats
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.machine import Bearing, Machine, Motor
+from shaftwise.machine.kinematics import bearing_faults, meshes, shaft_orders
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion
 from shaftwise.simulate.vibration import BEARING_FAULTS, GEAR_FAULTS, SLIP, damage_of

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
-from shaftwise.machine import MAX_RPM
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.machine.description import MAX_RPM
 from shaftwise.recording import Channel
 
 # Even under a steady load, an induction motor's speed wanders by about this share.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError, look_up
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.machine import Machine, Motor
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion

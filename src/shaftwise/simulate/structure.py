@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from shaftwise.arrays import Complexes, Floats
+from shaftwise.core.arrays import Complexes, Floats
 from shaftwise.simulate.motion import Motion
 
 

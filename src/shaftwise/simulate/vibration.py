@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError, look_up
-from shaftwise.kinematics import BearingFault, Mesh, bearing_faults, blade_pass_orders, meshes
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.machine import Bearing, Machine, Sensor
+from shaftwise.machine.kinematics import BearingFault, Mesh, bearing_faults, blade_pass_orders, meshes
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion
 from shaftwise.simulate.structure import Structure

@@ -9,22 +9,21 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from shaftwise.diagnosis import Failure
-from shaftwise.errors import ShaftwiseError, detail
+from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
+from shaftwise.io.options import settle
 from shaftwise.io.output import write_predictions
 from shaftwise.learning.estimators import Estimator, estimator_name
 from shaftwise.learning.scores import paired_interval
-from shaftwise.recipes import DEFAULT_RECIPE, Recipe, built_in
-from shaftwise.workflows.features import chosen_recipe
-from shaftwise.workflows.life import compare_life
-from shaftwise.workflows.life_results import LifeComparison
-from shaftwise.workflows.material import Material, Rules, Source, StudyOptions
-from shaftwise.workflows.options import settle
-from shaftwise.workflows.skipped import Skipped
+from shaftwise.recipes import DEFAULT_RECIPE, Recipe, built_in, chosen_recipe
+from shaftwise.results.diagnosis import Failure
+from shaftwise.training.data import StudyOptions, StudyProtocol, TrainingData, TrainingInputs
+from shaftwise.training.life import compare_life
+from shaftwise.training.life_results import LifeComparison
+from shaftwise.training.results import Training
+from shaftwise.training.skipped import Skipped
 from shaftwise.workflows.train import trained
-from shaftwise.workflows.training import Training
 
 OWN_FEATURES = "own features"
 
@@ -139,14 +138,14 @@ def compare(
     named, each built-in recipe that suits the data runs its own estimator; given `estimators`, only the
     default recipe runs. The user's `features` make one more recipe.
     """
-    rules = Rules.taken_from(options)
-    if rules.target == "life":
-        return compare_life(data, recipes, features, estimators, test, rules, options)
+    protocol = StudyProtocol.taken_from(options)
+    if protocol.target == "life":
+        return compare_life(data, recipes, features, estimators, test, protocol, options)
     stated, batch = settle(options)
     for name in estimators:
         if isinstance(name, str):
             estimator_name(name)
-    source = Source(collect(data, stated), test, stated, batch, rules.healthy)
+    source = TrainingInputs(collect(data, stated), test, stated, batch, protocol.healthy)
     names = recipes or ([DEFAULT_RECIPE] if estimators else list(built_in()))
     entrants: list[tuple[Recipe, tuple[FeatureFunction, ...]]] = [
         (chosen_recipe(name, (), options), ()) for name in names
@@ -162,13 +161,13 @@ def compare(
     outcomes: list[Training | Skipped] = []
     for recipe, functions in entrants:
         try:
-            material = source.material(recipe, functions)
-            _require_suited(material, source, by_choice=bool(recipes or functions))
+            prepared = source.for_recipe(recipe, functions)
+            _require_suited(prepared, source, by_choice=bool(recipes or functions))
         except ShaftwiseError as error:
             outcomes.append(Skipped(recipe.name, None, str(error)))
             continue
-        listed = recipe.severity.compare if rules.target == "severity" else recipe.compare
-        outcomes += _results(source, material, estimators or (listed if recipes else ()) or [None], rules)
+        listed = recipe.severity.compare if protocol.target == "severity" else recipe.compare
+        outcomes += _results(source, prepared, estimators or (listed if recipes else ()) or [None], protocol)
     results = tuple(outcome for outcome in outcomes if isinstance(outcome, Training))
     skipped = tuple(outcome for outcome in outcomes if isinstance(outcome, Skipped))
     if not results:
@@ -176,11 +175,11 @@ def compare(
     return Comparison(results, skipped)
 
 
-def _require_suited(material: Material, source: Source, *, by_choice: bool) -> None:
+def _require_suited(prepared: TrainingData, source: TrainingInputs, *, by_choice: bool) -> None:
     """A recipe that the user names runs on whatever it can. The others must fit the data as they are."""
-    recipe, plan = material.recipe, material.tabulated.plan
+    recipe, plan = prepared.recipe, prepared.tabulated.plan
     if source.is_table:
-        if material.functions or (recipe.needs_signals and not by_choice):
+        if prepared.functions or (recipe.needs_signals and not by_choice):
             raise ShaftwiseError("it works on recordings, and the data are a feature table.")
     elif (
         plan
@@ -189,17 +188,20 @@ def _require_suited(material: Material, source: Source, *, by_choice: bool) -> N
         and not any(map(recipe.is_preferred_signal, plan.channels))
     ):
         raise ShaftwiseError(
-            f"it is made for {wanted[0]}, which these recordings lack. Pass --recipe {recipe.name} to run it"
+            f"it is made for {wanted[0]}, which these recordings lack. Pass `recipe='{recipe.name}'` to run it"
             " anyway."
         )
 
 
 def _results(
-    source: Source, material: Material, estimators: Sequence[str | Estimator | None], rules: Rules
+    source: TrainingInputs,
+    prepared: TrainingData,
+    estimators: Sequence[str | Estimator | None],
+    protocol: StudyProtocol,
 ) -> Iterator[Training | Skipped]:
     for estimator in estimators:
         try:
-            yield trained(source, material, estimator, rules, whole=False)
+            yield trained(source, prepared, estimator, protocol, whole=False)
         except Exception as error:  # An estimator may be the user's own, and fail in any way.
             name = estimator if isinstance(estimator, str | None) else type(estimator).__name__
             # Whoever wrote an estimator needs its own error.
@@ -209,4 +211,4 @@ def _results(
                 if isinstance(error, ShaftwiseError)
                 else own or f"it could not be scored{detail(error)}."
             )
-            yield Skipped(material.recipe.name, name or "its estimator", reason)
+            yield Skipped(prepared.recipe.name, name or "its estimator", reason)

@@ -7,26 +7,26 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-from shaftwise.diagnosis import Diagnosis, Failure
-from shaftwise.errors import NotAssessableError, ShaftwiseError, calculating
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError, calculating
+from shaftwise.core.schema import checked
+from shaftwise.features.examples import plain_curves
 from shaftwise.features.extract import extract
+from shaftwise.features.stored_tables import features_for
 from shaftwise.io import collect, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.entry import Entry, FeatureTable, Stated
+from shaftwise.io.options import Options, settle, undone, wants_segments
 from shaftwise.machine import Bearing
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
+from shaftwise.model.verdict import from_physics, with_model, without_model
 from shaftwise.physics.assess import assess
 from shaftwise.physics.outcome import Outcome
-from shaftwise.quality import STEADY_QUANTITIES
 from shaftwise.recording import Recording
-from shaftwise.schema import checked
-from shaftwise.segments import running_segments
-from shaftwise.workflows.curves import plain_curves
-from shaftwise.workflows.options import Options, settle, undone, wants_segments
-from shaftwise.workflows.tables import features_for
-from shaftwise.workflows.verdict import from_physics, with_model, without_model
+from shaftwise.recording.quality import STEADY_QUANTITIES
+from shaftwise.recording.segments import running_segments
+from shaftwise.results.diagnosis import Diagnosis, Failure
 
 Result = Diagnosis | Failure
 
@@ -60,7 +60,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     if isinstance(loaded, LifeModel):
         raise ShaftwiseError(
             f"{model if isinstance(model, str | PathLike) else 'The model'} predicts a remaining life, which"
-            " takes a history. Use it with: shaftwise forecast."
+            " takes a history. Use it with forecast."
         )
     if not (loaded is None or isinstance(loaded, Model)):
         raise ShaftwiseError(
@@ -68,7 +68,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
         )
     if healthy and not loaded:
         raise ShaftwiseError(
-            "--healthy names a label of a model. Pass --model, or give a healthy recording as --baseline."
+            "`healthy=` names a label of a model. Pass `model=`, or give a healthy recording as `baseline=`."
         )
     if healthy and loaded:
         check_healthy(healthy, loaded.labels, "The model")
@@ -76,30 +76,30 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     if not (baseline is None or isinstance(baseline, Recording)):
         baseline = checked("baseline", baseline, Path)
         baseline = baseline.absolute() if stated.anchored else baseline
-    examiner = Examiner(
+    diagnoser = Diagnoser(
         model=loaded,
-        bearing=Bearing.parse({"designation": designation}, "--bearing") if designation else None,
+        bearing=Bearing.parse({"designation": designation}, "`bearing=`") if designation else None,
         baseline=baseline,
         stated=stated,
         segments=wants_segments(options),
         curves=curves,
     )
     items = collect(
-        inputs, stated, feature_names=examiner.table_model.card.columns if examiner.table_model else ()
+        inputs, stated, feature_names=diagnoser.table_model.card.columns if diagnoser.table_model else ()
     )
     if not items:
         raise ShaftwiseError("There are no recordings in the input. Pass a file, a folder or a manifest.")
     for _, run in groupby(items, type):
         alike = list(run)
         if entries := [item for item in alike if isinstance(item, Entry)]:
-            yield from batch.map(examiner.of_entry, entries, "Diagnosing", undone)
+            yield from batch.map(diagnoser.of_entry, entries, "Diagnosing", undone)
         for table in alike:
             if isinstance(table, FeatureTable):
-                yield from examiner.of_table(table)
+                yield from diagnoser.of_table(table)
 
 
 @dataclass(frozen=True)
-class Examiner:
+class Diagnoser:
     model: Model | None = None
     bearing: Bearing | None = None
     baseline: Recording | Path | None = None
@@ -165,7 +165,7 @@ class Examiner:
         try:
             if (model := self.table_model) is None:
                 raise ShaftwiseError(
-                    f"{table.name} is a feature table, which only a model can diagnose. Pass --model."
+                    f"{table.name} is a feature table, which only a model can diagnose. Pass `model=`."
                 )
             features = features_for(table, model.card.columns, model.card.plan)
         except ShaftwiseError as error:

@@ -12,7 +12,7 @@ import onnxruntime
 import pandas as pd
 from onnx import TensorProto
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.output import atomic, check_outputs
 from shaftwise.learning.graphs.builder import INPUT, Builder, Value
 from shaftwise.model.archive import load_model
@@ -20,7 +20,7 @@ from shaftwise.model.calibration import FLOOR, Calibration
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.model.predictor import MAX_DEVIATIONS, Predictor, Scaling
-from shaftwise.workflows.diagnose import Examiner
+from shaftwise.workflows.diagnose import Diagnoser
 
 OUTPUT = "probabilities"
 POOLING = (
@@ -41,7 +41,7 @@ def export(model: Model | LifeModel | str | PathLike[str], path: str | PathLike[
     name = "The model" if isinstance(model, Model | LifeModel) else str(model)
     check_outputs([Path(path)], [] if isinstance(model, Model | LifeModel) else [Path(model)])
     whole = model if isinstance(model, Model | LifeModel) else load_model(model)
-    used = Examiner(whole).table_model if isinstance(whole, Model) else None
+    used = Diagnoser(whole).table_model if isinstance(whole, Model) else None
     if used is None or used.label is None or used.calibration is None:
         raise ShaftwiseError(
             f"{name} has no predictor of labels, which is what export writes. Train on two or more labels."

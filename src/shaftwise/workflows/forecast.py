@@ -2,38 +2,31 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from os import PathLike
 from typing import Any, Unpack, overload
 
-import numpy as np
 import pandas as pd
 
-from shaftwise.diagnosis import Failure
-from shaftwise.errors import NotAssessableError, ShaftwiseError
-from shaftwise.features.context import FeatureFunction
-from shaftwise.features.extract import extract
-from shaftwise.features.plan import Plan
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.schema import checked
 from shaftwise.io import collect
-from shaftwise.io.entry import FeatureTable
+from shaftwise.io.options import Options, settle, wants_segments
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.prognosis.forecast import Settings, forecast_each, forecast_last
+from shaftwise.prognosis.gathering import gather
 from shaftwise.prognosis.history import SPANS, History, span_text
-from shaftwise.prognosis.outlook import Forecast
+from shaftwise.prognosis.model_reading import graded_table, model_reading
 from shaftwise.prognosis.ranking import Rank, rank_indicators
-from shaftwise.prognosis.reading import Reading, take_reading
+from shaftwise.prognosis.results import Forecast
+from shaftwise.prognosis.transition_table import read_transitions
 from shaftwise.prognosis.transitions import timed_steps
-from shaftwise.recording import Recording
-from shaftwise.schema import checked
-from shaftwise.workflows.histories import gather
-from shaftwise.workflows.options import Options, settle, wants_segments
-from shaftwise.workflows.tables import features_for
-from shaftwise.workflows.transitions import read_transitions
+from shaftwise.results.diagnosis import Failure
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,16 +85,16 @@ def forecast(
     limit = None if limit is None else checked("limit", limit, float)
     indicator = None if indicator is None else checked("indicator", indicator, str)
     if limit is not None and not math.isfinite(limit):
-        raise ShaftwiseError(f"--limit must be a finite number, not {limit}.")
+        raise ShaftwiseError(f"`limit=` must be a finite number, not {limit}.")
     loaded = model if model is None or isinstance(model, Model | LifeModel) else load_model(model)
     life, grader = (loaded, None) if isinstance(loaded, LifeModel) else (None, loaded)
     if grader and not grader.severity:
         raise ShaftwiseError(
             f"{model if loaded is not model else 'The model'} predicts neither a life nor a severity, so it"
-            " is of no use to a forecast. Train with --target life, or on data with a severity."
+            " is of no use to a forecast. Train with `target='life'`, or on data with a severity."
         )
     if life and limit is not None:
-        raise ShaftwiseError("A life model and --limit would each give a life. Pass one of them.")
+        raise ShaftwiseError("A life model and `limit=` would each give a life. Pass one of them.")
     chain = None if transitions is None else read_transitions(transitions)
     asked = [
         *filter(None, [indicator]),
@@ -110,12 +103,12 @@ def forecast(
     items = collect(history, stated, feature_names=asked, history=True)
     read = partial(model_reading, model=loaded, segments=wants_segments(options))
     found = gather(
-        items, read, batch, indicators=asked, grade=partial(_graded_table, grader) if grader else None
+        items, read, batch, indicators=asked, grade=partial(graded_table, grader) if grader else None
     )
     histories = found.histories
     if chain and all(reading.severity is None for one in histories for reading in one.readings):
         raise ShaftwiseError(
-            "--transitions needs the present state. Add a 'severity' column, or pass --model."
+            "`transitions=` needs the present state. Add a 'severity' column, or pass `model=`."
         )
     steps = sorted(step for one in histories for step in timed_steps(one))
     settings = Settings(indicator, limit, _horizon(horizon, histories[0].dated), life, chain, steps)
@@ -133,76 +126,6 @@ def forecast(
     return Forecasts(tuple(results), tuple(kept), settings, tuple(found.failures), tuple(found.notices))
 
 
-def reads_recordings(model: Model | LifeModel) -> bool:
-    """False for a model that was trained on a user's table."""
-    return model.card.plan is not None or (isinstance(model, LifeModel) and model.card.version is not None)
-
-
-def model_reading(
-    recording: Recording, model: Model | LifeModel | None = None, *, segments: bool = False
-) -> Reading:
-    """`take_reading`, with the severity that a model predicts or the features that a life model needs."""
-    if model is None:
-        return take_reading(recording, segments=segments)
-    plan = model.card.plan
-    if not reads_recordings(model):
-        raise ShaftwiseError(
-            f"{recording.name} is a recording, and the model was trained on a table. Pass a table with its"
-            " columns."
-        )
-    if isinstance(model, LifeModel):
-        return planned_reading(recording, plan, model.functions, segments=segments)
-    reading = take_reading(recording, segments=segments or bool(plan and plan.segments))
-    return reading if reading.unusable else replace(reading, severity=_severity(model, recording))
-
-
-def planned_reading(
-    recording: Recording, plan: Plan | None, functions: Sequence[FeatureFunction], *, segments: bool
-) -> Reading:
-    """A reading with the median of each of the plan's features over the recording's windows."""
-    reading = take_reading(recording, segments=segments or bool(plan and plan.segments))
-    if plan is None or reading.unusable:
-        return reading
-    medians = extract(recording, plan, functions).features.median()
-    return replace(
-        reading, features={str(name): value for name, value in medians.items() if math.isfinite(value)}
-    )
-
-
-def _severity(model: Model, recording: Recording) -> float | None:
-    assert model.card.plan
-    try:
-        return _grade(model, extract(recording, model.card.plan, model.functions).features)
-    except NotAssessableError:
-        if model.fallback is None:
-            raise
-        return _severity(model.fallback, recording)
-
-
-def _grade(model: Model, features: pd.DataFrame) -> float | None:
-    """The grade, of those in training, that is nearest to the predicted severity."""
-    predicted = model.predict(features).predicted_severity
-    if predicted is None or not model.card.grades:
-        return predicted
-    return min(model.card.grades, key=lambda grade: abs(grade - predicted))
-
-
-def _graded_table(model: Model, table: FeatureTable) -> FeatureTable:
-    model = model.fallback or model
-    features = features_for(table, model.card.columns, model.card.plan)
-
-    def grades() -> Iterator[float | None]:
-        for row in range(len(table)):
-            grade = None
-            with suppress(NotAssessableError):
-                grade = _grade(model, features.iloc[row : row + 1])
-            yield grade
-
-    predicted = pd.Series(list(grades()), dtype=np.float64)
-    severity = table.about["severity"].fillna(predicted) if "severity" in table.about else predicted
-    return replace(table, about=table.about.assign(severity=severity))
-
-
 def _horizon(typed: float | str | None, dated: bool) -> float | None:
     if typed is None:
         return None
@@ -212,4 +135,4 @@ def _horizon(typed: float | str | None, dated: bool) -> float | None:
         if 0 < (span := float(parts[1]) * SPANS.get(parts[2], 1)) < math.inf and (dated or not parts[2]):
             return span
     allowed = "of seconds, or a span such as 30d, 12h or 90min" if dated else "in the unit of the times"
-    raise ShaftwiseError(f"--horizon must be a positive number {allowed}, not '{typed}'.")
+    raise ShaftwiseError(f"`horizon=` must be a positive number {allowed}, not '{typed}'.")

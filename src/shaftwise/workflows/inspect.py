@@ -1,4 +1,4 @@
-"""What was understood of a file, what is missing, and the flag that supplies it."""
+"""What was understood of a file, what is missing, and the option that supplies it."""
 
 import math
 from collections import Counter
@@ -11,19 +11,19 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from shaftwise.diagnosis import Failure
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.core.schema import checked
 from shaftwise.io.contents import reading
 from shaftwise.io.entry import Entry, FeatureTable, Stated
 from shaftwise.io.feature_table import is_feature_table, read_feature_table
 from shaftwise.io.inputs import files_in, open_input
 from shaftwise.io.labels import unify
 from shaftwise.io.manifest import KEYS, read_manifest
+from shaftwise.io.options import Options, settle
 from shaftwise.io.reader import open_leniently
 from shaftwise.io.tables.table import Table
 from shaftwise.recording import Channel, Recording
-from shaftwise.schema import checked
-from shaftwise.workflows.options import Options, settle
+from shaftwise.results.diagnosis import Failure
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,9 @@ class ChannelSummary:
 
 @dataclass(frozen=True)
 class Missing:
+    """`what` is the option that supplies it."""
+
     what: str
-    flag: str
     reason: str
 
 
@@ -112,21 +113,19 @@ def _channel(channel: Channel) -> ChannelSummary:
 
 def _missing(recording: Recording, no_rate: str | None) -> Iterator[Missing]:
     if no_rate:
-        yield Missing("sample_rate", "--sample-rate", no_rate)
+        yield Missing("sample_rate", no_rate)
     unknown = [channel for channel in recording.channels if not channel.unit]
     if names := [channel.name for channel in unknown if channel.quantity != "tachometer"]:
-        yield Missing("unit", "--unit", f"The unit of {listing(names)} is unknown. Pass --unit.")
+        yield Missing("unit", f"The unit of {listing(names)} is unknown. Pass `unit=`.")
     if names := [channel.name for channel in unknown if not channel.quantity]:
-        yield Missing(
-            "quantity", "--quantity", f"The quantity of {listing(names)} is unknown. Pass --quantity."
-        )
+        yield Missing("quantity", f"The quantity of {listing(names)} is unknown. Pass `quantity=`.")
     measured = any(channel.quantity in ("speed", "tachometer") for channel in recording.channels)
     if (
         recording.rpm is None
         and recording.machine.rpm is None
         and not (measured or recording.machine.rpm_range)
     ):
-        yield Missing("rpm", "--rpm", "The shaft speed is unknown. Pass --rpm or --machine.")
+        yield Missing("rpm", "The shaft speed is unknown. Pass `rpm=` or `machine=`.")
 
 
 def _counts(labels: Iterable[object]) -> dict[str, int]:

@@ -10,11 +10,11 @@ from typing import Any
 import pandas as pd
 import tomli_w
 
-from shaftwise.batch import Batch
-from shaftwise.errors import ShaftwiseError, look_up
+from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.io import write_signal
 from shaftwise.io.conditions import is_healthy
 from shaftwise.io.output import atomic, write_csv
+from shaftwise.parallel.batch import Batch
 from shaftwise.recording import Recording
 from shaftwise.simulate import (
     BRUSHLESS_CONDITIONS,
@@ -24,7 +24,7 @@ from shaftwise.simulate import (
     current,
     vibration,
 )
-from shaftwise.simulate.history import Stage, starter_wear, wear
+from shaftwise.simulate.history import WearStage, starter_wear, wear
 
 BEARING_SET = ("healthy", "outer_race", "inner_race", "rolling_element")
 # The specimens of a fault take these severities in turn, unless one is given.
@@ -122,7 +122,7 @@ def write_simulated_histories(
     """
     simulator = look_up(SIMULATORS, signal.strip().casefold(), "simulated signal")
     if simulator.severities and faults:
-        raise ShaftwiseError("A simulated starter wears through all its conditions. Leave out --fault.")
+        raise ShaftwiseError("A simulated starter wears through all its conditions. Leave out `fault=`.")
     manifest = _manifest_path(folder, signal, simulator, tuple(settings))
     labels = faults or [fault for fault in simulator.faults if not is_healthy(fault)]
     jobs = []
@@ -137,7 +137,7 @@ def write_simulated_histories(
         seen = stages[: math.ceil(RUNNING_SHARE * len(stages))] if running else stages
         jobs += [(number, day, stage, None if running else len(stages)) for day, stage in enumerate(seen)]
 
-    def write(job: tuple[int, int, Stage, int | None]) -> dict[str, Any]:
+    def write(job: tuple[int, int, WearStage, int | None]) -> dict[str, Any]:
         number, day, stage, life = job
         grade = {} if simulator.severities else {"severity": stage.severity}
         recording = simulator.simulate(stage.condition, specimen=number, seed=day, **grade, **settings)

@@ -10,21 +10,22 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shaftwise.arrays import Floats
-from shaftwise.diagnosis import Diagnosis
-from shaftwise.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import Plan, make_plan
 from shaftwise.features.windows import MAX_WINDOW_SAMPLES, window_times
 from shaftwise.io import open_recording
+from shaftwise.io.options import Options, settle
 from shaftwise.io.stated import split_channels
 from shaftwise.machine import Machine
 from shaftwise.model.archive import load_model
 from shaftwise.model.model import Model
 from shaftwise.recipes import Recipe, load_recipe
-from shaftwise.recording import Channel, Recording, checked_rate
-from shaftwise.workflows.diagnose import Examiner
-from shaftwise.workflows.options import Options, settle
+from shaftwise.recording import Channel, Recording
+from shaftwise.recording.signals import checked_rate
+from shaftwise.results.diagnosis import Diagnosis
+from shaftwise.workflows.diagnose import Diagnoser
 
 NAME = "stream"
 
@@ -129,14 +130,14 @@ class Stream:
     ) -> None:
         self._signal, self._baseline, self._count = _Signal(sample_rate, options), baseline, 0
         self._signal.cut_at(seconds, seconds)
-        self._examiner = Examiner(None if model is None else _loaded(model))
+        self._diagnoser = Diagnoser(None if model is None else _loaded(model))
 
     def push(self, chunk: ArrayLike) -> list[Diagnosis]:
         """`chunk` is `[samples]` or `[samples, channels]`. Mark lost samples with NaN."""
         results = []
         for _, window in self._signal.windows(chunk):
             self._count += 1
-            result = self._examiner.of_recording(self._signal.recording(window), self._baseline)
+            result = self._diagnoser.of_recording(self._signal.recording(window), self._baseline)
             results.append(replace(result, row=self._count))
         return results
 

@@ -5,19 +5,18 @@ from contextlib import suppress
 from os import PathLike
 from typing import Any, Unpack
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
+from shaftwise.io.options import settle
 from shaftwise.learning.estimators import Estimator, estimator_name
-from shaftwise.recipes import Recipe, load_recipe
-from shaftwise.workflows.features import chosen_recipe
-from shaftwise.workflows.life import train_life
-from shaftwise.workflows.life_results import LifeTraining
-from shaftwise.workflows.material import Material, Rules, Source, StudyOptions
-from shaftwise.workflows.options import settle
-from shaftwise.workflows.preference import chosen, covers
-from shaftwise.workflows.study import study, with_severity
-from shaftwise.workflows.training import Training
+from shaftwise.recipes import Recipe, chosen_recipe, load_recipe
+from shaftwise.training.data import StudyOptions, StudyProtocol, TrainingData, TrainingInputs
+from shaftwise.training.life import train_life
+from shaftwise.training.life_results import LifeTraining
+from shaftwise.training.preference import chosen, covers
+from shaftwise.training.results import Training
+from shaftwise.training.study import study, with_severity
 
 
 def train(
@@ -35,38 +34,45 @@ def train(
     that is named, and else take the place of the default's. `estimator` is a name or any scikit-learn
     estimator. `test` is more data, which only the finished model sees. `target="life"` learns from histories.
     """
-    rules = Rules.taken_from(options)
-    if rules.target == "life":
-        return train_life(data, recipe, features, estimator, test, rules, options)
+    protocol = StudyProtocol.taken_from(options)
+    if protocol.target == "life":
+        return train_life(data, recipe, features, estimator, test, protocol, options)
     stated, batch = settle(options)
     wanted = chosen_recipe(recipe, features, options)
     if isinstance(estimator, str):
         estimator_name(estimator)
-    source = Source(collect(data, stated), test, stated, batch, rules.healthy)
-    return trained(source, source.material(wanted, features), estimator, rules)
+    source = TrainingInputs(collect(data, stated), test, stated, batch, protocol.healthy)
+    return trained(source, source.for_recipe(wanted, features), estimator, protocol)
 
 
 def trained(
-    source: Source, material: Material, estimator: str | Estimator | None, rules: Rules, *, whole: bool = True
+    source: TrainingInputs,
+    prepared: TrainingData,
+    estimator: str | Estimator | None,
+    protocol: StudyProtocol,
+    *,
+    whole: bool = True,
 ) -> Training:
-    name, batch = material.recipe.name, source.batch
-    as_the_recipe_says = estimator is None and not material.functions and rules.target == "label"
-    preferred = _preferred(source, material) if as_the_recipe_says else None
+    name, batch = prepared.recipe.name, source.batch
+    as_the_recipe_says = estimator is None and not prepared.functions and protocol.target == "label"
+    preferred = _preferred(source, prepared) if as_the_recipe_says else None
     if preferred is None:
-        return Training(name, study(material, estimator, rules, batch, whole=whole))
-    general = study(material, None, rules, batch, whole=whole)
-    winner = chosen(study(preferred, None, rules, batch, whole=False), general)
-    if winner.material is material:
+        return Training(name, study(prepared, estimator, protocol, batch, whole=whole))
+    general = study(prepared, None, protocol, batch, whole=whole)
+    winner = chosen(study(preferred, None, protocol, batch, whole=False), general)
+    if winner.prepared is prepared:
         return Training(name, winner)
-    return Training(name, with_severity(winner, rules, batch) if whole else winner, Training(name, general))
+    return Training(
+        name, with_severity(winner, protocol, batch) if whole else winner, Training(name, general)
+    )
 
 
-def _preferred(source: Source, general: Material) -> Material | None:
-    """The preferred recipe's material, if every recording has what it needs."""
+def _preferred(source: TrainingInputs, general: TrainingData) -> TrainingData | None:
+    """The preferred recipe's data, if every recording has what it needs."""
     if general.recipe.prefer is None or source.is_table:
         return None
     recipe = load_recipe(general.recipe.prefer).model_copy(update={"segments": general.recipe.segments})
     with suppress(ShaftwiseError):
-        if covers(material := source.material(recipe), general):
-            return material
+        if covers(prepared := source.for_recipe(recipe), general):
+            return prepared
     return None

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.contents import Contents, reading
 from shaftwise.io.tables.table import Table
 from shaftwise.io.text import first_bytes

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.contents import Contents
 from shaftwise.io.limits import check_loaded
 from shaftwise.io.variables import Stored, as_signal

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.io.contents import Contents, Lazy
 from shaftwise.io.limits import check_channels, check_unpacked
 from shaftwise.recording import Channel

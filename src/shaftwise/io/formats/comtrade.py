@@ -8,7 +8,7 @@ from typing import Any
 import comtrade
 import numpy as np
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.io.contents import Contents
 from shaftwise.io.formats import partner
 from shaftwise.io.limits import MAX_SETTINGS_BYTES, check_channels, check_loaded

@@ -12,7 +12,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.csv
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.limits import MAX_LINE_CHARACTERS, MIB, check_count, check_loaded
 from shaftwise.io.names import RESERVED, column_key
 from shaftwise.io.tables.body import gather, tidy

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError, import_extra, listing
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, import_extra, listing
 from shaftwise.io.contents import Contents, not_a_waveform, reading
 from shaftwise.io.limits import check_channels, check_loaded
 from shaftwise.io.names import plain_unit

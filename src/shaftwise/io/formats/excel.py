@@ -9,7 +9,7 @@ from pathlib import Path
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.io.limits import MAX_SHEET_CELLS, check_count, check_loaded
 from shaftwise.io.names import RESERVED, fold
 from shaftwise.io.tables.body import gather, spell
@@ -113,7 +113,7 @@ def open_table(path: Path, typed: str | None) -> Table:
     }
     notices = []
     if not typed and (skipped := [f"'{name}'" for name in filled if name != chosen.cells.name]):
-        remedy = " Pass --sheet to read another." * any(sheet.cells.height > NOTES_ROWS for sheet in others)
+        remedy = " Pass `sheet=` to read another." * any(sheet.cells.height > NOTES_ROWS for sheet in others)
         notices.append(f"Sheet '{chosen.cells.name}' was read, and not {listing(skipped)}.{remedy}")
 
     def load(_: object) -> Body:

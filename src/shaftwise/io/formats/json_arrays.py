@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.core.units import find_unit
 from shaftwise.io.contents import Contents
 from shaftwise.io.limits import MAX_JSON_BYTES, MAX_NESTING, MAX_VARIABLES, check_columns, check_count
 from shaftwise.io.names import letters
@@ -19,7 +20,6 @@ from shaftwise.io.tables.rows import clean, is_value
 from shaftwise.io.tables.table import Table
 from shaftwise.io.text import all_bytes, decode
 from shaftwise.io.variables import MIN_SAMPLES, as_signal
-from shaftwise.units import find_unit
 
 Facts = dict[str, tuple[str, ...]]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.contents import Contents, not_a_waveform
 from shaftwise.io.formats.delimited import lines_of
 from shaftwise.io.limits import check_channels

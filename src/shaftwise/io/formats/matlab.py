@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
-from shaftwise.errors import ShaftwiseError, import_extra
+from shaftwise.core.errors import ShaftwiseError, import_extra
 from shaftwise.io.contents import Contents
 from shaftwise.io.limits import check_loaded
 from shaftwise.io.tables.frames import frame_table

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from shaftwise.errors import import_extra, listing
+from shaftwise.core.errors import import_extra, listing
 from shaftwise.io.contents import Contents, not_a_waveform
 from shaftwise.io.limits import check_channels, check_loaded
 from shaftwise.io.names import frequency_name, plain_unit, seconds_in, time_name

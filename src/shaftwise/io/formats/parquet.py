@@ -11,13 +11,13 @@ import numpy as np
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from shaftwise.core.units import QUANTITIES
 from shaftwise.io.contents import Lazy
 from shaftwise.io.limits import check_columns, check_loaded, check_unpacked
 from shaftwise.io.tables.frames import typed_kind
 from shaftwise.io.tables.numbers import to_floats
 from shaftwise.io.tables.rows import clean
 from shaftwise.io.tables.table import Body, Column, Table
-from shaftwise.units import QUANTITIES
 
 # Keys of the file's metadata: how features were computed, and a signal's rate and speed.
 ORIGIN_KEY = b"shaftwise.origin"

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError, import_extra, listing
+from shaftwise.core.errors import ShaftwiseError, import_extra, listing
 from shaftwise.io.contents import Contents, Lazy, not_a_waveform
 from shaftwise.io.limits import check_channels, check_unpacked
 from shaftwise.io.names import (

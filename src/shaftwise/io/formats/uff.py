@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from shaftwise.errors import ShaftwiseError, import_extra
+from shaftwise.core.errors import ShaftwiseError, import_extra
+from shaftwise.core.units import UNITS, Quantity, find_unit
 from shaftwise.io.contents import Contents, not_a_waveform
 from shaftwise.io.limits import check_channels
 from shaftwise.io.names import fold, frequency_name, plain_unit, seconds_in
 from shaftwise.io.text import all_bytes
 from shaftwise.io.timebase import Timebase, find_timebase, rate_of
 from shaftwise.recording import Channel
-from shaftwise.units import UNITS, Quantity, find_unit
 
 FUNCTION, UNIT_SYSTEM = 58, 164
 # Codes of the format: the kind of function, and the kind of data on an axis.

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shaftwise.core.units import find_unit
 from shaftwise.io.contents import not_a_waveform
 from shaftwise.io.names import (
     doubtful_time_name,
@@ -32,7 +33,6 @@ from shaftwise.io.timebase import (
     is_time,
 )
 from shaftwise.recording import Samples
-from shaftwise.units import find_unit
 
 # A rate in the settings is more exact than rounded stamps, if the two agree this well.
 RATES_AGREE = 0.01
@@ -117,7 +117,7 @@ def find_clocks(table: Table, series: Sequence[Series], notices: list[str]) -> d
             clocks[one.position] = timebase
             if assumed and timebase.rate:
                 notices.append(
-                    f"Column '{one.title}' names no unit and was read as seconds. If it is not, pass --sample-rate."
+                    f"Column '{one.title}' names no unit and was read as seconds. If it is not, pass `sample_rate=`."
                 )
         elif surely_time(column):
             notices.append(f"Column '{one.title}' does not advance as time does, so it is read as a channel.")

@@ -8,8 +8,8 @@ from itertools import groupby
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import listing
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import listing
 from shaftwise.io.names import letters, split_unit
 from shaftwise.io.tables.numbers import parse_number
 from shaftwise.io.tables.series import Series

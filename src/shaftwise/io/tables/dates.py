@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.tables.numbers import to_floats
 from shaftwise.io.tables.table import Cells
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from shaftwise.core.units import find_unit
 from shaftwise.io.names import (
     HERTZ,
     SAMPLE_INTERVAL,
@@ -18,7 +19,6 @@ from shaftwise.io.names import (
 from shaftwise.io.tables.numbers import parse_number
 from shaftwise.io.tables.table import Table
 from shaftwise.io.timebase import rate_of
-from shaftwise.units import find_unit
 
 _AMOUNT = re.compile(r"([+-]?[\d.,]+(?:[eE][+-]?\d+)?)\s*([^\s,;()]*).*")
 _SPEED = re.compile(r"(shaft|motor|rotation|rotational|running)?speed|drehzahl")

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.io.names import letters
 from shaftwise.io.tables.series import Series
 from shaftwise.io.timebase import NO_UNIT, Timebase, advances, find_timebase

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.tables.body import spell, tidy
 from shaftwise.io.tables.layout import HEAD_ROWS, kind_of
 from shaftwise.io.tables.numbers import decimal_marks

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shaftwise.errors import listing
+from shaftwise.core.errors import listing
 from shaftwise.io.entry import META
 from shaftwise.io.names import RESERVED, fold, time_name
 from shaftwise.io.tables.axes import surely_time, time_columns

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.limits import check_columns
 from shaftwise.io.names import (
     RESERVED,
@@ -93,7 +93,7 @@ def _is_numbered_header(row: Row, below: Sequence[Row]) -> bool:
     return len(names) > 1 and counting and bool(below) and fractions and (names[0] == "0" or not row[0])
 
 
-class _Rows:
+class _FirstRows:
     """The first rows, judged by what they have in the columns that hold numbers or dates."""
 
     def __init__(self, rows: Sequence[Row], values: Sequence[int]) -> None:
@@ -228,7 +228,7 @@ def find_layout(name: str, head: Sequence[Row], separator: str = "\t") -> Layout
     header = _manifest_header(rows)
     values = _value_columns(rows) if header is None else []
     if values:
-        start = _Rows(rows, values).start()
+        start = _FirstRows(rows, values).start()
         header, units = _header_rows(name, rows, start, values, separator)
     else:
         if header is None:

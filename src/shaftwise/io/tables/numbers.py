@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from shaftwise.arrays import Booleans, Floats
+from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.io.tables.table import Cells
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from shaftwise.arrays import Booleans, Floats
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.io.contents import Lazy
 from shaftwise.io.tables.dates import joined_moments, parse_moments
 from shaftwise.io.tables.numbers import is_ambiguous, number_fault, parse_numbers, to_floats, with_exponents

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from shaftwise.errors import ShaftwiseError, listing
+from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.io.contents import Contents
 from shaftwise.io.limits import check_channels
 from shaftwise.io.names import fold, is_unit, letters
@@ -22,7 +22,7 @@ from shaftwise.io.tables.body import spell
 from shaftwise.io.tables.buffers import FEW_ROWS, Gaps, along_rows, may_be_wide
 from shaftwise.io.tables.facts import setting, stored_rate, stored_rpm, stored_units
 from shaftwise.io.tables.series import Series, load_series
-from shaftwise.io.tables.sources import Candidate, combined, find_sources, hints_at_source
+from shaftwise.io.tables.sources import SourceColumn, combined, find_sources, hints_at_source
 from shaftwise.io.tables.table import Table
 from shaftwise.io.timebase import NO_UNIT, PROBED, Timebase, advances
 from shaftwise.recording import Channel
@@ -40,9 +40,9 @@ class _Reading:
     fault: str | None = None
 
 
-def _candidate(one: Series) -> Candidate | None:
+def _candidate(one: Series) -> SourceColumn | None:
     if one.labels:
-        return Candidate(one.column.name, np.asarray(one.values[:]), one.labels, numeric=False)
+        return SourceColumn(one.column.name, np.asarray(one.values[:]), one.labels, numeric=False)
     if one.column.kind != "number" or not hints_at_source(one.column.name):
         return None
     head = np.unique(one.values[:PROBED])
@@ -50,7 +50,7 @@ def _candidate(one: Series) -> Candidate | None:
         return None
     codes, numbers = pd.factorize(one.values[:], use_na_sentinel=False)
     few = len(numbers) <= MAX_NUMBERED_SENSORS
-    return Candidate(one.column.name, codes, tuple(map(spell, numbers)), numeric=True) if few else None
+    return SourceColumn(one.column.name, codes, tuple(map(spell, numbers)), numeric=True) if few else None
 
 
 def _sensors(found: _Reading, series: Sequence[Series]) -> dict[str, list[Series]]:

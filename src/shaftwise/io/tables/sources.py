@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io.names import is_unit, letters, split_unit
 
 _MACHINE = (
@@ -36,7 +36,7 @@ REPEATED_SHARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class SourceColumn:
     """A column that may name a source. `codes` gives each row's place in `labels`."""
 
     name: str
@@ -74,7 +74,7 @@ def _count(codes: Integers) -> int:
     return int(codes.max()) + 1
 
 
-class _Rows:
+class _GroupedRows:
     """The rows, already in `groups`, that a further column may tell apart."""
 
     def __init__(self, groups: Integers, times: Floats | None) -> None:
@@ -114,7 +114,7 @@ class _Rows:
         return packets and len(paces) >= PACKETS * _count(split) and bool(high <= 2 * low)
 
 
-def _fits(column: Candidate, rows: _Rows, split: Integers, *, named: bool, packets: bool) -> bool:
+def _fits(column: SourceColumn, rows: _GroupedRows, split: Integers, *, named: bool, packets: bool) -> bool:
     if column.role:
         # Within a machine, a name that changes once is that of a sensor that was replaced.
         return not named or rows.overlap(split) or not rows.timed
@@ -138,7 +138,7 @@ def _fits(column: Candidate, rows: _Rows, split: Integers, *, named: bool, packe
 
 def find_sources(
     place: str,
-    candidates: Mapping[int, Candidate],
+    candidates: Mapping[int, SourceColumn],
     times: Floats | None,
     *,
     groups: Integers | None = None,
@@ -153,7 +153,9 @@ def find_sources(
     chosen: list[int] = []
     left = {key: one for key, one in candidates.items() if len(one.labels) > 1}
     while left:
-        rows = _Rows(np.zeros_like(next(iter(left.values())).codes) if groups is None else groups, times)
+        rows = _GroupedRows(
+            np.zeros_like(next(iter(left.values())).codes) if groups is None else groups, times
+        )
         splits = {key: combined(rows.groups, one.codes) for key, one in left.items()}
         fitting = {
             key: split

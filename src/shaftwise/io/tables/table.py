@@ -4,11 +4,11 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.units import Quantity
 from shaftwise.io.entry import META
 from shaftwise.io.names import column_key, fold, split_unit
 from shaftwise.recording import Samples
-from shaftwise.units import Quantity
 
 # A PyArrow array of any type. An empty cell is null.
 Cells: TypeAlias = Any

@@ -19,7 +19,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from shaftwise.errors import ShaftwiseError, listing, look_up, suggestion
+from shaftwise.core.errors import ShaftwiseError, listing, look_up, suggestion
 from shaftwise.learning.estimators import boosting
 from shaftwise.learning.estimators.base import Estimator
 from shaftwise.learning.estimators.bayesian import BayesianLogistic

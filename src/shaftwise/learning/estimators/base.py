@@ -8,7 +8,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.splits import Fold
 
 # Anything that keeps scikit-learn's estimator contract.
@@ -35,7 +35,7 @@ else:
     from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 
-class Model(BaseEstimator):
+class MemberEstimator(BaseEstimator):
     """A subclass gives `_fit` and `_members`, and is joined with `Classifier` or `Regressor`."""
 
     # Rows of any other type are converted to the first.

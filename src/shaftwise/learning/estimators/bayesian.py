@@ -6,15 +6,15 @@ from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils import check_random_state
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.errors import import_extra
-from shaftwise.learning.estimators.base import SEEDS, Classifier, Model, with_ones
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.errors import import_extra
+from shaftwise.learning.estimators.base import SEEDS, Classifier, MemberEstimator, with_ones
 
 MAP_ITERATIONS = 5000
 MAP_TOLERANCE = 1e-7
 
 
-class BayesianLogistic(Classifier, Model):
+class BayesianLogistic(Classifier, MemberEstimator):
     """The most probable weights or, with `sample`, draws from their posterior by NUTS, thinned to `members`.
 
     `weights_` is `[members, features + 1, classes]`, with the biases last.

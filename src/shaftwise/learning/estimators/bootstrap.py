@@ -7,13 +7,13 @@ from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import check_random_state
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.learning.estimators.base import SEEDS, Classifier, Estimator, Model, Regressor
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.learning.estimators.base import SEEDS, Classifier, Estimator, MemberEstimator, Regressor
 from shaftwise.learning.estimators.members import FORESTS, outputs_of
 from shaftwise.learning.splits import NEVER, Fold
 
 
-class Bootstrap(Model):
+class Bootstrap(MemberEstimator):
     """`groups` holds each row's group number; without it, rows are resampled.
 
     Rows of the group `NEVER`, which is never held out, are in every resample. The members are shifted so

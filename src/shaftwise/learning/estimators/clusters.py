@@ -4,9 +4,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.charts import Chart, Series
-from shaftwise.learning.estimators.base import Classifier, Model
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.learning.estimators.base import Classifier, MemberEstimator
+from shaftwise.results.charts import Chart, Trace
 
 # One start often ends in a poor local minimum.
 STARTS = 10
@@ -14,7 +14,7 @@ STARTS = 10
 DRAWN_ROWS = 2000
 
 
-class ClusterClassifier(Classifier, Model):
+class ClusterClassifier(Classifier, MemberEstimator):
     """Clusters without the labels. A cluster's probabilities are the shares of its training labels.
 
     By default there are as many clusters as classes.
@@ -45,7 +45,7 @@ def _cluster_chart(rows: Floats, clusters: Integers) -> Chart:
     # A single feature has no second component.
     x, y = np.pad(directions * sizes, ((0, 0), (0, 1))).T[:2]
     series = tuple(
-        Series(f"Cluster {number + 1}", x[clusters == number], y[clusters == number], "points")
+        Trace(f"Cluster {number + 1}", x[clusters == number], y[clusters == number], "points")
         for number in np.unique(clusters)
     )
     return Chart(

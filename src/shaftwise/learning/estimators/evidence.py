@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax, softmax
 
-from shaftwise.arrays import Booleans, Floats
-from shaftwise.learning.estimators.base import Classifier, Model
+from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.learning.estimators.base import Classifier, MemberEstimator
 
 # The words by which a label names a fault, and the part of a column's name that is its evidence.
 FAULT_WORDS = {
@@ -23,7 +23,7 @@ MOST_ROWS = 100
 INTERCEPT_SPREAD = 10.0
 
 
-class EvidenceClassifier(Classifier, Model):
+class EvidenceClassifier(Classifier, MemberEstimator):
     """Multinomial logistic regression with equal class weights and Gaussian priors.
 
     A class that is named for a fault weighs that fault's columns. The weights are shared by all such classes,

@@ -1,29 +1,26 @@
 """LSTMs with Monte Carlo dropout. JAX trains them; they predict in NumPy, which compiles for no shape."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
-from shaftwise.arrays import Floats
-from shaftwise.errors import import_extra
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import import_extra
 from shaftwise.learning.estimators.base import (
     SEEDS,
     Classifier,
     Folds,
-    Model,
+    MemberEstimator,
     Regressor,
     stopping_split,
     target_matrix,
     with_ones,
 )
 from shaftwise.learning.estimators.sequences import sequence_layout
-
-Singles = NDArray[np.float32]
 
 # Updates times the steps of a sequence: some 20 s on one core, with 128 units.
 STEP_BUDGET = 40_000
@@ -34,28 +31,7 @@ MOST_PASSES = 200
 ROWS_AT_ONCE = 256
 
 
-class Cell(NamedTuple):
-    """The last axis holds the input, forget, candidate and output gates, in that order."""
-
-    inputs: Singles
-    recurrent: Singles
-    biases: Singles
-
-    def last_state(self, sequences: NDArray[np.floating]) -> NDArray[np.floating]:
-        """From `[rows, steps, variables]` to `[rows, units]`."""
-        # sigmoid(x) = (1 + tanh(x / 2)) / 2, so one fast tanh serves all four gates.
-        halves = np.repeat(np.array([0.5, 0.5, 1, 0.5], dtype=np.float32), len(self.recurrent))
-        weights, biases = np.vstack([self.inputs, self.recurrent]) * halves, self.biases * halves
-        state = memory = np.zeros((len(sequences), len(self.recurrent)), dtype=sequences.dtype)
-        for values in sequences.swapaxes(0, 1):
-            gates = np.tanh(np.hstack([values, state]) @ weights + biases) * halves + (1 - halves)
-            let_in, keep, candidate, let_out = np.split(gates, 4, axis=1)
-            memory = keep * memory + let_in * candidate
-            state = let_out * np.tanh(memory)
-        return state
-
-
-class Lstm(Model):
+class Lstm(MemberEstimator):
     """A linear head reads the last state through dropout. Each member is one stored dropout mask.
 
     Training takes `updates` batches, by default as many as `STEP_BUDGET` allows, and keeps the weights that
@@ -95,7 +71,7 @@ class Lstm(Model):
 
     def _fit(self, rows: Floats, target: Any) -> None:
         self.require_extra()
-        from shaftwise.learning.estimators.recurrent import Plan, train
+        from shaftwise.learning.estimators.recurrent import Schedule, train
 
         if not 0 <= self.dropout < 1:
             raise ValueError(f"dropout must be at least 0 and less than 1, but is {self.dropout}.")
@@ -103,7 +79,7 @@ class Lstm(Model):
         self.layout_ = sequence_layout(self.feature_names, rows.shape[1])
         passes = MOST_PASSES * -(-len(rows) // self.batch_size)
         updates = self.updates or max(1, min(STEP_BUDGET // len(self.layout_), MOST_UPDATES, passes))
-        plan = Plan(
+        plan = Schedule(
             self.units,
             is_classifier(self),
             self.reconstructs,

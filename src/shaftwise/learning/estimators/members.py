@@ -11,8 +11,8 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
-from shaftwise.arrays import Floats
-from shaftwise.learning.estimators.base import Estimator, Model
+from shaftwise.core.arrays import Floats
+from shaftwise.learning.estimators.base import Estimator, MemberEstimator
 
 FORESTS = (RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
 
@@ -32,6 +32,6 @@ def members_of(estimator: Estimator, rows: Any) -> Floats:
     """`[members, rows, outputs]`, from float32 rows."""
     if isinstance(estimator, FORESTS):
         return np.stack([tree.tree_.predict(rows).reshape(len(rows), -1) for tree in estimator.estimators_])
-    if isinstance(estimator, Model):
+    if isinstance(estimator, MemberEstimator):
         return estimator.predict_members(rows)
     return outputs_of(estimator, rows)[None]

@@ -11,11 +11,11 @@ from scipy.special import expit, log_softmax, softmax
 from sklearn.base import is_classifier
 from sklearn.utils import check_random_state
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.estimators.base import (
     Classifier,
     Folds,
-    Model,
+    MemberEstimator,
     Regressor,
     stopping_split,
     target_matrix,
@@ -96,7 +96,7 @@ class Perceptron:
         return answers, np.hstack(parts)
 
 
-class Network(Model):
+class Network(MemberEstimator):
     """The first fold of `cv` is held out. Training ends after `patience` epochs that do no better on it."""
 
     def __init__(

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 
 # A gradient this short is at a minimum, for losses of order one.
 LEAST_GRADIENT = 1e-8

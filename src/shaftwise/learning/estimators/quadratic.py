@@ -3,14 +3,14 @@
 import numpy as np
 from scipy.special import softmax
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.learning.estimators.base import Classifier, Model
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.learning.estimators.base import Classifier, MemberEstimator
 
 # Of a standardised feature: keeps the density finite along directions in which a class never varied.
 LEAST_VARIANCE = 1e-6
 
 
-class QuadraticDiscriminant(Classifier, Model):
+class QuadraticDiscriminant(Classifier, MemberEstimator):
     """Each class is Gaussian, with covariance (1 - reg_param) × its own + reg_param × identity."""
 
     def __init__(self, reg_param: float = 0.1) -> None:

@@ -12,9 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 import optax
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.learning.estimators.lstm import Cell, Singles
-from shaftwise.learning.estimators.stopping import Training, train_until_stopped
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.learning.estimators.lstm_cell import Cell, Singles
+from shaftwise.learning.estimators.stopping import BestEpoch, train_until_stopped
 from shaftwise.learning.splits import Fold
 
 # The updates are divided into this many epochs, after each of which the held-out rows are scored.
@@ -25,7 +25,7 @@ CHECKED_ROWS = 256
 OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam())
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     units: int
     classifies: bool
     reconstructs: bool
@@ -58,7 +58,7 @@ class Recurrent(eqx.Module):
     decoder: tuple[eqx.nn.LSTMCell, eqx.nn.Linear] | None
     classifies: bool = eqx.field(static=True)
 
-    def __init__(self, plan: Plan, variables: int, outputs: int, seed: int) -> None:
+    def __init__(self, plan: Schedule, variables: int, outputs: int, seed: int) -> None:
         keys, units = jax.random.split(jax.random.key(seed), 4), plan.units
         self.encoder = _new_cell(variables, units, keys[0])
         self.head = eqx.nn.Linear(units, outputs, key=keys[1])
@@ -107,7 +107,9 @@ def _update(network: Recurrent, state: Any, batch: tuple[Any, ...], rate: float)
     return moved, state, loss, optax.tree.norm(gradient)
 
 
-def train(plan: Plan, sequences: Singles, wanted: Singles, split: Fold, seed: int) -> Training[Recurrent]:
+def train(
+    plan: Schedule, sequences: Singles, wanted: Singles, split: Fold, seed: int
+) -> BestEpoch[Recurrent]:
     random = np.random.default_rng(seed)
     checked = np.resize(random.permutation(split[1]), CHECKED_ROWS)
     undropped = np.ones((CHECKED_ROWS, plan.units), dtype=np.float32)

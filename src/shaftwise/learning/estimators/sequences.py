@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shaftwise.arrays import Integers
+from shaftwise.core.arrays import Integers
 
 # The last integer, where no dot follows it.
 NUMBERED = re.compile(r"(.*?)(\d+)([^.\d]*)", re.DOTALL)

@@ -6,13 +6,13 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from shaftwise.charts import Chart, Series
+from shaftwise.results.charts import Chart, Trace
 
 Weights = TypeVar("Weights")
 
 
 @dataclass(frozen=True, eq=False)
-class Training(Generic[Weights]):
+class BestEpoch(Generic[Weights]):
     weights: Weights
     charts: tuple[Chart, ...]
     diagnostics: dict[str, float]
@@ -22,7 +22,7 @@ def train_until_stopped(
     epochs: Iterable[tuple[Weights, float, float]],
     held_out_loss: Callable[[Weights], float] | None,
     patience: int,
-) -> Training[Weights]:
+) -> BestEpoch[Weights]:
     """Follows (weights, loss, gradient) until `patience` epochs in a row fail to better the held-out loss.
 
     It keeps the best weights, or the last where nothing is held out. Epoch 0 is the untrained start, which is
@@ -40,10 +40,10 @@ def train_until_stopped(
             break
     numbers = np.arange(len(losses), dtype=np.float64)
     curves = {"Training": losses, "Validation": checks}
-    loss_series = tuple(Series(name, numbers, np.array(curve)) for name, curve in curves.items() if curve)
-    gradient_series = (Series("Gradient", numbers, np.array(gradients)),)
+    loss_series = tuple(Trace(name, numbers, np.array(curve)) for name, curve in curves.items() if curve)
+    gradient_series = (Trace("Gradient", numbers, np.array(gradients)),)
     charts = (
         Chart("Loss by epoch", "Epoch", "Loss", loss_series, log_y=True),
         Chart("Gradient by epoch", "Epoch", "Length of the gradient", gradient_series, log_y=True),
     )
-    return Training(kept, charts, {"epochs": len(losses) - 1, "best_epoch": best})
+    return BestEpoch(kept, charts, {"epochs": len(losses) - 1, "best_epoch": best})

@@ -8,8 +8,15 @@ from scipy.optimize import minimize_scalar
 from scipy.special import log_expit, logsumexp, ndtri, softmax
 from sklearn.svm import SVC, SVR
 
-from shaftwise.arrays import Floats
-from shaftwise.learning.estimators.base import Classifier, Estimator, Folds, Model, Regressor, folds_of
+from shaftwise.core.arrays import Floats
+from shaftwise.learning.estimators.base import (
+    Classifier,
+    Estimator,
+    Folds,
+    MemberEstimator,
+    Regressor,
+    folds_of,
+)
 
 # Enough quantiles to follow any usual distribution, and few enough to store for each feature.
 RANK_KNOTS = 64
@@ -65,7 +72,7 @@ def _whitening(rows: Floats, target: Any) -> Floats:
     return directions / np.sqrt((1 - SHRINKAGE) * variances + SHRINKAGE * (variances.mean() or 1))
 
 
-class GaussianSvm(Model):
+class GaussianSvm(MemberEstimator):
     def _fit(self, rows: Floats, target: Any) -> None:
         self.ranks_ = RankScale.of(rows) if self.ranks else None
         self.whitening_ = None

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.errors import ShaftwiseError, detail
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.estimators.members import members_of
 from shaftwise.learning.graphs import boosting, gaussians, own, wrappers  # noqa: F401 (they register)

@@ -16,11 +16,11 @@ from sklearn.ensemble import (
 )
 from sklearn.tree import BaseDecisionTree
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.estimators.members import FORESTS
 from shaftwise.learning.graphs.builder import Builder, Value
-from shaftwise.learning.graphs.convert import as_one_member, convert
+from shaftwise.learning.graphs.convert import BY_PACKAGE, as_one_member, convert
 from shaftwise.learning.graphs.linear import probabilities
 from shaftwise.learning.graphs.trees import Tree, tree_sums
 
@@ -102,7 +102,7 @@ def _histogram_boosting(boosted: Estimator, graph: Builder, rows: Value) -> Valu
     return _added_trees(boosted, graph, rows, trees, places, _scores_at_origin(boosted))
 
 
-def xgboost_members(boosted: Estimator, graph: Builder, rows: Value) -> Value:
+def _xgboost(boosted: Estimator, graph: Builder, rows: Value) -> Value:
     model = json.loads(boosted.get_booster().save_raw("json"))["learner"]["gradient_booster"]["model"]
     trees = []
     for tree in model["trees"]:
@@ -114,3 +114,6 @@ def xgboost_members(boosted: Estimator, graph: Builder, rows: Value) -> Value:
         trees.append(Tree(left, right, features, np.nextafter(conditions, -np.inf), conditions[:, None]))
     at_origin = boosted.predict(_origin(boosted), output_margin=True)
     return _added_trees(boosted, graph, rows, trees, model["tree_info"], at_origin)
+
+
+BY_PACKAGE["xgboost"] = _xgboost

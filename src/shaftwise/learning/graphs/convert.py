@@ -1,5 +1,6 @@
 """The choice of a converter by the estimator's type, with skl2onnx for the types that have none of ours."""
 
+from collections.abc import Callable
 from functools import cache, singledispatch
 from importlib import import_module
 from types import ModuleType
@@ -14,17 +15,16 @@ from shaftwise.learning.graphs.builder import OPSETS, Builder, Value
 
 # scikit-learn 1.10 dropped these, and skl2onnx 1.20 cannot be imported without them.
 DROPPED_MODELS = ("PassiveAggressiveClassifier", "PassiveAggressiveRegressor")
+# Converters for all the estimators of a package. To register its types would import it for every model.
+BY_PACKAGE: dict[str, Callable[[Estimator, Builder, Value], Value]] = {}
 
 
 @singledispatch
 def convert(estimator: Estimator, graph: Builder, rows: Value) -> Value:
     """Adds the nodes that give `[members, rows, outputs]`."""
-    if any(kind.__module__.startswith("xgboost.") for kind in type(estimator).__mro__):
-        # Registering its types would import XGBoost for every model.
-        from shaftwise.learning.graphs.boosting import xgboost_members
-
-        return xgboost_members(estimator, graph, rows)
-    return by_skl2onnx(estimator, graph, rows)
+    packages = {kind.__module__.partition(".")[0] for kind in type(estimator).__mro__}
+    converter = next((BY_PACKAGE[name] for name in packages & BY_PACKAGE.keys()), by_skl2onnx)
+    return converter(estimator, graph, rows)
 
 
 def as_one_member(estimator: Estimator, graph: Builder, rows: Value) -> Value:

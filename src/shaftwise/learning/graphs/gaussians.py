@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.naive_bayes import GaussianNB
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.estimators.quadratic import QuadraticDiscriminant
 from shaftwise.learning.graphs.builder import Builder, Value

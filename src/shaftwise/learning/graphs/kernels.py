@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.estimators.svm import RankScale, pair_signs
 from shaftwise.learning.graphs.builder import Builder, Value

@@ -6,7 +6,8 @@ from sklearn.base import is_classifier
 from shaftwise.learning.estimators import Bootstrap, Estimator
 from shaftwise.learning.estimators.bayesian import BayesianLogistic
 from shaftwise.learning.estimators.clusters import ClusterClassifier
-from shaftwise.learning.estimators.lstm import Lstm, Singles
+from shaftwise.learning.estimators.lstm import Lstm
+from shaftwise.learning.estimators.lstm_cell import Singles
 from shaftwise.learning.estimators.networks import Network
 from shaftwise.learning.estimators.svm import GaussianSvm
 from shaftwise.learning.graphs.builder import Builder, Value

@@ -7,7 +7,7 @@ import numpy as np
 from onnx import numpy_helper
 from sklearn.tree import BaseDecisionTree
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.estimators.members import FORESTS
 from shaftwise.learning.graphs.builder import Builder, Value

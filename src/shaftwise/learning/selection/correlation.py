@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from shaftwise.core.schema import Schema
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.selection.selected import Selected
 from shaftwise.learning.splits import Splitter
 from shaftwise.model.predictor import Scaling
-from shaftwise.schema import Schema
 
 
 class CorrelationFilter(Schema):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shaftwise.arrays import Floats, Integers
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.splits import Fold
 from shaftwise.model.predictor import Scaling, Standardised

@@ -6,15 +6,15 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.charts import Chart, Series
-from shaftwise.errors import ShaftwiseError
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.schema import Schema
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.selection.fitness import NeighbourFitness
 from shaftwise.learning.selection.mrmr import Mrmr
 from shaftwise.learning.selection.selected import Selected
 from shaftwise.learning.splits import Fold, Splitter
-from shaftwise.schema import Schema
+from shaftwise.results.charts import Chart, Trace
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 
@@ -101,5 +101,5 @@ def _history(best: Floats, mean: Floats, *, classifies: bool) -> Chart:
         "Fitness by generation",
         "Generation",
         f"{'Balanced accuracy' if classifies else 'R²'} on inner folds",
-        (Series("Best", generations, best), Series("Mean", generations, mean, "dotted")),
+        (Trace("Best", generations, best), Trace("Mean", generations, mean, "dotted")),
     )

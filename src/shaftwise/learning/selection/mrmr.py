@@ -7,13 +7,13 @@ from pydantic import PositiveInt
 from scipy.special import entr
 from scipy.stats import rankdata
 
-from shaftwise.arrays import Floats, Integers
-from shaftwise.charts import Chart, Series
+from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.schema import Schema
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.selection.selected import Selected
 from shaftwise.learning.splits import Splitter
 from shaftwise.model.predictor import Scaling
-from shaftwise.schema import Schema
+from shaftwise.results.charts import Chart, Trace
 
 # Finer bins mostly add to the redundancy, which then outweighs a relevance that the classes cap.
 MAX_BINS = 10
@@ -50,7 +50,7 @@ class Mrmr(Schema):
         names = [str(name) for name in data.features.columns[order]]
         parts = {"Kept": slice(self.keep), "Passed over": slice(self.keep, None)}
         bars = tuple(
-            Series(title, names[part], np.array(scores[part]), "bars")
+            Trace(title, names[part], np.array(scores[part]), "bars")
             for title, part in parts.items()
             if names[part]
         )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shaftwise.charts import Chart
+from shaftwise.results.charts import Chart
 
 
 class Selected(NamedTuple):

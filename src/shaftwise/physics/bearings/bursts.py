@@ -6,7 +6,7 @@ A burst has no steady phase, so its harmonics are broad humps that a search for 
 import numpy as np
 from scipy import fft
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.spectra import Spectrum, amplitude_spectrum
 from shaftwise.physics.bearings.demodulation import whitened
 

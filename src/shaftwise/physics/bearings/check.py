@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from shaftwise.diagnosis import SEVERITIES, Finding, Severity
 from shaftwise.dsp.envelope import envelope
 from shaftwise.physics.bearings.combs import HARMONICS, Match
 from shaftwise.physics.bearings.evidence import CONFIRMED, SLIP_SPREAD, SURE, Evidence, Survey
@@ -16,8 +15,9 @@ from shaftwise.physics.growth import CHANGED, growth_grade
 from shaftwise.physics.outcome import Outcome, confidence, grade, skipped, together
 from shaftwise.physics.subject import NO_SPEED, Speed, Subject
 from shaftwise.recording import Channel
+from shaftwise.results.diagnosis import SEVERITIES, Finding, Severity
 
-NO_GEOMETRY = "No bearing geometry is known. Pass --bearing, or add [[bearings]] to the machine file."
+NO_GEOMETRY = "No bearing geometry is known. Pass `bearing=`, or add [[bearings]] to the machine file."
 # Depths of modulation from which impacts stand about 10 dB and 20 dB over the rest of their band.
 MODERATE_DEPTH = 0.6
 SEVERE_DEPTH = 1.3
@@ -27,7 +27,7 @@ def check_bearings(subject: Subject) -> Outcome:
     channels = subject.of("acceleration", "velocity", "sound", None)
     if not channels:
         reason = (
-            "Bearings need a channel of acceleration, velocity or sound. If there is one, pass --quantity."
+            "Bearings need a channel of acceleration, velocity or sound. If there is one, pass `quantity=`."
         )
         return skipped(FAULTS, reason) if subject.machine.bearings or not subject.of("current") else Outcome()
     if subject.speed is None:

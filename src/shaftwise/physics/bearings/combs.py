@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from shaftwise.arrays import Booleans, Floats, Integers
+from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.physics.bearings.demodulation import PADDING, Band, Envelopes
 
 RANKED_BINS = 400

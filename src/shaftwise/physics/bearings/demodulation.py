@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.lines import prominence
 from shaftwise.dsp.spectra import Spectrum, hann

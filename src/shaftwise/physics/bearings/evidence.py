@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from shaftwise.arrays import Floats
+from shaftwise.core.arrays import Floats
 from shaftwise.dsp.spectra import Spectrum
-from shaftwise.kinematics import BearingFault
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import BearingFault
 from shaftwise.physics.bearings.bursts import burst_spectrum, hump_margin
 from shaftwise.physics.bearings.combs import HARMONIC_CHANCES, HARMONICS, Lines, Match, Place
 from shaftwise.physics.bearings.demodulation import demodulate

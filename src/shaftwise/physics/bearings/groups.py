@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shaftwise.kinematics import BearingFault, bearing_faults, bearing_name, shaft_orders
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import BearingFault, bearing_faults, bearing_name, shaft_orders
 
 FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
 # Without geometry, families are sought as for a bearing whose inner race is struck this often a revolution.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.arrays import Booleans
+from shaftwise.core.arrays import Booleans
 from shaftwise.dsp.lines import read_at
-from shaftwise.kinematics import BearingFault
+from shaftwise.machine.kinematics import BearingFault
 from shaftwise.physics.bearings.combs import DEPTH_HARMONICS, HARMONICS, Lines, Match
 from shaftwise.physics.bearings.evidence import (
     CONFIRMED,

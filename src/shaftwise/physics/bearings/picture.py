@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from shaftwise.diagnosis import Curve, Marks
 from shaftwise.dsp.resampling import thin
 from shaftwise.dsp.spectra import Spectrum
 from shaftwise.physics.bearings.combs import HARMONICS
@@ -11,6 +10,7 @@ from shaftwise.physics.bearings.groups import Group
 from shaftwise.physics.bearings.naming import Reading
 from shaftwise.physics.known_lines import harmonics
 from shaftwise.recording import Channel
+from shaftwise.results.diagnosis import Curve, Marks
 
 CURVE_POINTS = 4000
 

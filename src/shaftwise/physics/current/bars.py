@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from shaftwise.arrays import Floats
-from shaftwise.diagnosis import Finding, Marks
-from shaftwise.kinematics import shaft_orders
+from shaftwise.core.arrays import Floats
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.physics.current.signature import GROWTH_DB, MIN_VIEW, Signature
 from shaftwise.physics.current.slip import USUAL_SLIP, Rotor
 from shaftwise.physics.current.spectrum import CurrentSpectrum
 from shaftwise.physics.outcome import Outcome, confidence, grade, skipped
+from shaftwise.results.diagnosis import Finding, Marks
 
 FAULT = "broken_rotor_bar"
 # The usual table: under -50 dB a rotor is sound, and over -40 dB a cracked bar is highly likely. Tables
@@ -70,7 +70,7 @@ def _unseen(signature: Signature) -> str | None:
     """Why the lack of a sideband proves nothing; None if one at the threshold would have shown."""
     spectrum, offsets, hidden = signature.spectrum, _offsets(signature), _hidden_hz(signature)
     if signature.rotor.assumed:
-        return "The slip is unknown, and the current does not show it. Pass --rpm, measured under load."
+        return "The slip is unknown, and the current does not show it. Pass `rpm=`, measured under load."
     resolved = offsets >= hidden
     if resolved.mean() < MIN_VIEW:
         return (
@@ -94,7 +94,7 @@ def _unseen(signature: Signature) -> str | None:
 
 def _other_cause(signature: Signature, machine: Machine, offset: float, slip: float) -> str | None:
     if signature.rotor.assumed:
-        return "the slip is unknown and a pulsing load looks the same. Pass --rpm"
+        return "the slip is unknown and a pulsing load looks the same. Pass `rpm=`"
     # The shaft harmonic equal to the number of poles folds its lower sideband onto this very place. It comes
     # with an upper sideband, which a saturated core gives a broken bar too, and with the harmonic before it.
     spectrum, shaft_hz = signature.spectrum, signature.rotor.synchronous_hz * (1 - slip)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from shaftwise.arrays import Booleans
-from shaftwise.diagnosis import Finding, Marks
-from shaftwise.kinematics import bearing_faults, bearing_name, blade_pass_orders, meshes, shaft_orders
+from shaftwise.core.arrays import Booleans
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import bearing_faults, bearing_name, blade_pass_orders, meshes, shaft_orders
 from shaftwise.physics.current.signature import GROWTH_DB, MIN_VIEW, Signature
 from shaftwise.physics.outcome import Outcome, confidence, grade, skipped
+from shaftwise.results.diagnosis import Finding, Marks
 
 HARMONICS = (1, 2, 3)
 # The elements slip, which moves all the lines together by up to this share.

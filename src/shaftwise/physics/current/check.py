@@ -5,11 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from shaftwise.diagnosis import Curve, Marks
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.resampling import thin
-from shaftwise.errors import NotAssessableError
-from shaftwise.kinematics import bearing_faults, meshes
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import bearing_faults, meshes
 from shaftwise.physics.current.bars import check_bars
 from shaftwise.physics.current.bearings import check_bearings
 from shaftwise.physics.current.shafts import check_shafts
@@ -20,6 +19,7 @@ from shaftwise.physics.current.supply import Supply, find_supply
 from shaftwise.physics.current.unbalance import Sequences, check_unbalance, current_sequences
 from shaftwise.physics.outcome import Outcome, skipped, together
 from shaftwise.physics.subject import Subject
+from shaftwise.results.diagnosis import Curve, Marks
 
 MOTOR_CHECKS = ("broken_rotor_bar", "current_unbalance", "eccentricity")
 # A drive that changes its frequency by more than the mains ever does changes the slip too.
@@ -35,7 +35,9 @@ def check_current(subject: Subject) -> Outcome:
     """Broken bars, unbalance, eccentricity, and bearing and gear damage, from an induction motor's current."""
     motor, currents = subject.machine.motor, subject.of("current")
     if not currents:
-        reason = "There is no usable current channel. Record the phase currents, or pass --quantity current."
+        reason = (
+            "There is no usable current channel. Record the phase currents, or pass `quantity='current'`."
+        )
         return skipped(MOTOR_CHECKS, reason) if motor.kind else Outcome()
     if motor.kind not in (None, "induction"):
         reason = (
@@ -115,7 +117,7 @@ def _check_sidebands(subject: Subject, signature: Signature, baseline: Signature
 
     results = [check_bars(signature, baseline, machine)]
     if rotor.assumed:
-        reason = "The speed is unknown, and the current does not show it. Pass --rpm."
+        reason = "The speed is unknown, and the current does not show it. Pass `rpm=`."
         outcome += skipped(_sideband_checks(machine)[1:], reason)
     else:
         results += [

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.arrays import Booleans
-from shaftwise.diagnosis import Finding, Marks
-from shaftwise.kinematics import meshes
+from shaftwise.core.arrays import Booleans
 from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import meshes
 from shaftwise.physics.current.signature import FAINT_DB, GROWTH_DB, MIN_VIEW, Signature
 from shaftwise.physics.outcome import Outcome, confidence, grade, skipped
+from shaftwise.results.diagnosis import Finding, Marks
 
 # A search that cannot see down to this level would miss all but gross damage.
 WANTED_DB = -50.0
@@ -86,7 +86,7 @@ def _check(source: _Source, signature: Signature, baseline: Signature | None) ->
         outcome = skipped(
             [source.fault],
             "Healthy machines too have shaft and mesh sidebands in their current, so only growth tells."
-            " Pass --baseline.",
+            " Pass `baseline=`.",
         )
         strong = family.seen & (family.db >= STRONG_DB)
         if strong.all(axis=0).any():
@@ -95,7 +95,7 @@ def _check(source: _Source, signature: Signature, baseline: Signature | None) ->
                     (
                         f"The current has strong lines at {family.describe(strong)}: {origin}. That may be"
                         f" {source.fault.replace('_', ' ')} or the load's own ripple. Compare with"
-                        " --baseline."
+                        " `baseline=`."
                     ),
                 )
             )

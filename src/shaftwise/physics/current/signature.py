@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.arrays import Booleans, Floats
-from shaftwise.diagnosis import Marks
+from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.physics.current.slip import Rotor
 from shaftwise.physics.current.spectrum import CurrentSpectrum
+from shaftwise.results.diagnosis import Marks
 
 # A threefold amplitude. A change of load alone moves a healthy sideband by up to about twofold.
 GROWTH_DB = 10.0

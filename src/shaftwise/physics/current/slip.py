@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shaftwise.errors import NotAssessableError
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.physics.current.spectrum import CurrentSpectrum
 from shaftwise.physics.subject import Subject
 

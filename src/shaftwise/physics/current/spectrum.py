@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage, optimize
 
-from shaftwise.arrays import Booleans, Floats, Integers
+from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.dsp.spectra import hann, power_spectrum
 from shaftwise.physics.current.supply import Supply
 from shaftwise.recording import Channel

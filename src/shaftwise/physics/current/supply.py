@@ -7,11 +7,11 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy import fft
 
+from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.units import find_unit
 from shaftwise.dsp.spectra import hann
-from shaftwise.errors import NotAssessableError
 from shaftwise.machine import Motor
 from shaftwise.recording import Channel
-from shaftwise.units import find_unit
 
 # The supply is followed within this share of its strongest line, which is wide enough for a run-up.
 BAND = 0.35

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from shaftwise.diagnosis import Finding
-from shaftwise.errors import NotAssessableError
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.physics.current.supply import Supply
 from shaftwise.physics.outcome import Outcome, confidence, grade, skipped
 from shaftwise.physics.subject import Subject
 from shaftwise.recording import Channel
+from shaftwise.results.diagnosis import Finding
 
 FAULT = "current_unbalance"
 # A motor meets the negative sequence with its locked-rotor impedance, so each 1 % of voltage unbalance gives

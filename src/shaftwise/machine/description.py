@@ -1,0 +1,142 @@
+"""The machine file: what the user knows about the machine. Every part is optional."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    field_validator,
+    model_validator,
+)
+
+from shaftwise.core.errors import listing
+from shaftwise.core.schema import Schema
+from shaftwise.core.units import Quantity
+from shaftwise.machine.catalogue import CATALOGUE, find_geometry
+
+# Far beyond any machine. Past these a value is a slip, which no later formula should have to survive.
+MIN_AMOUNT, MAX_RPM, MAX_COUNT = 1e-6, 1e7, 100_000
+
+Amount = Annotated[float, Field(gt=0), Field(ge=MIN_AMOUNT, le=MAX_RPM)]
+Count = Annotated[int, Field(gt=0, le=MAX_COUNT)]
+AnyCase = BeforeValidator(lambda value: value.strip().casefold() if isinstance(value, str) else value)
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+Direction = Literal["radial", "axial"]
+
+
+class Motor(Schema):
+    kind: Annotated[Literal["induction", "synchronous", "brushless", "dc"] | None, AnyCase] = None
+    supply_hz: Amount | None = None
+    poles: Annotated[int, Field(gt=0, le=MAX_COUNT, multiple_of=2)] | None = None
+
+
+class Stage(Schema):
+    """Stage n drives shaft n + 1. Pairs are (driving, driven); `ratio` is input over output speed."""
+
+    teeth: tuple[Count, Count] | None = None
+    pulleys_mm: tuple[Amount, Amount] | None = None
+    ratio: Amount | None = None
+
+    @model_validator(mode="after")
+    def _one_description(self) -> Self:
+        if sum(given is not None for given in (self.teeth, self.pulleys_mm, self.ratio)) != 1:
+            raise ValueError("give exactly one of teeth, pulleys_mm and ratio.")
+        return self
+
+
+class BearingOrders(Schema):
+    """Fault frequencies in orders of the bearing's shaft. A damaged element strikes at twice `spin`."""
+
+    outer: Amount | None = None
+    inner: Amount | None = None
+    cage: Amount | None = None
+    spin: Amount | None = None
+
+
+class Bearing(Schema):
+    name: Text | None = None
+    shaft: Count = 1
+    elements: Annotated[int, Field(ge=3, le=MAX_COUNT)] | None = None
+    element_diameter_mm: Amount | None = None
+    pitch_diameter_mm: Amount | None = None
+    contact_angle_deg: Annotated[float, Field(ge=0, le=90)] = 0
+    designation: Text | None = None
+    orders: BearingOrders | None = None
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        sizes = (self.elements, self.element_diameter_mm, self.pitch_diameter_mm)
+        if any(sizes) and not all(sizes):
+            raise ValueError("give all of elements, element_diameter_mm and pitch_diameter_mm, or none.")
+        if self.element_diameter_mm and self.element_diameter_mm >= (self.pitch_diameter_mm or 0):
+            raise ValueError("element_diameter_mm must be less than pitch_diameter_mm. Are they swapped?")
+        if self.designation and not (any(sizes) or self.orders or find_geometry(self.designation)):
+            raise ValueError(
+                f"'{self.designation}' is not in the catalogue ({listing(CATALOGUE)}). "
+                "Give its geometry or its orders in a machine file."
+            )
+        return self
+
+
+class Impeller(Schema):
+    shaft: Count = 1
+    blades: Count
+
+
+class Sensor(Schema):
+    """One channel's meaning. Its value is (raw - offset) * scale."""
+
+    quantity: Annotated[Quantity | None, AnyCase] = None
+    unit: str | None = None
+    offset: float = 0
+    scale: float = 1
+    bearing: Text | None = None
+    direction: Annotated[Direction | None, AnyCase] = None
+    phase: Text | None = None
+    pulses_per_rev: Amount | None = None
+
+    @field_validator("scale")
+    @classmethod
+    def _not_zero(cls, scale: float) -> float:
+        if scale == 0:
+            raise ValueError("a scale of 0 would erase the signal.")
+        return scale
+
+
+class Iso20816(Schema):
+    group: Literal[1, 2] | None = None
+    support: Annotated[Literal["rigid", "flexible"] | None, AnyCase] = None
+
+
+class Machine(Schema):
+    name: str | None = None
+    rpm: Annotated[float, Field(ge=0, le=MAX_RPM)] | None = None
+    rpm_range: tuple[Amount, Amount] | None = None
+    motor: Motor = Motor()
+    stages: tuple[Stage, ...] = ()
+    bearings: tuple[Bearing, ...] = ()
+    impellers: tuple[Impeller, ...] = ()
+    channels: dict[str, Sensor] = Field(default_factory=dict)
+    iso20816: Iso20816 = Iso20816()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.rpm_range and self.rpm_range[0] >= self.rpm_range[1]:
+            raise ValueError("rpm_range must be [lowest, highest].")
+        parts: tuple[Any, ...] = (*self.bearings, *self.impellers)
+        for part in parts:
+            if part.shaft > len(self.stages) + 1:
+                raise ValueError(f"there is no shaft {part.shaft}. Add the [[stages]] that drive it.")
+        names = [bearing.name.casefold() for bearing in self.bearings if bearing.name]
+        for channel, sensor in self.channels.items():
+            if sensor.bearing and sensor.bearing.casefold() not in names:
+                raise ValueError(
+                    f"channel '{channel}' is on bearing '{sensor.bearing}', but no bearing has that name."
+                )
+        return self
+
+    def sensor(self, channel: str) -> Sensor:
+        """What the file says of a channel, named in any letter case."""
+        wanted = channel.strip().casefold()
+        found = (sensor for name, sensor in self.channels.items() if name.strip().casefold() == wanted)
+        return next(found, Sensor())

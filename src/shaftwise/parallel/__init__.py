@@ -1,0 +1,1 @@
+"""Work on many recordings at once, on threads or on a cluster."""

@@ -1,0 +1,211 @@
+"""From manifests of recordings, or tables of indicators, to one history for each specimen."""
+
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError, listing
+from shaftwise.io.entry import META, Entry, FeatureTable
+from shaftwise.io.specimens import UNNAMED, with_specimens
+from shaftwise.parallel.batch import Batch
+from shaftwise.prognosis.history import History, in_unit, span_text
+from shaftwise.prognosis.reading import Reading
+from shaftwise.recording import Recording
+from shaftwise.recording.quality import STOPPED
+from shaftwise.results.diagnosis import Failure
+
+# A pause this many times the usual one is named.
+LONG_GAP = 10
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+SPEED = "rpm"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One reading, as a manifest or a table places it."""
+
+    specimen: str
+    time: float | pd.Timestamp
+    failed_at: float | pd.Timestamp | None
+    reading: Reading
+    meta: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered:
+    """`meta` has, for each specimen, the other columns of its first row. `files` are those that were read."""
+
+    histories: list[History] = field(default_factory=list)
+    meta: dict[str, Mapping[str, str]] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+
+
+def gather(
+    items: Sequence[Entry | FeatureTable],
+    read: Callable[[Recording], Reading],
+    batch: Batch,
+    *,
+    indicators: Collection[str] = (),
+    grade: Callable[[FeatureTable], FeatureTable] | None = None,
+) -> Gathered:
+    """A row or a specimen that cannot be used costs only itself, unless none is left.
+
+    `indicators` are columns of a table that are asked for, and so are never taken for a name or a counter.
+    """
+    found = Gathered(files=[file for item in items for file in item.files])
+    items = with_specimens(items, indicators, found.notices)
+    entries = [item for item in items if isinstance(item, Entry)]
+    rows: list[Row] = []
+    for row, failure in batch.map(lambda entry: _of_entry(entry, read), entries, "Reading"):
+        rows += [row] if row else []
+        found.failures.extend([failure] if failure else [])
+    for table in items:
+        if isinstance(table, FeatureTable):
+            found.notices.extend(table.notices)
+            rows += _of_table(grade(table) if grade else table, found.failures)
+    if len(found.failures) >= len(entries) == len(items) or not rows:
+        raise ShaftwiseError(
+            found.failures[0].error if found.failures else "There is no history. Pass a manifest or a table."
+        )
+    if len({isinstance(row.time, pd.Timestamp) for row in rows}) > 1:
+        raise ShaftwiseError("Some times are dates and others are numbers. Write them all one way.")
+    if all(
+        not isinstance(row.time, pd.Timestamp) and COMPACT_DATE.fullmatch(f"{row.time:.12g}") for row in rows
+    ):
+        raise ShaftwiseError(
+            f"Times such as {rows[0].time:.0f} may be dates or numbers. Write dates as 2024-08-01."
+        )
+    specimens: dict[str, list[Row]] = {}
+    for row in rows:
+        specimens.setdefault(row.specimen, []).append(row)
+    for specimen, own in specimens.items():
+        try:
+            found.histories.append(_history(specimen, own, found.notices))
+            found.meta[specimen] = own[0].meta
+        except ShaftwiseError as error:
+            found.failures.append(Failure(specimen, None, str(error)))
+    if not found.histories:
+        raise ShaftwiseError(found.failures[-1].error)
+    return found
+
+
+def _of_entry(entry: Entry, read: Callable[[Recording], Reading]) -> tuple[Row | None, Failure | None]:
+    """A file that cannot be read keeps its place in the history, lest the reading before pass for the latest."""
+    failure = None
+    try:
+        if entry.time is None and entry.row is None:
+            raise ShaftwiseError(
+                entry.refusal
+                or f"{entry.file} has no time. List it in a manifest with a 'time' column or, if it is a table of"
+                " indicators, name its column of times so."
+            )
+        recording = entry.open()
+        if entry.time is None:
+            raise ShaftwiseError(
+                f"{entry.file} has no time. Give each row of the manifest one, in a 'time' column."
+            )
+        reading = read(recording)
+    except NotAssessableError as error:
+        reading = Reading(unusable=str(error))
+    except ShaftwiseError as error:
+        reading, failure = Reading(unusable=str(error)), Failure(entry.file, entry.row, str(error))
+    if entry.time is None:
+        return None, failure
+    if entry.severity is not None:
+        reading = replace(reading, severity=entry.severity)
+    places = {name: place for name, place in (("asset", entry.asset), ("point", entry.point)) if place}
+    specimen = _specimen(entry.specimen, entry.point)
+    return Row(specimen, entry.time, entry.failed_at, reading, {**entry.meta, **places}), failure
+
+
+def _specimen(specimen: str | None, point: str | None) -> str:
+    """Each point of a machine has a normal of its own."""
+    return " / ".join(filter(None, (specimen, point))) or UNNAMED
+
+
+def _of_table(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
+    if "time" not in table.about:
+        raise ShaftwiseError(f"{table.name} has no 'time' column, so it is no history. Add one.")
+    features, about = table.features, table.about
+    named = next((name for name in features if str(name).casefold() == SPEED), None)
+    speeds = features[named] if named else about.get(META + SPEED, pd.Series(math.nan, index=about.index))
+    features = features.drop(columns=[named] if named else [])
+    records = about.astype(object).where(about.notna(), None).to_dict("records")
+    rows = zip(records, features.to_numpy().tolist(), pd.to_numeric(speeds, errors="coerce"), strict=True)
+    names = [str(name) for name in features]
+    for number, (known, values, rpm) in enumerate(rows, 1):
+        if known["time"] is None:
+            failures.append(Failure(table.name, number, f"{table.name}, row {number} has no time. Give one."))
+            continue
+        meta = {
+            str(key).removeprefix(META): str(cell) for key, cell in known.items() if cell and META in str(key)
+        }
+        reading = Reading(
+            {name: value for name, value in zip(names, values, strict=True) if math.isfinite(value)},
+            rpm=rpm if 0 <= rpm < math.inf else None,
+            unusable=STOPPED if rpm == 0 else None,
+            severity=known.get("severity"),
+        )
+        specimen = _specimen(known.get("specimen"), meta.get("point"))
+        yield Row(specimen, known["time"], known.get("failed_at"), reading, meta)
+
+
+def _seconds(time: float | pd.Timestamp) -> float:
+    return time.timestamp() if isinstance(time, pd.Timestamp) else float(time)
+
+
+def _history(specimen: str, rows: Sequence[Row], notices: list[str]) -> History:
+    dated = isinstance(rows[0].time, pd.Timestamp)
+    ends = {row.failed_at for row in rows if row.failed_at is not None}
+    if len(ends) > 1:
+        raise ShaftwiseError(
+            f"{specimen} has several values of failed_at ({listing(sorted(map(str, ends)))}). Give each part"
+            " that was fitted a specimen name of its own."
+        )
+    at_once = groupby(sorted(rows, key=lambda row: row.time), lambda row: row.time)
+    merged = {_seconds(time): _merged([row.reading for row in alike]) for time, alike in at_once}
+    failed_at = _seconds(ends.pop()) if ends else None
+    history = History(specimen, np.array(list(merged)), list(merged.values()), failed_at, dated)
+    if len(merged) < len(rows):
+        notices.append(
+            f"{specimen} has {len(rows) - len(merged)} repeated time(s). The readings of one time were merged"
+            " into their median; if they are of different parts, name each in a 'specimen' column."
+        )
+    pauses = np.diff(history.times)
+    if len(pauses) and pauses.max() > LONG_GAP * np.median(pauses):
+        notices.append(
+            f"{specimen} has a gap of {span_text(pauses.max(), dated)} after"
+            f" {history.moment(history.times[pauses.argmax()])}, which counts as running time. If the machine"
+            " stood still, give running hours as the time."
+        )
+    return history
+
+
+def _merged(readings: Sequence[Reading]) -> Reading:
+    usable = [reading for reading in readings if not reading.unusable]
+    if len(usable) < 2:
+        return (usable or readings)[0]
+    usable = [in_unit(reading, usable[0].unit) for reading in usable]
+    return replace(
+        usable[0],
+        indicators=_medians(reading.indicators for reading in usable),
+        features=_medians(reading.features for reading in usable),
+        fault=min((reading.fault for reading in usable if reading.fault), default=None),
+        severity=max((reading.severity for reading in usable if reading.severity is not None), default=None),
+    )
+
+
+def _medians(rows: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    values: dict[str, list[float]] = {}
+    for row in rows:
+        for name, value in row.items():
+            values.setdefault(name, []).append(value)
+    return {name: float(np.median(own)) for name, own in values.items()}

@@ -1,0 +1,90 @@
+"""What a model adds to a reading: the severity that it predicts, or the features that a life model needs."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError
+from shaftwise.features.context import FeatureFunction
+from shaftwise.features.extract import extract
+from shaftwise.features.plan import Plan
+from shaftwise.features.stored_tables import features_for
+from shaftwise.io.entry import FeatureTable
+from shaftwise.model.life import LifeModel
+from shaftwise.model.model import Model
+from shaftwise.prognosis.reading import Reading, take_reading
+from shaftwise.recording import Recording
+
+
+def reads_recordings(model: Model | LifeModel) -> bool:
+    """False for a model that was trained on a user's table."""
+    return model.card.plan is not None or (isinstance(model, LifeModel) and model.card.version is not None)
+
+
+def model_reading(
+    recording: Recording, model: Model | LifeModel | None = None, *, segments: bool = False
+) -> Reading:
+    """`take_reading`, with the severity that a model predicts or the features that a life model needs."""
+    if model is None:
+        return take_reading(recording, segments=segments)
+    plan = model.card.plan
+    if not reads_recordings(model):
+        raise ShaftwiseError(
+            f"{recording.name} is a recording, and the model was trained on a table. Pass a table with its"
+            " columns."
+        )
+    if isinstance(model, LifeModel):
+        return planned_reading(recording, plan, model.functions, segments=segments)
+    reading = take_reading(recording, segments=segments or bool(plan and plan.segments))
+    return reading if reading.unusable else replace(reading, severity=_severity(model, recording))
+
+
+def planned_reading(
+    recording: Recording, plan: Plan | None, functions: Sequence[FeatureFunction], *, segments: bool
+) -> Reading:
+    """A reading with the median of each of the plan's features over the recording's windows."""
+    reading = take_reading(recording, segments=segments or bool(plan and plan.segments))
+    if plan is None or reading.unusable:
+        return reading
+    medians = extract(recording, plan, functions).features.median()
+    return replace(
+        reading, features={str(name): value for name, value in medians.items() if math.isfinite(value)}
+    )
+
+
+def _severity(model: Model, recording: Recording) -> float | None:
+    assert model.card.plan
+    try:
+        return _grade(model, extract(recording, model.card.plan, model.functions).features)
+    except NotAssessableError:
+        if model.fallback is None:
+            raise
+        return _severity(model.fallback, recording)
+
+
+def _grade(model: Model, features: pd.DataFrame) -> float | None:
+    """The grade, of those in training, that is nearest to the predicted severity."""
+    predicted = model.predict(features).predicted_severity
+    if predicted is None or not model.card.grades:
+        return predicted
+    return min(model.card.grades, key=lambda grade: abs(grade - predicted))
+
+
+def graded_table(model: Model, table: FeatureTable) -> FeatureTable:
+    model = model.fallback or model
+    features = features_for(table, model.card.columns, model.card.plan)
+
+    def grades() -> Iterator[float | None]:
+        for row in range(len(table)):
+            grade = None
+            with suppress(NotAssessableError):
+                grade = _grade(model, features.iloc[row : row + 1])
+            yield grade
+
+    predicted = pd.Series(list(grades()), dtype=np.float64)
+    severity = table.about["severity"].fillna(predicted) if "severity" in table.about else predicted
+    return replace(table, about=table.about.assign(severity=severity))

@@ -1,0 +1,146 @@
+"""Whether a signal can be trusted. Bad data gets no verdict."""
+
+import math
+from itertools import accumulate
+
+import numpy as np
+
+from shaftwise.core.arrays import Floats
+from shaftwise.recording.signals import Channel
+
+# Fewer samples give no usable spectrum or fourth moment.
+MIN_SAMPLES = 64
+# Larger values are a logger's mark for overload (SCPI writes 9.9e37), not a measurement.
+MAX_MAGNITUDE = 1e30
+# A signal whose whole range is this share of its level holds nothing but rounding.
+DEAD_RANGE = 1e-9
+# Three bits hold only the converter's own noise. A live signal shows more within the first short block.
+FEW_LEVELS = 8
+LEVEL_BLOCK = 4096
+# A live sensor does not hold one value for this share of a recording.
+STUCK_SHARE = 0.05
+# A clipped signal piles up at its extreme. The pile is compared with the band just inside it, which is
+# RAIL_BAND of the range wide. A coarsely quantised sine reaches a ratio of 1/(√2 - 1) = 2.4 unclipped.
+RAIL_BAND = 0.02
+RAIL_RATIO = 2.5
+RAIL_SHARE = 0.002
+RAIL_SAMPLES = 10
+# With more than FEW_LEVELS levels, the one next to an extreme lies within this share of the range.
+RAIL_REACH = 0.15
+
+# Noise after the clipping smears the pile. A sine spends 22 % of its time within this band of its extremes.
+SATURATED_BAND = 0.03
+SATURATED_SHARE = 0.45
+# Lost buffers repeat, and pass for impacts. A signal that is mostly zeros is made of pulses.
+DROPOUT_FRAME = 16
+DROPOUT_SHARES = (0.005, 0.5)
+
+STOPPED = "The machine is stopped: its speed is 0 rpm. Record it while it runs."
+
+# These are flat or square when all is well.
+STEADY_QUANTITIES = ("speed", "tachometer")
+
+
+def signal_fault(channel: Channel) -> str | None:
+    """Why the channel is unusable, and what to do about it; None if it is sound."""
+    cause = _cause(channel)
+    return f"Channel '{channel.name}' {cause}" if cause else None
+
+
+def _cause(channel: Channel) -> str | None:
+    if len(channel) < MIN_SAMPLES and (channel.quantity != "speed" or not len(channel)):
+        return f"is too short: {len(channel)} samples. Record for longer."
+    if channel.gaps:
+        return (
+            f"has {len(channel.gaps)} break(s) in time, the first after"
+            f" {channel.gaps[0].index / channel.rate:.4g} s. Pick an unbroken part with start and end in a"
+            " manifest."
+        )
+    low, high, missing = math.inf, -math.inf, 0
+    for block in channel.blocks():
+        least, greatest = float(block.min()), float(block.max())
+        if not -MAX_MAGNITUDE < least <= greatest < MAX_MAGNITUDE:
+            missing += len(block) - int(np.count_nonzero(np.abs(block) < MAX_MAGNITUDE))
+        low, high = min(low, least), max(high, greatest)
+    if missing:
+        return (
+            f"has {missing} missing, infinite or overloaded samples. "
+            "Record again, or pick a whole part with start and end in a manifest."
+        )
+    if channel.quantity in STEADY_QUANTITIES:
+        return None
+    if high - low <= DEAD_RANGE * max(abs(low), abs(high)):
+        return "is dead: its value never changes. Check the sensor and its cable."
+    tally = _Tally(low, high)
+    for block in channel.blocks():
+        tally.add(block)
+    if tally.longest_run > max(STUCK_SHARE * len(channel), MIN_SAMPLES):
+        return (
+            f"is dead for {tally.longest_run / channel.rate:.3g} s, in which its value does not change. "
+            "Check the sensor and its cable."
+        )
+    electrical = channel.quantity in ("current", "voltage")
+    if (
+        not electrical
+        and DROPOUT_SHARES[0] < (dropped := tally.zero_filled / len(channel)) < DROPOUT_SHARES[1]
+    ):
+        return f"has dropouts: {dropped:.1%} of it is filled with zeros. Check the recorder and its buffer."
+    if _few_levels(channel):
+        return f"takes at most {FEW_LEVELS} values. The machine is stopped, or the input range is far off."
+    on_rail, inside, near = tally.rails.T
+    piled = (on_rail > RAIL_RATIO * inside) & (on_rail >= max(RAIL_SAMPLES, RAIL_SHARE * len(channel)))
+    if clipped := on_rail[piled].sum() / len(channel):
+        return f"is clipped: {clipped:.1%} of its samples are at the limit. Record with a wider input range."
+    if not electrical and 2 * near.min() >= SATURATED_SHARE * len(channel):
+        return "is clipped: it dwells at its limits, as when an amplifier saturates. Record with less gain."
+    return None
+
+
+def _few_levels(channel: Channel) -> bool:
+    seen = accumulate((np.unique(block) for block in channel.blocks(LEVEL_BLOCK)), np.union1d)
+    return all(len(levels) <= FEW_LEVELS for levels in seen)
+
+
+class _Tally:
+    """Counts over the blocks of a signal whose extremes are known, so that a long file is read once for all.
+
+    `rails` has, for each extreme, the samples that lie on it, just inside it, and near it.
+    """
+
+    def __init__(self, low: float, high: float) -> None:
+        self._low, self._high, self._run, self._last = low, high, 0, math.nan
+        self.longest_run, self.zero_filled, self.rails = 1, 0, np.zeros((2, 3))
+
+    def add(self, block: Floats) -> None:
+        self._add_runs(block)
+        if not block.all():
+            frames = block[: len(block) // DROPOUT_FRAME * DROPOUT_FRAME].reshape(-1, DROPOUT_FRAME)
+            self.zero_filled += DROPOUT_FRAME * int(np.count_nonzero(~frames.any(axis=1)))
+        span = self._high - self._low
+        depths = (
+            self._high - block[block >= self._high - RAIL_REACH * span],
+            block[block <= self._low + RAIL_REACH * span] - self._low,
+        )
+        for rail, depth in zip(self.rails, depths, strict=True):
+            off_rail = depth[depth > DEAD_RANGE * span]
+            # Just inside is at least the next level that occurs.
+            band = max(RAIL_BAND * span, 1.001 * off_rail.min(initial=span))
+            rail += np.array(
+                [
+                    len(depth) - len(off_rail),
+                    np.count_nonzero(off_rail <= band),
+                    np.count_nonzero(depth <= SATURATED_BAND * span),
+                ]
+            )
+
+    def _add_runs(self, block: Floats) -> None:
+        carried = self._run if block[0] == self._last else 0
+        # Repeats are rare in a live signal, so only their places are worked on.
+        repeats = np.flatnonzero(block[1:] == block[:-1])
+        starts = np.flatnonzero(np.diff(repeats, prepend=-2) > 1)
+        runs = np.diff(starts, append=len(repeats)) + 1 + carried * (repeats[starts] == 0)
+        self.longest_run = max(self.longest_run, carried + 1, int(runs.max(initial=0)))
+        self._run, self._last = (
+            int(runs[-1]) if len(repeats) and repeats[-1] == len(block) - 2 else 1,
+            block[-1],
+        )

@@ -1,0 +1,1 @@
+"""What Shaftwise answers, and its pictures, as data."""

@@ -1,0 +1,163 @@
+"""What Shaftwise says of one recording. The terminal table, the JSON and the report are views of this."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from shaftwise.core.arrays import Floats
+
+Verdict = Literal["no_fault_found", "not_assessable", "inconclusive", "fault"]
+Severity = Literal["slight", "moderate", "severe"]
+
+# Both from best to worst.
+VERDICTS: tuple[Verdict, ...] = ("no_fault_found", "not_assessable", "inconclusive", "fault")
+SEVERITIES: tuple[Severity, ...] = ("slight", "moderate", "severe")
+
+
+@dataclass(frozen=True)
+class Finding:
+    fault: str
+    component: str | None
+    channel: str | None
+    source: Literal["physics", "model"]
+    confidence: float
+    severity: Severity | None
+    evidence: str
+
+    @property
+    def summary(self) -> str:
+        details = (self.component, self.severity, f"confidence {self.confidence:.2f}")
+        return f"{self.fault} ({', '.join(filter(None, details))})"
+
+
+@dataclass(frozen=True)
+class NotChecked:
+    check: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """In nats. `epistemic` is the disagreement of the model's members, `aleatoric` the doubt they share."""
+
+    epistemic: float
+    aleatoric: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's answer. Every field is empty where the model could not be run.
+
+    `drivers` are the features that did most for the prediction or, if it is unfamiliar, the strangest ones.
+    """
+
+    prediction: str | None = None
+    probabilities: Mapping[str, float] | None = None
+    candidates: tuple[str, ...] = ()
+    unfamiliar: bool | None = None
+    uncertainty: Uncertainty | None = None
+    rejected: bool | None = None
+    drivers: tuple[str, ...] = ()
+    predicted_severity: float | None = None
+
+
+@dataclass(frozen=True)
+class Marks:
+    """A family of lines to draw over a curve, such as the harmonics of a fault frequency."""
+
+    name: str
+    positions: tuple[float, ...]
+    found: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    title: str
+    x_label: str
+    y_label: str
+    x: Floats
+    y: Floats
+    marks: tuple[Marks, ...] = ()
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """`reasons` say why a verdict is `inconclusive` or `not_assessable`. `model` is None without a model.
+
+    `obstacles` are those of the reasons that no model can overrule.
+    """
+
+    file: str
+    row: int | None
+    verdict: Verdict
+    findings: tuple[Finding, ...] = ()
+    reasons: tuple[str, ...] = ()
+    checked: tuple[str, ...] = ()
+    not_checked: tuple[NotChecked, ...] = ()
+    notices: tuple[str, ...] = ()
+    measures: Mapping[str, float | str] = field(default_factory=dict)
+    model: Prediction | None = None
+    asset: str | None = None
+    obstacles: tuple[str, ...] = field(default=(), repr=False)
+    point: str | None = None
+    curves: tuple[Curve, ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def summary(self) -> str:
+        """The findings, or else why there are none."""
+        if self.findings:
+            return "; ".join(finding.summary for finding in self.findings)
+        return " ".join(self.reasons) or f"Checked: {', '.join(self.checked)}."
+
+    @property
+    def measures_text(self) -> str:
+        shown = {
+            name: value if isinstance(value, str) else f"{value:.4g}" for name, value in self.measures.items()
+        }
+        return "; ".join(f"{name} {value}" for name, value in shown.items())
+
+    @property
+    def skipped_by_reason(self) -> dict[str, list[str]]:
+        skipped: dict[str, list[str]] = {}
+        for check in self.not_checked:
+            skipped.setdefault(check.reason, []).append(check.check)
+        return skipped
+
+    @property
+    def urgency(self) -> tuple[int, int, float]:
+        """Sorts from the least urgent to the most: by verdict, then severity, then confidence."""
+        grades = [SEVERITIES.index(finding.severity or "slight") for finding in self.findings]
+        confidence = max((finding.confidence for finding in self.findings), default=0.0)
+        return VERDICTS.index(self.verdict), max(grades, default=-1), confidence
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "row": self.row,
+            "asset": self.asset,
+            "point": self.point,
+            "verdict": self.verdict,
+            "findings": [asdict(finding) for finding in self.findings],
+            "reasons": list(self.reasons),
+            "checked": list(self.checked),
+            "not_checked": [asdict(skipped) for skipped in self.not_checked],
+            "notices": list(self.notices),
+            "measures": {
+                name: None if isinstance(value, float) and not math.isfinite(value) else value
+                for name, value in self.measures.items()
+            },
+            **(asdict(self.model) if self.model else {}),
+        }
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An input that could not be read or used."""
+
+    file: str
+    row: int | None
+    error: str
+
+    def to_json(self) -> dict[str, Any]:
+        return {"file": self.file, "error": self.error} | ({} if self.row is None else {"row": self.row})

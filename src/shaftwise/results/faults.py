@@ -1,0 +1,29 @@
+"""What to do next about each fault that the checks name."""
+
+from shaftwise.results.diagnosis import Finding
+
+BEARING = "Check the lubrication, and plan to replace the bearing."
+ADVICE = {
+    "outer_race": f"{BEARING} Look at the housing's fit and for marks of current.",
+    "inner_race": f"{BEARING} Look at the fit on the shaft.",
+    "rolling_element": f"{BEARING} Look for dirt in the lubricant.",
+    "cage": "Replace the bearing: a cage can fail with little further warning.",
+    "gear_tooth": "Inspect the teeth through the cover, and check the oil for fragments.",
+    "gear_wear": "Sample the oil, and check the backlash and the contact pattern.",
+    "imbalance": "Clean the rotor and look for lost material, then balance it.",
+    "misalignment": "Check the coupling and for a soft foot, then align the shafts.",
+    "looseness": "Check the bolts, the base and the bearing fits, and look for a rub.",
+    "broken_rotor_bar": "Avoid frequent starts. Confirm at full load, and plan a rotor inspection.",
+    "current_unbalance": "Measure the three voltages. If they are balanced, test the winding.",
+    "eccentricity": "Check the air gap, the bearings and the alignment.",
+}
+WHEN = {
+    "slight": "Measure more often, and watch whether it grows.",
+    "moderate": "Act at the next planned stop.",
+    "severe": "Act as soon as the machine can be stopped.",
+}
+
+
+def advice(finding: Finding) -> str:
+    """Empty for a label of the user's own."""
+    return f"{ADVICE.get(finding.fault, '')} {WHEN.get(finding.severity or '', '')}".strip()

@@ -1,0 +1,154 @@
+"""Plotly figures, as plain dictionaries. Plotly reads some HTML in text, so all text is escaped."""
+
+import base64
+import html
+from collections.abc import Mapping
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+
+from shaftwise.core.arrays import Floats
+from shaftwise.results.charts import Chart, Trace
+from shaftwise.results.diagnosis import Curve
+
+Figure = dict[str, Any]
+
+INK = "#24507a"
+FOUND = "#c62828"
+PALETTE = ("#e69f00", "#009e73", "#9467bd", "#8c564b", "#56b4e9", "#cc79a7", "#7f7f7f")
+
+
+def text(value: object) -> str:
+    return html.escape(str(value), quote=False)
+
+
+def packed(values: Floats) -> dict[str, str]:
+    return {"dtype": "f4", "bdata": base64.b64encode(values.astype("<f4").tobytes()).decode()}
+
+
+def figure(
+    title: str,
+    x_label: str,
+    y_label: str,
+    *traces: Figure,
+    x: Figure | None = None,
+    y: Figure | None = None,
+    **layout: Any,
+) -> Figure:
+    def axis(label: str, extra: Figure | None) -> Figure:
+        return {
+            "title": {"text": text(label), "standoff": 8},
+            "automargin": True,
+            "gridcolor": "#eceff3",
+            "zeroline": False,
+            "exponentformat": "e",
+            "minexponent": 6,
+        } | (extra or {})
+
+    frame = {
+        "title": {"text": text(title), "x": 0.01, "font": {"size": 14}},
+        "font": {"family": "system-ui, sans-serif", "size": 12},
+        "margin": {"l": 60, "r": 16, "t": 40, "b": 44},
+        "height": 270,
+        "xaxis": axis(x_label, x),
+        "yaxis": axis(y_label, y),
+    }
+    return {"data": list(traces), "layout": frame | layout}
+
+
+def curve_figure(curve: Curve) -> Figure:
+    """Marks lie under the curve. A click on the legend hides a family."""
+    top = float(np.max(curve.y, where=np.isfinite(curve.y), initial=-np.inf)) if curve.marks else 0.0
+    bottom = float(np.min(curve.y, where=np.isfinite(curve.y), initial=0))
+    traces = [
+        {
+            "name": text(marks.name),
+            "x": [value for position in marks.positions for value in (position, position, None)],
+            "y": [bottom, top + 0.08 * (top - bottom), None] * len(marks.positions),
+            "mode": "lines",
+            "opacity": 0.55,
+            "line": {
+                "color": FOUND if marks.found else colour,
+                "width": 2.5 if marks.found else 1.2,
+                "dash": "solid" if marks.found else "dot",
+            },
+        }
+        for marks, colour in zip(curve.marks, cycle(PALETTE))
+    ]
+    line = {
+        "x": packed(curve.x),
+        "y": packed(curve.y),
+        "name": "",
+        "mode": "lines",
+        "line": {"color": INK, "width": 1},
+        "showlegend": False,
+    }
+    span = {"range": [float(curve.x[0]), float(curve.x[-1])]} if len(curve.x) > 1 else {}
+    return figure(curve.title, curve.x_label, curve.y_label, *traces, line, x=span, showlegend=bool(traces))
+
+
+def confusion_figure(confusion: Mapping[str, Mapping[str, float]], title: str) -> Figure:
+    """Shaded by the share of each true class, and labelled with the count."""
+    predicted = list(next(iter(confusion.values())))
+    counts = np.array([list(row.values()) for row in confusion.values()])
+    heat = {
+        "type": "heatmap",
+        "x": [text(label) for label in predicted],
+        "y": [text(label) for label in confusion],
+        "z": (counts / counts.sum(axis=1, keepdims=True)).tolist(),
+        "text": [[f"{round(count, 1):g}" for count in row] for row in counts],
+        "texttemplate": "%{text}",
+        "hovertemplate": "%{y} taken for %{x}: %{z:.0%}<extra></extra>",
+        "colorscale": [[0, "#f7fafd"], [1, INK]],
+        "zmin": 0,
+        "zmax": 1,
+        "showscale": False,
+        "xgap": 2,
+        "ygap": 2,
+    }
+    names = {"type": "category", "showgrid": False}
+    return figure(
+        title,
+        "Predicted",
+        "True",
+        heat,
+        x=names,
+        y=names | {"autorange": "reversed"},
+        height=190 + 45 * len(confusion),
+    )
+
+
+def _trace(series: Trace, colour: str) -> Figure:
+    named = not isinstance(series.x, np.ndarray)
+    x = [text(name) for name in series.x] if named else packed(np.asarray(series.x))
+    common = {"name": text(series.name), "x": x, "y": packed(series.y), "marker": {"color": colour}}
+    match series.kind:
+        case "bars":
+            return common | {"type": "bar", "orientation": "h", "x": common["y"], "y": x}
+        case "box":
+            return common | {"type": "box"}
+        case "points":
+            return common | {"mode": "markers", "opacity": 0.65}
+    return common | {
+        "mode": "lines",
+        "line": {"color": colour, "dash": "dot" if series.kind == "dotted" else "solid"},
+    }
+
+
+def chart_figure(chart: Chart) -> Figure:
+    traces = [
+        _trace(series, colour)
+        for series, colour in zip(chart.series, cycle((INK, *PALETTE, FOUND, "#17becf")))
+    ]
+    values: Figure = {"type": "log", "dtick": 1} if chart.log_y else {}
+    values |= {"range": chart.y_range} if chart.y_range else {}
+    legend = {"showlegend": any(series.name for series in chart.series)}
+    if bars := max((len(series.y) for series in chart.series if series.kind == "bars"), default=0):
+        names = {"type": "category", "autorange": "reversed", "dtick": 1}
+        height = max(320, 110 + bars * (8 + 12 * len(traces)))
+        return figure(
+            chart.title, chart.y_label, chart.x_label, *traces, x=values, y=names, height=height, **legend
+        )
+    boxes = {"type": "category"} if any(series.kind == "box" for series in chart.series) else {}
+    return figure(chart.title, chart.x_label, chart.y_label, *traces, x=boxes, y=values, height=340, **legend)

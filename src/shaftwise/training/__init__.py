@@ -1,0 +1,1 @@
+"""Data sets, studies and their results, for labels, severity and life."""

@@ -1,0 +1,121 @@
+"""Learn the remaining life from histories that ran to failure, and score it on specimens held out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+import pandas as pd
+
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.features.context import FeatureFunction
+from shaftwise.io.options import Options, settle
+from shaftwise.learning.estimators import Estimator, estimator_name
+from shaftwise.model.life import LifeModel
+from shaftwise.parallel.batch import Batch
+from shaftwise.prognosis.life_fit import Candidate, LifeLearner, default_candidates, reliance
+from shaftwise.prognosis.life_scores import answers, cross_validate, score, shuffled_errors
+from shaftwise.prognosis.trends import LATEST, SEQUENCE, TRENDS
+from shaftwise.recipes import DEFAULT_RECIPE, Recipe, chosen_recipe
+from shaftwise.recipes.learners import learner_of
+from shaftwise.training.data import StudyProtocol
+from shaftwise.training.life_data import LifeData, life_data
+from shaftwise.training.life_results import LifeComparison, LifeTraining
+from shaftwise.training.skipped import Skipped
+
+NAMED_INDICATORS = 3
+
+RecipeGiven = str | PathLike[str] | Recipe | None
+
+
+def train_life(
+    data: Any,
+    recipe: RecipeGiven,
+    functions: Sequence[FeatureFunction],
+    estimator: str | Estimator | None,
+    test: Any,
+    protocol: StudyProtocol,
+    options: Options,
+) -> LifeTraining:
+    stated, batch = settle(options)
+    if isinstance(estimator, str):
+        estimator_name(estimator)
+    prepared = life_data(
+        data, test, chosen_recipe(recipe, functions, options), functions, protocol, stated, batch
+    )
+    return _trained(prepared, estimator, protocol, batch)
+
+
+def compare_life(
+    data: Any,
+    recipes: Sequence[RecipeGiven],
+    functions: Sequence[FeatureFunction],
+    estimators: Sequence[str | Estimator],
+    test: Any,
+    protocol: StudyProtocol,
+    options: Options,
+) -> LifeComparison:
+    """A named recipe runs the regressors that it lists. Else the default runs beside AdaBoost and a line."""
+    stated, batch = settle(options)
+    for name in estimators:
+        if isinstance(name, str):
+            estimator_name(name)
+    results, skipped = [], []
+    for given in recipes or [None]:
+        recipe = chosen_recipe(given, functions, options)
+        prepared = life_data(data, test, recipe, functions, protocol, stated, batch)
+        listed = [None, "adaboost", "linear"] if recipe.name == DEFAULT_RECIPE else recipe.severity.compare
+        entrants: Sequence[str | Estimator | None] = estimators or listed or [None]
+        for estimator in entrants:
+            try:
+                results.append(_trained(prepared, estimator, protocol, batch))
+            except ShaftwiseError as error:
+                skipped.append(Skipped(recipe.name, str(estimator or "the default"), str(error)))
+    if not results:
+        raise ShaftwiseError(skipped[0].reason)
+    return LifeComparison(tuple(results), tuple(skipped))
+
+
+def _candidates(recipe: Recipe, estimator: str | Estimator | None) -> list[Candidate]:
+    """A published recipe reads its features as they are. An LSTM reads the latest few readings."""
+    usual = recipe.name == DEFAULT_RECIPE
+    if estimator is None and usual:
+        return default_candidates()
+    learner = learner_of(
+        recipe, recipe.severity.estimator if estimator is None else estimator, classifies=False
+    )
+    return [Candidate(learner, SEQUENCE if learner.name.startswith("lstm") else TRENDS if usual else LATEST)]
+
+
+def _trained(
+    prepared: LifeData, estimator: str | Estimator | None, protocol: StudyProtocol, batch: Batch
+) -> LifeTraining:
+    lives, candidates = prepared.lives, _candidates(prepared.recipe, estimator)
+    learner = LifeLearner(candidates, protocol.max_life, protocol.seed)
+    table = cross_validate(learner, lives, protocol.folds, batch)
+    held_out = score(
+        table, protocol.hold_out or "specimen", lives.about["group"].nunique(), protocol.max_life
+    )
+    life, chosen = learner.fit(lives)
+    tested = None
+    if prepared.tested:
+        tried = answers(life, lives, prepared.tested).assign(fold="test")
+        table = pd.concat([table, tried], ignore_index=True)
+        if prepared.tested.failed.any():
+            tested = score(tried, "test", tried["specimen"].nunique(), protocol.max_life)
+    shares = reliance(life, lives)
+    names = {"estimator": chosen.learner.name, "rests_on": tuple(shares)[:NAMED_INDICATORS]}
+    training = LifeTraining(
+        LifeModel(prepared.card.model_copy(update=names), life, prepared.functions),
+        held_out,
+        shuffled_errors(learner, chosen, lives),
+        tested,
+        table,
+        shares,
+        prepared.ranking,
+        tuple(prepared.gathered.failures),
+        tuple(prepared.gathered.notices),
+        tuple(prepared.gathered.files),
+    )
+    card = training.model.card.model_copy(update={"validation": training.results()})
+    return replace(training, model=replace(training.model, card=card))
