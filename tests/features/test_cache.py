@@ -5,9 +5,9 @@ import pytest
 
 import shaftwise
 from shaftwise import Machine
+from shaftwise.features import tabulation as workflow
 from shaftwise.recipes import Recipe
 from shaftwise.simulate import vibration
-from shaftwise.workflows import features as workflow
 
 RECORDING = vibration(seconds=1, sample_rate=4000)
 RECIPE = Recipe(name="", features=[{"set": "time"}])

@@ -50,9 +50,9 @@ def described(monkeypatch):
 
 def test_what_a_set_needs_is_named_with_its_flag(described):
     features = [{"set": "geometric"}]
-    with pytest.raises(ShaftwiseError, match=r"'geometric' needs the bearing's geometry\. Pass --bearing"):
+    with pytest.raises(ShaftwiseError, match=r"'geometric' needs the bearing's geometry\. Pass `bearing=`"):
         planned(replace(described, machine=Machine()), features=features)
-    with pytest.raises(NotAssessableError, match=r"needs the shaft speed\. Pass --rpm"):
+    with pytest.raises(NotAssessableError, match=r"needs the shaft speed\. Pass `rpm=`"):
         extract(replace(described, rpm=None), planned(described, features=features)[0])
 
 

@@ -318,7 +318,7 @@ def test_a_flag_or_a_manifest_picks_the_sheet(tmp_path, command):
         for name, values in (("Before", X), ("After repair", Y)):
             pd.DataFrame({"t (ms)": range(400), "x": values}).to_excel(book, sheet_name=name, index=False)
     assert read(path).notices == (
-        "Sheet 'Before' was read, and not 'After repair'. Pass --sheet to read another.",
+        "Sheet 'Before' was read, and not 'After repair'. Pass `sheet=` to read another.",
     )
     (tmp_path / "m.csv").write_text("file,sheet\na.xlsx,2\n")
     for recording in (read(path, sheet="after REPAIR"), collect(tmp_path / "m.csv", Stated())[0].open()):

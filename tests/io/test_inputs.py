@@ -56,7 +56,7 @@ def test_a_flag_beats_the_manifest(save):
         (",100,,,", "row 2: the file cell is empty"),
         ("a.csv,fast,,,", "row 2: sample_rate 'fast' is not a number"),
         ("a.csv,-1,,,", "must be a positive number"),
-        ("a.csv,,,,", "Pass --sample-rate"),
+        ("a.csv,,,,", "Pass `sample_rate=`"),
         ("a.csv,100,absent.toml,,", "absent.toml does not exist"),
         ("a.csv,100,,curent,", "Did you mean 'current'"),
         ("a.csv,100,,,2024-02-30", "row 2: time '2024-02-30' is not a time"),
@@ -218,5 +218,5 @@ def test_data_frames(save):
     )
     assert (stored.specimen, stored.open().seconds) == (None, 10)
     assert (list(table.features.index), list(table.about["label"].isna())) == ([0, 1], [False, True])
-    assert "--sample-rate" in refusal(signal)
+    assert "`sample_rate=`" in refusal(signal)
     assert collect([held, table], Stated()) == [held, table]

@@ -153,7 +153,7 @@ def test_real_instrument_files(data):
                 read(path)
             continue
         if name in NEEDS or not row["sample_rate_hz"]:
-            with pytest.raises(ShaftwiseError, match="Pass --sample-rate"):
+            with pytest.raises(ShaftwiseError, match="Pass `sample_rate=`"):
                 read(path)
         channels = open_leniently(path, NEEDS.get(name, Stated()))[0].channels
         first = channels[0]

@@ -163,7 +163,8 @@ def test_a_rate_is_never_guessed(save):
     with pytest.raises(ShaftwiseError) as refusal:
         read(path := save("0.001,0.5\n0.002,0.7\n0.003,0.1\n"))
     assert (
-        str(refusal.value) == f"{path} has no time column, so its sample rate is unknown. Pass --sample-rate."
+        str(refusal.value)
+        == f"{path} has no time column, so its sample rate is unknown. Pass `sample_rate=`."
     )
 
 
@@ -204,5 +205,5 @@ def test_a_stated_rate_does_not_hide_what_the_file_shows():
     uneven = np.random.default_rng(0).exponential(size=99).cumsum()
     assert "unevenly spaced" in read(pd.DataFrame({"t (s)": uneven, "x": 0.5}), sample_rate=1).notices[0]
     unnamed = pd.DataFrame(np.column_stack([uneven, np.ones(99)]))
-    assert "--channels" in read(unnamed, sample_rate=1).notices[0]
+    assert "`channels=`" in read(unnamed, sample_rate=1).notices[0]
     assert read(unnamed, sample_rate=1, channels=[2]).notices == ()

@@ -113,7 +113,7 @@ def test_dates_over_midnight(save, spelling):
 @pytest.mark.parametrize("stamps", [np.arange(50) * 8, 45356.4 + np.arange(50) / 86400])
 def test_stamps_of_unknown_unit_need_a_rate_but_show_their_gaps(save, stamps):
     path = save("timestamp,x\n" + "".join(f"{stamp},0.5\n" for stamp in np.delete(stamps, [20, 21])))
-    with pytest.raises(ShaftwiseError, match=r"have no unit.*--sample-rate"):
+    with pytest.raises(ShaftwiseError, match=r"have no unit.*`sample_rate=`"):
         read(path)
     (gap,) = read(path, sample_rate=100).channels[0].gaps
     assert (gap.index, gap.seconds) == (20, pytest.approx(0.02, rel=1e-3))

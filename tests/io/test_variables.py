@@ -84,8 +84,8 @@ def test_variables_for_signal_rate_and_speed(tmp_path, variables, channels, rpm)
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"x": FAST, "rate": 25}, "--sample-rate"),
-        ({"x": FAST, "fs": 100, "sr": 200}, "--sample-rate"),
+        ({"x": FAST, "rate": 25}, "`sample_rate=`"),
+        ({"x": FAST, "fs": 100, "sr": 200}, "`sample_rate=`"),
         ({"x": np.fft.rfft(FAST), "fs": 100}, "not a waveform"),
         ({"freq": np.arange(641.0), "amplitude": FAST, "fs": 100}, "not a waveform"),
         ({"x": np.zeros((40, 40, 40)), "fs": 100}, "samples by channels"),
@@ -107,7 +107,7 @@ def test_a_rate_is_not_borrowed_from_another_channel(tmp_path):
         [("x", 100, 641)],
         ("Left out for want of a sample rate: log.",),
     )
-    with pytest.raises(ShaftwiseError, match="--sample-rate"):
+    with pytest.raises(ShaftwiseError, match="`sample_rate=`"):
         read(tmp_path / "a.h5", channels="x|log")
 
 

@@ -57,7 +57,7 @@ def test_names_give_the_steps_and_variables(names, layout):
 
 
 def test_the_trained_and_the_predicting_cell_follow_the_formula():
-    network = recurrent.Recurrent(recurrent.Plan(5, True, False, 0, 1, 1, 0), 3, 2, seed=0)
+    network = recurrent.Recurrent(recurrent.Schedule(5, True, False, 0, 1, 1, 0), 3, 2, seed=0)
     cell = network.cell()
     sequence = np.random.default_rng(0).normal(size=(7, 3)).astype(np.float32)
     h = c = np.zeros(5)

@@ -110,8 +110,8 @@ def test_when_the_last_worker_dies_the_run_ends_and_keeps_what_was_done(cluster,
                     worker.kill()
             yield result
 
-    monkeypatch.setattr("shaftwise.cluster.RESTART_SECONDS", 1)
-    monkeypatch.setattr("shaftwise.cluster.FETCH_SECONDS", 1)
+    monkeypatch.setattr("shaftwise.parallel.cluster.RESTART_SECONDS", 1)
+    monkeypatch.setattr("shaftwise.parallel.cluster.FETCH_SECONDS", 1)
     results = shaftwise.diagnose([bearings] * 5, scheduler=cluster.address, progress=killing, curves=False)
     assert results[:3] == shaftwise.diagnose(bearings, curves=False)[:3]
     lost = [result.error for result in results if isinstance(result, shaftwise.Failure)]

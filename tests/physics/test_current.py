@@ -104,7 +104,7 @@ def test_a_swinging_load_is_no_broken_bar():
         (phases(rate=150), 1440, "too slowly"),
         (phases(), 0, "does not fit"),
         (phases(), 2900, "does not fit"),
-        (phases(), None, "--rpm"),
+        (phases(), None, "`rpm=`"),
     ],
 )
 def test_a_bar_that_could_not_be_seen_is_not_checked(channels, rpm, why):
@@ -174,7 +174,7 @@ def test_simulated_healthy_motors_raise_no_alarm():
 
 def test_eccentricity_needs_a_baseline():
     outcome = check(phases([(26, -30), (74, -30)]))
-    assert "--baseline" in reason(outcome, "eccentricity")
+    assert "`baseline=`" in reason(outcome, "eccentricity")
     assert (faults(outcome), len(outcome.suspicions)) == ([], 1)
 
 

@@ -55,7 +55,7 @@ def test_a_healthy_machine_is_as_its_baseline_in_any_unit(examine, specimen):
 def test_a_broken_tooth_needs_no_baseline_but_wear_and_rotors_do(examine, run_up):
     result = examine(vibration("gear_tooth", machine=GEARBOX, **QUICK, **run_up))
     assert [(finding.fault, finding.component) for finding in result.findings] == [("gear_tooth", "stage 1")]
-    assert {check.check for check in result.not_checked if "--baseline" in check.reason} == {
+    assert {check.check for check in result.not_checked if "`baseline=`" in check.reason} == {
         "gear_wear",
         "imbalance",
         "misalignment",

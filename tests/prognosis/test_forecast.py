@@ -71,7 +71,7 @@ def test_what_is_no_onset(given):
 def test_a_lasting_rise_is_dated_from_its_first_reading():
     last = forecast_last(history(np.r_[np.ones(40), np.full(400, 1.5)]), Settings())
     assert (last.state, last.onset, last.remaining_life) == ("degrading", 40, None)
-    assert "--limit" in last.reason
+    assert "`limit=`" in last.reason
 
 
 def test_a_fault_named_twice_is_an_onset_and_once_is_not():

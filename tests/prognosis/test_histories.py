@@ -43,7 +43,7 @@ def test_repeated_times_and_gaps_are_named():
     ("table", "options", "message"),
     [
         (route(), {"indicator": "rsm"}, "Did you mean 'rms'"),
-        (route().rename(columns={"rms": "a"}).assign(b=1.0), {"limit": 3}, "Pass --indicator"),
+        (route().rename(columns={"rms": "a"}).assign(b=1.0), {"limit": 3}, "Pass `indicator=`"),
         (route(), {"horizon": -1}, "positive"),
         (route(), {"limit": float("nan")}, "finite"),
         (route().assign(time=range(10)), {"horizon": "3d"}, "unit of the times"),

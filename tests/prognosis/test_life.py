@@ -99,7 +99,7 @@ def test_it_forecasts_without_scikit_learn(life_file, tmp_path):
 def test_a_model_in_the_wrong_place_is_refused(life_file, command, tmp_path):
     ran = command("diagnose", tmp_path / "any.csv", "--model", life_file)
     assert ran.status == 2
-    assert "shaftwise forecast" in ran.err
+    assert "Use it with forecast" in ran.err
     with pytest.raises(shaftwise.ShaftwiseError, match=r"lacks indicators.*wear"):
         shaftwise.forecast(fleet(1).drop(columns="wear"), model=life_file)
 
@@ -108,7 +108,7 @@ def test_a_model_in_the_wrong_place_is_refused(life_file, command, tmp_path):
     ("options", "message"),
     [
         ({"max_life": 0}, "positive"),
-        ({"target": "label"}, "--target life"),
+        ({"target": "label"}, "`target='life'`"),
         ({"hold_out": "rig"}, "rig"),
         ({}, "3 or"),
     ],

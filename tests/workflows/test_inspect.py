@@ -27,14 +27,16 @@ def test_a_recording(tmp_path):
     assert found["channels"][1]["rms"] is None
 
 
-def test_what_is_missing_comes_with_its_flag(tmp_path):
+def test_what_is_missing_comes_with_its_flag(tmp_path, command):
     (tmp_path / "a.csv").write_text("3.0\n4.0\n")
     (found,) = lines(tmp_path / "a.csv")
     assert (found["channels"][0]["sample_rate"], found["channels"][0]["rms"]) == (
         None,
         pytest.approx(12.5**0.5),
     )
-    assert [missing["flag"] for missing in found["missing"]] == [
+    (printed,) = command("inspect", tmp_path / "a.csv", "--json").records
+    assert [missing["what"] for missing in found["missing"]] == ["sample_rate", "unit", "quantity", "rpm"]
+    assert [missing["flag"] for missing in printed["missing"]] == [
         "--sample-rate",
         "--unit",
         "--quantity",

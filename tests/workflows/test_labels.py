@@ -54,10 +54,10 @@ def test_the_flag_is_stored_with_the_model(make_table, command, tmp_path, labels
 def test_bare_numbers_name_a_class_and_no_fault_until_that_is_settled(make_table):
     labels = ("0", "1", "2")
     training = shaftwise.train(make_table(signal=6, labels=labels), **QUICK)
-    assert "--healthy" in training.notices[-1]
+    assert "`healthy=" in training.notices[-1]
     assert verdicts(training.model, make_table, labels) == ["inconclusive"] * 3
     result = shaftwise.diagnose(make_table(signal=6, labels=labels)[:1], model=training.model)[0]
-    assert (result.model.prediction, result.findings, "--healthy" in result.reasons[0]) == ("0", (), True)
+    assert (result.model.prediction, result.findings, "`healthy=`" in result.reasons[0]) == ("0", (), True)
     assert verdicts(training.model, make_table, labels, healthy=0) == ["no_fault_found", "fault", "fault"]
 
 
