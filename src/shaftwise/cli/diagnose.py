@@ -96,7 +96,7 @@ def _print_one(result: "Diagnosis") -> None:
     for finding in result.findings:
         terminal.say(f"  {finding.summary}", "bold")
         terminal.say(f"    {finding.evidence}")
-        if (next_step := advice(finding)) and finding.fault not in advised:
+        if (next_step := advice(finding.fault, finding.severity)) and finding.fault not in advised:
             advised.add(finding.fault)
             terminal.say(f"    Next: {next_step}")
     for reason in result.reasons:

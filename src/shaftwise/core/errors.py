@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from types import ModuleType
 from typing import TypeVar
 
+from shaftwise.core.reasons import Reason
+
 T = TypeVar("T")
 
 LISTED_NAMES = 12
@@ -22,7 +24,16 @@ class ShaftwiseError(Exception):
 
 
 class NotAssessableError(ShaftwiseError):
-    """The file was read, but its signal cannot support the answer that was asked for."""
+    """The file was read, but its signal cannot support the answer that was asked for. `reason` says why, as data."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason if isinstance(reason, Reason) else Reason("other", "{cause}", cause=str(self))
+
+
+def refusal(code: str, template: str, /, **facts: object) -> NotAssessableError:
+    """The error to raise for the `Reason` with this code, sentence and facts."""
+    return NotAssessableError(Reason(code, template, **facts))
 
 
 def detail(error: BaseException) -> str:

@@ -11,6 +11,11 @@ Quantity = Literal[
     "acceleration", "velocity", "displacement", "current", "voltage", "sound", "speed", "tachometer"
 ]
 QUANTITIES: dict[str, Quantity] = {name: name for name in get_args(Quantity)}
+# A channel of no stated quantity is taken for vibration.
+VIBRATION: tuple[Quantity | None, ...] = ("acceleration", "velocity", "displacement", None)
+VIBRATION_OR_SOUND: tuple[Quantity | None, ...] = (*VIBRATION, "sound")
+# How many times displacement is differentiated to give each.
+MOTIONS = {"displacement": 0, "velocity": 1, "acceleration": 2}
 
 STANDARD_GRAVITY = 9.80665
 INCH = 0.0254

@@ -3,14 +3,21 @@
 import numpy as np
 from scipy import fft
 
-from shaftwise.core.arrays import Floats
+from shaftwise.core.arrays import Complexes, Floats
 from shaftwise.dsp.filters import require_below_nyquist
 
 
 def envelope(
-    signal: Floats, sample_rate: float, *, low_hz: float = 0, high_hz: float | None = None
+    signal: Floats,
+    sample_rate: float,
+    *,
+    low_hz: float = 0,
+    high_hz: float | None = None,
+    whiten: bool = False,
 ) -> Floats:
     """The magnitude of the analytic signal of the band from `low_hz` to `high_hz`, without the mean.
+
+    `whiten` first gives all the lines of the band one height, and keeps their summed power.
 
     >>> carrier = 2 * np.sin(2 * np.pi * 100 * np.arange(1000) / 1000)
     >>> bool(np.allclose(envelope(carrier, 1000), 2))
@@ -20,4 +27,12 @@ def envelope(
     samples = signal.shape[-1]
     hz = fft.rfftfreq(samples, 1 / sample_rate)
     inside = (hz > low_hz) & (hz < min(high_hz or np.inf, sample_rate / 2))
-    return np.abs(fft.ifft(fft.rfft(signal) * (2 * inside), samples))
+    lines = fft.rfft(signal) * (2 * inside)
+    if whiten:
+        lines = whitened(lines) * np.linalg.norm(lines, axis=-1, keepdims=True) / np.sqrt(inside.sum())
+    return np.abs(fft.ifft(lines, samples))
+
+
+def whitened(lines: Complexes) -> Complexes:
+    """Cepstral prewhitening: only the phase of each line is kept."""
+    return lines / np.maximum(np.abs(lines), np.float32(1e-20))

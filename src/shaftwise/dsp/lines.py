@@ -5,7 +5,12 @@ from scipy import special
 
 from shaftwise.core.arrays import Floats
 from shaftwise.dsp.batches import percentiles
-from shaftwise.dsp.spectra import Spectrum
+from shaftwise.dsp.spectra import RawSpectrum
+
+# The noise floor is the median of this many bins: enough to be steady, and few enough to follow a resonance.
+FLOOR_BINS = 60
+# Noise reaches this prominence in one bin of 150,000.
+SURE_LINE = 12.0
 
 
 def noise_floor(power: Floats, *, width: int) -> Floats:
@@ -41,14 +46,14 @@ def prominence(power: Floats, *, width: int, averages: int = 1) -> Floats:
     return np.maximum(over - excess, 0).astype(power.dtype)
 
 
-def read_at(spectrum: Spectrum, hz: Floats) -> Floats:
+def read_at(spectrum: RawSpectrum, hz: Floats) -> Floats:
     """The values `[..., *hz.shape]` at the nearest lines, and NaN beyond the end."""
     index = np.rint(hz / spectrum.hz[1]).astype(np.int64)
     inside = (index >= 0) & (index < len(spectrum.hz))
     return np.where(inside, spectrum.values[..., np.where(inside, index, 0)], np.nan)
 
 
-def peak_near(spectrum: Spectrum, hz: float, within_hz: float) -> tuple[float, float]:
+def peak_near(spectrum: RawSpectrum, hz: float, within_hz: float) -> tuple[float, float]:
     """The frequency and value of the highest line near `hz`."""
     step = spectrum.hz[1]
     low = min(max(round((hz - within_hz) / step), 0), len(spectrum.hz) - 1)

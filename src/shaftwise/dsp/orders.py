@@ -1,10 +1,12 @@
-"""From time to shaft angle: pulses, order tracking and the synchronous average."""
+"""From time to shaft angle: pulses, wandering lines and order tracking."""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy import fft, ndimage
 from scipy.signal import resample_poly
 
-from shaftwise.core.arrays import Complexes, Floats
+from shaftwise.core.arrays import Floats
 
 # A cubic spline is true to 1 % up to a quarter of the rate, so the rate is doubled first.
 OVERSAMPLING = 2
@@ -30,20 +32,28 @@ def resample_to_angle(signal: Floats, turns: Floats, *, samples_per_turn: float)
     )
 
 
-def line_near(signal: Floats, sample_rate: float, *, hz: float, width_hz: float) -> Complexes:
-    """The analytic signal of the line near `hz`, which may wander by less than `width_hz`."""
-    # Padding keeps the end of the signal from wrapping round into its start.
-    length = fft.next_fast_len(len(signal) + round(2 * sample_rate / width_hz))
-    offset = (fft.rfftfreq(length, 1 / sample_rate) - hz) / width_hz
-    passed = fft.rfft(signal - signal.mean(), length) * np.exp(-((2 * offset) ** 2))
-    return fft.ifft(passed, length)[: len(signal)]
+def follow_lines(
+    signal: Floats, sample_rate: float, bands: Sequence[tuple[float, float]]
+) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """Times in seconds, the cycles made by then, and the magnitude, of each wandering line.
 
-
-def synchronous_average(signal: Floats, turns: Floats, *, samples_per_turn: int) -> tuple[Floats, Floats]:
-    """The means over the even and over the odd revolutions.
-
-    Their mean is the synchronous average, and half their difference is a sample of the noise left in it.
+    `bands` holds each line's frequency and how far it may wander, in Hz.
     """
-    even = resample_to_angle(signal, turns, samples_per_turn=samples_per_turn)
-    revolutions = even[: len(even) // samples_per_turn * samples_per_turn].reshape(-1, samples_per_turn)
-    return revolutions[::2].mean(axis=0), revolutions[1::2].mean(axis=0)
+    # Padding keeps the end of the signal from wrapping round into its start.
+    length = fft.next_fast_len(len(signal) + round(2 * sample_rate / min(width for _, width in bands)), True)
+    lines, step = fft.rfft(signal - signal.mean(), length), sample_rate / length
+    for hz, width in bands:
+        bins = np.arange(
+            max(int((hz - 2 * width) / step), 0), min(int((hz + 2 * width) / step) + 2, len(lines))
+        )
+        points = fft.next_fast_len(8 * len(bins))
+        times = np.arange(int(points * len(signal) / length) + 1) / (points * step)
+        line = fft.ifft(lines[bins] * np.exp(-((2 * (bins * step - hz) / width) ** 2)), points)[: len(times)]
+        yield times, np.unwrap(np.angle(line)) / (2 * np.pi) + bins[0] * step * times, np.abs(line)
+
+
+def repeating_power(signal: Floats, turns: Floats, *, samples_per_turn: int) -> float:
+    """How much the even and the odd revolutions have in common, if `turns` counts them at each sample."""
+    places, size = (turns * samples_per_turn).astype(np.int64) % (2 * samples_per_turn), 2 * samples_per_turn
+    even, odd = (np.bincount(places, signal, size) / np.bincount(places, None, size).clip(1)).reshape(2, -1)
+    return float(even @ odd)

@@ -8,35 +8,38 @@ from scipy import fft
 from shaftwise.core.arrays import Floats
 
 
-class Spectrum(NamedTuple):
+class RawSpectrum(NamedTuple):
+    """Bare arrays: `values[..., lines]` at the evenly spaced frequencies `hz`."""
+
     hz: Floats
     values: Floats
 
 
 def hann(samples: int) -> Floats:
+    """The periodic Hann window of that length."""
     return 0.5 - 0.5 * np.cos(np.arange(samples) * (2 * np.pi / samples))
 
 
-def _folded_power(signal: Floats, sample_rate: float, taper: Floats, padding: int) -> Spectrum:
+def _folded_power(signal: Floats, sample_rate: float, taper: Floats, padding: int) -> RawSpectrum:
     length = signal.shape[-1] if padding == 1 else fft.next_fast_len(signal.shape[-1] * padding, real=True)
     lines = fft.rfft((signal - signal.mean(axis=-1, keepdims=True)) * taper, length)
     power = lines.real**2 + lines.imag**2
     # The lines at 0 Hz and at half the rate have no mirror image to fold in.
     power[..., 1 : (length + 1) // 2] *= 2
-    return Spectrum(np.arange(power.shape[-1]) * (sample_rate / length), power)
+    return RawSpectrum(np.arange(power.shape[-1]) * (sample_rate / length), power)
 
 
-def power_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> Spectrum:
+def power_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> RawSpectrum:
     """Mean square per line, in unit²: a sine of amplitude A reads A²/2. Hann window.
 
     `padding` gives about that many lines for each one, which shrinks the loss between lines (1.4 dB at 1).
     """
     taper = hann(signal.shape[-1])
     hz, power = _folded_power(signal, sample_rate, taper, padding)
-    return Spectrum(hz, power / taper.sum() ** 2)
+    return RawSpectrum(hz, power / taper.sum() ** 2)
 
 
-def amplitude_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> Spectrum:
+def amplitude_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> RawSpectrum:
     """Peak amplitude per line, in the signal's unit: a sine of amplitude A reads A. Hann window.
 
     >>> sine = 3 * np.sin(2 * np.pi * 50 * np.arange(1000) / 1000)
@@ -44,11 +47,11 @@ def amplitude_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) 
     3.0
     """
     hz, power = power_spectrum(signal, sample_rate, padding=padding)
-    return Spectrum(hz, np.sqrt(2 * power))
+    return RawSpectrum(hz, np.sqrt(2 * power))
 
 
-def power_density(signal: Floats, sample_rate: float) -> Spectrum:
+def power_density(signal: Floats, sample_rate: float) -> RawSpectrum:
     """Power per Hz, in unit²/Hz: its integral is the variance. Hann window."""
     taper = hann(signal.shape[-1])
     hz, power = _folded_power(signal, sample_rate, taper, 1)
-    return Spectrum(hz, power / (sample_rate * (taper**2).sum()))
+    return RawSpectrum(hz, power / (sample_rate * (taper**2).sum()))

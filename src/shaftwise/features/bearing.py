@@ -1,4 +1,4 @@
-"""The physical checks' evidence for each bearing fault, as features.
+"""The evidence for each bearing fault, as features.
 
 They are found in shaft orders and measured against the noise around them, so they depend on neither gain,
 sample rate nor mounting, and mean the same on another machine.
@@ -8,71 +8,42 @@ from typing import ClassVar
 
 import numpy as np
 
-from shaftwise.core.arrays import Floats
+from shaftwise.analysis.bearings.reach import shared_orders, shortfall
+from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.core.errors import NotAssessableError
-from shaftwise.features.context import Columns, Context, FeatureSet
+from shaftwise.features.context import AnalysisFeatures
 from shaftwise.features.needs import Need
-from shaftwise.physics.bearings.evidence import Survey
-from shaftwise.physics.bearings.groups import FAULTS, groups
-from shaftwise.physics.bearings.naming import read_survey
-from shaftwise.physics.speed import STATED_TOLERANCE, refined_speed
-from shaftwise.physics.subject import Speed
-from shaftwise.recording import Channel
+from shaftwise.machine.forcing import BEARING_FAULTS, bearing_groups
 
-MEASURES = ("odds", "whitened", "harmonics", "depth", "bursts", "named")
+MEASURES = ("odds", "whitened", "harmonics", "depth", "bursts")
 
 
-class BearingEvidence(FeatureSet):
+class BearingEvidence(AnalysisFeatures):
     """For each fault, the most that any bearing of the machine shows. Each column is 0 for no evidence.
 
     `odds`, `whitened` and `harmonics` are log odds of the whole family, of it in the whitened bands, and of
-    its harmonics alone. `named` is 1 if the checks name the fault. All are square roots, so that the
-    step from none to faint counts beside that from strong to overwhelming.
+    its harmonics alone. All are square roots, so that the step from none to faint counts beside that from strong
+    to overwhelming. The speed and the fault orders are inputs, and no rule's threshold has a part.
     """
 
-    any_rate: ClassVar[bool] = True
+    version: ClassVar[int] = 2
 
     @property
     def needs(self) -> tuple[Need, ...]:
         return "speed", "bearing"
 
-    def __call__(self, windows: Floats, context: Context) -> Columns:
-        values = np.sqrt([_evidence(window, context) for window in windows])
+    def of_channel(self, channel: ChannelAnalysis) -> dict[str, float]:
+        values = {fault: np.zeros(len(MEASURES)) for fault in BEARING_FAULTS}
+        for group in (group for group in bearing_groups(channel.machine) if group.faults):
+            if lack := shortfall(group, channel.steady, channel.known_speed.hz):
+                raise NotAssessableError(lack)
+            for fault in group.faults if np.ptp(channel.steady.read()) else ():
+                search = channel.envelope_search(*shared_orders(group, channel.machine))
+                each = search.family(fault, search.without_interference(*group.faults)[1])
+                found = each.match.log_odds, each.whitened, each.main, each.match.depth, each.bursts - 1
+                values[fault.kind] = np.maximum(values[fault.kind], found)
         return {
-            f"{fault}_{measure}": values[:, row, column]
-            for row, fault in enumerate(FAULTS)
-            for column, measure in enumerate(MEASURES)
+            f"{fault}_{name}": values[fault][at] ** 0.5
+            for fault in values
+            for at, name in enumerate(MEASURES)
         }
-
-
-def _evidence(window: Floats, context: Context) -> Floats:
-    """`[faults, measures]`."""
-    machine, rate = context.machine, context.sample_rate
-    stated = Speed(context.shaft_hz or 0.0, STATED_TOLERANCE, "stated")
-    known = [group for group in groups(machine) if group.faults]
-    for group in known:
-        if shortfall := group.shortfall(stated.hz, rate, len(window) / rate):
-            raise NotAssessableError(shortfall)
-    values = np.zeros((len(FAULTS), len(MEASURES)))
-    if not np.ptp(window):
-        return values
-    speed = refined_speed(stated, [Channel(context.channel, window, rate)], machine) or stated
-    for group in known:
-        reading = read_survey(
-            Survey(window, rate, machine, speed, group.shaft_order, group.top_order),
-            group.faults,
-            group.shaft_order,
-        )
-        named = {evidence.fault for evidence in reading.named}
-        for found in reading.ranked:
-            row = FAULTS.index(found.fault.fault)
-            measures = (
-                found.match.log_odds,
-                found.whitened,
-                found.main,
-                found.match.depth,
-                found.bursts - 1,
-                found.fault in named,
-            )
-            values[row] = np.maximum(values[row], measures)
-    return values

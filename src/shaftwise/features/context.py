@@ -1,16 +1,19 @@
 """What a feature set is given beside its windows, and what it gives back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
+from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.recording import Analysis
 from shaftwise.core.arrays import Floats
 from shaftwise.core.schema import Schema
 from shaftwise.core.units import Quantity
 from shaftwise.features.needs import Need
 from shaftwise.machine import Machine
+from shaftwise.recording import Channel, Recording
 
 Columns = Mapping[str, Floats]
 
@@ -51,6 +54,30 @@ class FeatureSet(Schema):
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
         raise NotImplementedError
+
+
+class AnalysisFeatures(FeatureSet):
+    """A set that reads the analysis of each window, and so has the speed and the envelopes that the rules have."""
+
+    any_rate: ClassVar[bool] = True
+
+    def of_channel(self, channel: ChannelAnalysis) -> dict[str, float]:
+        """One window's value in each column."""
+        raise NotImplementedError
+
+    def __call__(self, windows: Floats, context: Context) -> Columns:
+        """For windows that are no longer the recording's own samples, as after a filter."""
+        channels = (Channel(context.channel, window, context.sample_rate, context.unit) for window in windows)
+        rpm = context.shaft_hz and 60 * context.shaft_hz
+        alone = (
+            Analysis(Recording((each,), rpm=rpm, machine=context.machine), trusted=True) for each in channels
+        )
+        return as_columns([self.of_channel(analysis.channels()[0]) for analysis in alone])
+
+
+def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:
+    """The values, or the shorter columns, of several rows joined under their names."""
+    return {name: np.hstack([row[name] for row in rows]) for name in rows[0]}
 
 
 def ratio(top: Floats, bottom: Floats) -> Floats:

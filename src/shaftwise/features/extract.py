@@ -1,22 +1,33 @@
 """From a recording to its rows of features, one row a window, reading a block at a time."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
+from shaftwise.analysis.recording import Analysis, analysed
 from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import NotAssessableError, ShaftwiseError
-from shaftwise.features.context import Columns, Context, FeatureFunction, FeatureSet
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError, refusal
+from shaftwise.features.context import (
+    AnalysisFeatures,
+    Columns,
+    Context,
+    FeatureFunction,
+    FeatureSet,
+    as_columns,
+)
+from shaftwise.features.filtering import Filter
 from shaftwise.features.layout import fill_slots
 from shaftwise.features.needs import speed_channel, unmet
+from shaftwise.features.pinned.speeds import window_speeds
 from shaftwise.features.plan import RATE_TOLERANCE, Plan, RatedSlot
 from shaftwise.features.sets import function_name
 from shaftwise.features.windows import window_blocks, window_times
 from shaftwise.recording import Channel, Recording
-from shaftwise.recording.quality import STOPPED, signal_fault
-from shaftwise.recording.segments import running_segments
+from shaftwise.recording.quality import STOPPED
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,21 +43,27 @@ class Extracted:
     notices: tuple[str, ...]
 
 
-def extract(recording: Recording, plan: Plan, functions: Sequence[FeatureFunction] = ()) -> Extracted:
-    """Raises NotAssessableError for an unusable signal, and ShaftwiseError if the channels do not fit."""
-    for choice in plan.features:
-        if lack := unmet(choice.build().needs, recording):
-            raise NotAssessableError(f"The feature set '{choice.set}' needs {lack}")
-    if not plan.segments:
-        return _extract_part(recording, plan, functions)
+def extract(
+    recording: Recording | Analysis, plan: Plan, functions: Sequence[FeatureFunction] = ()
+) -> Extracted:
+    """The features that the plan and the user's own `functions` give for a recording, or for its analysis.
+
+    Raises NotAssessableError for an unusable signal, and ShaftwiseError if the channels do not fit.
+    """
+    analysis = analysed(recording)
+    for choice, built in zip(plan.features, plan.sets, strict=True):
+        if lack := unmet(built.needs, analysis.recording):
+            raise refusal("features_lack", "The feature set '{set}' needs {lack}", set=choice.set, lack=lack)
     parts, refusals = [], []
-    for part in running_segments(recording):
+    for part in analysis.runs(plan.segments):
         try:
             parts.append(_extract_part(part, plan, functions))
-        except NotAssessableError as refusal:
-            refusals.append(refusal)
+        except NotAssessableError as error:
+            refusals.append(error)
     if not parts:
         raise refusals[0]
+    if len(parts) == 1 and not refusals:
+        return parts[0]
     left_out = (f"{len(refusals)} running stretch(es) were left out. {refusals[0]}",) if refusals else ()
     offsets = np.cumsum([0, *(part.channels[0].seconds for part in parts)])
     return Extracted(
@@ -57,24 +74,32 @@ def extract(recording: Recording, plan: Plan, functions: Sequence[FeatureFunctio
     )
 
 
-def _extract_part(recording: Recording, plan: Plan, functions: Sequence[FeatureFunction]) -> Extracted:
-    pairs = _channels(recording, plan)
-    shaft_hz = recording.stated_shaft_hz
+def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFunction]) -> Extracted:
+    recording = analysis.recording
+    pairs, shaft_hz = _channels(recording, plan), recording.stated_shaft_hz
     if shaft_hz == 0:
         raise NotAssessableError(STOPPED)
     for slot, channel in pairs:
-        if fault := signal_fault(channel):
+        if fault := analysis.fault(channel):
             raise NotAssessableError(fault)
         if not plan.any_rate and channel.rate < slot.sample_rate * (1 - RATE_TOLERANCE):
             raise NotAssessableError(
                 f"Channel '{channel.name}' is sampled at {channel.rate:g} Hz, and the features need "
                 f"{slot.sample_rate:g} Hz or more. Record faster, or train on recordings at this rate."
             )
+    pairs = _in_units(pairs, recording) if plan.depends_on_gain else pairs
     channels = tuple(channel for _, channel in pairs)
-    sets: list[FeatureFunction] = [*(choice.build() for choice in plan.features), *functions]
+    sets: list[FeatureFunction] = [*plan.sets, *functions]
     speed = speed_channel(recording) if any(map(_needs_speed, sets)) else None
     seconds, starts = window_times(channels if speed is None else (*channels, speed), plan)
-    speeds = None if speed is None else _window_speeds(speed, seconds, starts)
+    # Windows that pass no filter are the recording's own, and have an analysis that the rules may have begun.
+    shared = [each for each in sets if isinstance(each, AnalysisFeatures) and plan.filter == Filter()]
+    found = _from_analyses(analysis, shared, channels, seconds, starts)
+    speeds = (
+        window_speeds(analysis, seconds, starts)
+        if any(_needs_speed(s) for s in sets if s not in shared)
+        else None
+    )
 
     notices = [
         f"Channel '{channel.name}' was taken for '{slot.name}'."
@@ -92,8 +117,16 @@ def _extract_part(recording: Recording, plan: Plan, functions: Sequence[FeatureF
         for block in window_blocks(channel, rate, seconds, starts):
             windows, noticed = plan.filter.apply(block, context)
             notices += noticed
-            own_speeds = None if speeds is None else speeds[done : done + len(windows)]
-            blocks.append(_block_features(windows, context, sets, own_speeds, prefix))
+            rows = slice(done, done + len(windows))
+            # One set must not change what the next one sees.
+            windows.flags.writeable = False
+            results = (
+                as_columns(found[id(each), channel.name][rows])
+                if each in shared
+                else _computed(each, windows, context, None if speeds is None else speeds[rows])
+                for each in sets
+            )
+            blocks.append(_table(results, len(windows), prefix))
             done += len(windows)
         tables.append(pd.concat(blocks, ignore_index=True))
 
@@ -111,9 +144,12 @@ def _channels(recording: Recording, plan: Plan) -> list[tuple[RatedSlot, Channel
         filled = fill_slots(plan.channels, recording, each_channel=plan.each_channel)
     except ShaftwiseError as error:
         raise ShaftwiseError(f"{recording.name}: {error}") from None
-    pairs = [(plan.channels[position], channel) for position, channel in filled]
-    if not plan.depends_on_gain:
-        return pairs
+    return [(plan.channels[position], channel) for position, channel in filled]
+
+
+def _in_units(
+    pairs: Sequence[tuple[RatedSlot, Channel]], recording: Recording
+) -> list[tuple[RatedSlot, Channel]]:
     try:
         return [(slot, channel.in_unit(slot.unit)) for slot, channel in pairs]
     except ShaftwiseError as error:
@@ -124,52 +160,46 @@ def _channels(recording: Recording, plan: Plan) -> list[tuple[RatedSlot, Channel
 
 
 def _needs_speed(feature_set: FeatureFunction) -> bool:
-    return isinstance(feature_set, FeatureSet) and "speed" in feature_set.needs
+    return isinstance(feature_set, FeatureSet) and not {"speed", "stated_speed"}.isdisjoint(feature_set.needs)
 
 
-def _window_speeds(speed: Channel, seconds: float, starts: Floats) -> Floats:
-    """The mean speed in each window, whichever way the shaft turns."""
-    if fault := signal_fault(speed):
-        raise NotAssessableError(fault)
-    means = [block.mean(axis=-1) for block in window_blocks(speed, speed.rate, seconds, starts)]
-    speeds = np.abs(np.concatenate(means))
-    if not speeds.all():
-        raise NotAssessableError(STOPPED)
-    return speeds
+def _from_analyses(
+    analysis: Analysis,
+    sets: Sequence[AnalysisFeatures],
+    channels: Sequence[Channel],
+    seconds: float,
+    starts: Floats,
+) -> dict[tuple[int, str], list[dict[str, float]]]:
+    """Each window's values, by the identity of the set and the name of the channel."""
+    found = defaultdict(list)
+    for window in (analysis.between(start, start + seconds) for start in starts if sets):
+        for each, name in product(sets, dict.fromkeys(channel.name for channel in channels)):
+            found[id(each), name].append(each.of_channel(window.channel(name)))
+    return found
 
 
-def _block_features(
-    windows: Floats, context: Context, sets: Sequence[FeatureFunction], speeds: Floats | None, prefix: str
-) -> pd.DataFrame:
-    # One set must not change what the next one sees.
-    windows.flags.writeable = False
-    columns: dict[str, Floats] = {}
-    for feature_set in sets:
-        if speeds is not None and _needs_speed(feature_set):
-            found = _at_own_speeds(feature_set, windows, context, speeds)
-        else:
-            found = _named(feature_set(windows, context), feature_set)
-        for name, values in found.items():
-            if name in columns:
-                raise ShaftwiseError(f"Two feature sets both give the column '{name}'. Remove or rename one.")
-            columns[name] = np.asarray(values, dtype=np.float64)
-            if columns[name].shape != (len(windows),):
-                raise ShaftwiseError(
-                    f"The feature '{name}' has shape {columns[name].shape} for {len(windows)} windows. "
-                    "Return one value for each window, as with axis=-1."
-                )
-    return pd.DataFrame({f"{prefix}.{name}": values for name, values in columns.items()})
-
-
-def _at_own_speeds(
-    feature_set: FeatureFunction, windows: Floats, context: Context, speeds: Floats
+def _computed(
+    feature_set: FeatureFunction, windows: Floats, context: Context, speeds: Floats | None
 ) -> Columns:
-    """A context has one speed, so windows whose speed is measured go through one at a time."""
-    rows = [
-        feature_set(window[None], replace(context, shaft_hz=float(hz)))
-        for window, hz in zip(windows, speeds, strict=True)
-    ]
-    return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
+    if speeds is None or not _needs_speed(feature_set) or (speeds == context.shaft_hz).all():
+        return _named(feature_set(windows, context), feature_set)
+    # A context has one speed, so windows whose speed is measured go through one at a time.
+    own = zip(windows, speeds.tolist(), strict=True)
+    return as_columns([feature_set(window[None], replace(context, shaft_hz=hz)) for window, hz in own])
+
+
+def _table(results: Iterable[Columns], windows: int, prefix: str) -> pd.DataFrame:
+    columns: dict[str, Floats] = {}
+    for name, values in (column for result in results for column in result.items()):
+        if name in columns:
+            raise ShaftwiseError(f"Two feature sets both give the column '{name}'. Remove or rename one.")
+        columns[name] = np.asarray(values, dtype=np.float64)
+        if columns[name].shape != (windows,):
+            raise ShaftwiseError(
+                f"The feature '{name}' has shape {columns[name].shape} for {windows} windows. "
+                "Return one value for each window, as with axis=-1."
+            )
+    return pd.DataFrame({f"{prefix}.{name}": values for name, values in columns.items()})
 
 
 def _named(result: Columns | pd.DataFrame | Floats, function: FeatureFunction) -> Columns:

@@ -5,12 +5,12 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import PositiveFloat, model_validator
 
+from shaftwise.analysis.current.supply import find_supply
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.schema import Schema
 from shaftwise.dsp.filters import band_pass, notch
 from shaftwise.features.context import Context
-from shaftwise.physics.current.supply import find_supply
 from shaftwise.recording import Channel
 
 # In any other quantity the strongest line is a shaft's or a gear's, and must stay.

@@ -4,28 +4,30 @@ from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
 from shaftwise.core.units import find_unit
-from shaftwise.machine.kinematics import bearing_faults
+from shaftwise.machine.forcing import BEARING_FAULTS, forcing_frequencies
 from shaftwise.recording import Channel, Recording
 
-Need = Literal["speed", "bearing"]
+Need = Literal["speed", "stated_speed", "bearing"]
 
 
 def speed_channel(recording: Recording) -> Channel | None:
-    """The measured speed in rev/s. It beats the machine file's, but not one stated for the recording."""
-    if recording.rpm is not None:
-        return None
-    for channel in recording.channels:
-        if (unit := find_unit(channel.unit)) and unit.quantity == channel.quantity == "speed":
-            return channel.in_unit("rev/s")
-    return None
+    """The first channel in a known unit of speed, unless a speed is stated for the recording."""
+    units = ((channel, find_unit(channel.unit)) for channel in recording.channels if recording.rpm is None)
+    return next(
+        (channel for channel, unit in units if unit and unit.quantity == channel.quantity == "speed"), None
+    )
 
 
-def _has_speed(recording: Recording) -> bool:
+def _has_stated_speed(recording: Recording) -> bool:
     return recording.stated_shaft_hz is not None or speed_channel(recording) is not None
 
 
+def _has_speed(recording: Recording) -> bool:
+    return _has_stated_speed(recording) or any(each.quantity == "tachometer" for each in recording.channels)
+
+
 def _has_bearing(recording: Recording) -> bool:
-    return any(bearing_faults(bearing, recording.machine) for bearing in recording.machine.bearings)
+    return bool(forcing_frequencies(recording.machine, *BEARING_FAULTS))
 
 
 class _Requirement(NamedTuple):
@@ -36,6 +38,9 @@ class _Requirement(NamedTuple):
 
 _REQUIREMENTS: dict[Need, _Requirement] = {
     "speed": _Requirement(_has_speed, "the shaft speed", "Pass `rpm=`, or give rpm in the manifest."),
+    "stated_speed": _Requirement(
+        _has_stated_speed, "a stated speed", "Pass `rpm=`, or train the model again."
+    ),
     "bearing": _Requirement(
         _has_bearing, "the bearing's geometry", "Pass `bearing=`, or a machine file with `machine=`."
     ),

@@ -7,7 +7,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError
-from shaftwise.dsp.spectra import Spectrum, amplitude_spectrum
+from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum
 from shaftwise.features.context import Columns, Context, FeatureSet, ratio
 from shaftwise.features.needs import Need
 
@@ -17,10 +17,10 @@ PADDING = 4
 LEAST_AMPLITUDE = 1e-20
 
 
-def _amplitudes(windows: Floats, context: Context, padding: int = 1) -> Spectrum:
+def _amplitudes(windows: Floats, context: Context, padding: int = 1) -> RawSpectrum:
     # A slowly logged speed may have one sample in a window, which no taper fits.
     if windows.shape[-1] == 1:
-        return Spectrum(np.zeros(1), np.zeros_like(windows))
+        return RawSpectrum(np.zeros(1), np.zeros_like(windows))
     return amplitude_spectrum(windows, context.sample_rate, padding=padding)
 
 

@@ -11,7 +11,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.core.schema import Schema
 from shaftwise.core.units import conversion_factor
-from shaftwise.features.context import FeatureFunction
+from shaftwise.features.context import FeatureFunction, FeatureSet
 from shaftwise.features.filtering import Filter
 from shaftwise.features.layout import ChannelChoice, common_slots, fill_slots
 from shaftwise.features.needs import unmet
@@ -77,8 +77,8 @@ class Plan(Schema):
 
     @model_validator(mode="after")
     def _same_formulas(self) -> Self:
-        for choice in self.features:
-            if (stored := self.versions.get(choice.set)) != (present := FEATURE_SETS[choice.set].version):
+        for choice, built in zip(self.features, self.sets, strict=True):
+            if (stored := self.versions.get(choice.set)) != (present := built.version):
                 raise ValueError(
                     f"it needs version {stored} of the feature set '{choice.set}', "
                     f"and this Shaftwise has version {present}. Upgrade Shaftwise."
@@ -86,8 +86,14 @@ class Plan(Schema):
         return self
 
     @property
+    def sets(self) -> list[FeatureSet]:
+        """The feature sets, each in the version that the plan was made with."""
+        return [choice.build(self.versions.get(choice.set)) for choice in self.features]
+
+    @property
     def depends_on_gain(self) -> bool:
-        return bool(self.functions) or any(choice.build().depends_on_gain for choice in self.features)
+        """Whether the channels must be in the units that the plan was made with."""
+        return bool(self.functions) or any(built.depends_on_gain for built in self.sets)
 
     @property
     def any_rate(self) -> bool:

@@ -11,6 +11,7 @@ from shaftwise.features.bearing import BearingEvidence
 from shaftwise.features.context import FeatureFunction, FeatureSet
 from shaftwise.features.envelope import EnvelopeShape
 from shaftwise.features.peaks import BandPeaks, ShaftHarmonics, SpectrumLevel
+from shaftwise.features.pinned.bearing import BearingEvidence1
 from shaftwise.features.raw import RawSamples
 from shaftwise.features.spectral import SpectralShape
 from shaftwise.features.statistics import TimeStatistics
@@ -27,6 +28,8 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {
     "raw": RawSamples,
     "bearing": BearingEvidence,
 }
+# The earlier versions that stored models use.
+PINNED_SETS: dict[tuple[str, int | None], type[FeatureSet]] = {("bearing", 1): BearingEvidence1}
 
 
 class FeatureChoice(Schema):
@@ -52,8 +55,10 @@ class FeatureChoice(Schema):
         self.build()
         return self
 
-    def build(self) -> FeatureSet:
-        return look_up(FEATURE_SETS, self.set, "feature set").parse(self.options, f"set '{self.set}'")
+    def build(self, version: int | None = None) -> FeatureSet:
+        """The set with its options: the present one, unless `version` names one that is kept for stored models."""
+        kind = PINNED_SETS.get((self.set, version)) or look_up(FEATURE_SETS, self.set, "feature set")
+        return kind.parse(self.options, f"set '{self.set}'")
 
     def spelled_out(self) -> "FeatureChoice":
         """The choice with every default written down, so that a later change of default leaves it alone."""

@@ -5,14 +5,14 @@ from pydantic import PositiveInt
 from scipy.special import entr
 
 from shaftwise.core.arrays import Floats
-from shaftwise.dsp.spectra import Spectrum, power_density
+from shaftwise.dsp.spectra import RawSpectrum, power_density
 from shaftwise.features.context import Columns, Context, FeatureSet, log_share, ratio
 
 # Bands are spaced evenly in log frequency over this many octaves, down from the top.
 OCTAVES = 9
 
 
-def band_shares(spectrum: Spectrum, top_hz: float, bands: int, prefix: str) -> dict[str, Floats]:
+def band_shares(spectrum: RawSpectrum, top_hz: float, bands: int, prefix: str) -> dict[str, Floats]:
     """log10 of each band's share of the power up to `top_hz`. Band 1 reaches down to 0 Hz."""
     tops = top_hz * 2.0 ** np.linspace(-OCTAVES, 0, bands + 1)[1:]
     stops = np.searchsorted(spectrum.hz, tops * (1 + 1e-9))

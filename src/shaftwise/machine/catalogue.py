@@ -37,7 +37,12 @@ CATALOGUE = {
 }
 
 
-def find_geometry(designation: str) -> Geometry | None:
-    """The entry for a designation. A maker before it, and seal or clearance codes after it, are ignored."""
+def basic_number(designation: str) -> str:
+    """The designation without a maker before it, and seal or clearance codes after it."""
     basic = re.search(r"(?<!\d)\d{3,5}(?!\d)", designation)
-    return CATALOGUE.get(basic[0]) if basic else None
+    return basic[0] if basic else ""
+
+
+def find_geometry(designation: str) -> Geometry | None:
+    """The entry for a designation, if there is one."""
+    return CATALOGUE.get(basic_number(designation))

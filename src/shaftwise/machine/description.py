@@ -135,6 +135,9 @@ class Machine(Schema):
                 )
         return self
 
+    def __hash__(self) -> int:
+        return hash((self.rpm, self.motor, self.stages, self.bearings))
+
     def sensor(self, channel: str) -> Sensor:
         """What the file says of a channel, named in any letter case."""
         wanted = channel.strip().casefold()

@@ -1,6 +1,7 @@
-"""Where a machine's parts put their lines: speeds and fault frequencies, in orders of shaft 1."""
+"""How fast a machine's shafts, gears and bearings move, in orders of shaft 1."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from shaftwise.machine.catalogue import find_geometry
@@ -8,13 +9,16 @@ from shaftwise.machine.description import Bearing, Machine, Stage
 
 
 @dataclass(frozen=True)
-class BearingFault:
-    """A fault strikes at `order`, and the strength of its strikes varies at `sideband_order`."""
+class Shaft:
+    """Shaft `number` turns at `order` × shaft 1. It carries a gear of each of `stages`, with `teeth`."""
 
-    fault: str
+    number: int
     order: float
-    sideband_order: float | None
-    shaft_order: float
+    stages: tuple[int, ...]
+    teeth: tuple[int, ...]
+
+    def __str__(self) -> str:
+        return f"shaft {self.number}" + f" ({' and '.join(map(str, self.teeth))} teeth)" * bool(self.teeth)
 
 
 @dataclass(frozen=True)
@@ -44,22 +48,27 @@ def shaft_orders(machine: Machine) -> tuple[float, ...]:
 
 
 def meshes(machine: Machine) -> tuple[Mesh, ...]:
-    shafts = shaft_orders(machine)
+    """The gear pairs, from the motor on."""
+    orders = shaft_orders(machine)
     return tuple(
-        Mesh(index + 1, stage.teeth, (shafts[index], shafts[index + 1]))
+        Mesh(index + 1, stage.teeth, (orders[index], orders[index + 1]))
         for index, stage in enumerate(machine.stages)
         if stage.teeth
     )
 
 
 def blade_pass_orders(machine: Machine) -> tuple[float, ...]:
-    shafts = shaft_orders(machine)
-    return tuple(impeller.blades * shafts[impeller.shaft - 1] for impeller in machine.impellers)
+    """The rate at which the blades of each impeller pass, in orders of shaft 1."""
+    return tuple(
+        impeller.blades * shaft_orders(machine)[impeller.shaft - 1] for impeller in machine.impellers
+    )
 
 
-def bearing_name(bearing: Bearing, machine: Machine) -> str:
-    number = next(number for number, known in enumerate(machine.bearings, 1) if known is bearing)
-    return bearing.name or f"bearing {bearing.designation or number}"
+def shafts(machine: Machine) -> Iterator[Shaft]:
+    """Each shaft with its gears, from shaft 1 on."""
+    for number, order in enumerate(shaft_orders(machine), 1):
+        gears = {m.stage: m.teeth[number - m.stage] for m in meshes(machine) if number - m.stage in (0, 1)}
+        yield Shaft(number, order, tuple(gears), tuple(gears.values()))
 
 
 def bearing_orders(bearing: Bearing) -> dict[str, float]:
@@ -87,16 +96,3 @@ def bearing_orders(bearing: Bearing) -> dict[str, float]:
     if "cage" not in orders and {"outer", "inner"} <= orders.keys():
         orders["cage"] = orders["outer"] / (orders["outer"] + orders["inner"])
     return orders
-
-
-def bearing_faults(bearing: Bearing, machine: Machine) -> tuple[BearingFault, ...]:
-    """The faults of a bearing whose frequency is known, for a turning inner ring."""
-    shaft = shaft_orders(machine)[bearing.shaft - 1]
-    orders = {name: order * shaft for name, order in bearing_orders(bearing).items()}
-    faults = (
-        ("outer_race", orders.get("outer"), None),
-        ("inner_race", orders.get("inner"), shaft),
-        ("rolling_element", 2 * orders.get("spin", 0), orders.get("cage")),
-        ("cage", orders.get("cage"), None),
-    )
-    return tuple(BearingFault(fault, order, sidebands, shaft) for fault, order, sidebands in faults if order)

@@ -4,46 +4,24 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from shaftwise.core.errors import listing
+from shaftwise.core.reasons import Reason
 from shaftwise.io.conditions import condition
 from shaftwise.model.model import Model
-from shaftwise.physics.outcome import Outcome
-from shaftwise.results.diagnosis import Diagnosis, Finding, NotChecked, Prediction, Verdict
+from shaftwise.results.diagnosis import Diagnosis, Evidence, Finding, NotChecked, Prediction
 from shaftwise.results.faults import ADVICE
 
-NO_CHECK = "No check suits these channels. State their quantity with `quantity=` or in a machine file."
 UNFAMILIAR = (
     "The recording is unlike those that the model was trained on, so its answer is no more than a guess. "
     "Check the sensor and the operating point, or train with recordings like this one."
 )
+DISPUTED = "The physical checks name {fault}, but the model rules it out and says {candidates}."
+UNTOLD = (
+    "The model names the class '{label}', and was not told whether that is a fault. Pass `healthy=` with the label"
+    " of sound parts."
+)
 
 
-def from_physics(blank: Diagnosis, outcome: Outcome) -> Diagnosis:
-    verdict: Verdict
-    reasons: tuple[str, ...]
-    if outcome.findings:
-        verdict, reasons = "fault", ()
-    elif outcome.suspicions:
-        verdict, reasons = "inconclusive", outcome.suspicions
-    elif outcome.obstacles or not outcome.checked:
-        needs = tuple(dict.fromkeys(check.reason for check in outcome.not_checked))
-        verdict, reasons = "not_assessable", outcome.obstacles or needs or (NO_CHECK,)
-    else:
-        verdict, reasons = "no_fault_found", ()
-    return replace(
-        blank,
-        verdict=verdict,
-        findings=outcome.findings,
-        reasons=reasons,
-        checked=outcome.checked,
-        not_checked=outcome.not_checked,
-        notices=blank.notices + outcome.notices,
-        measures=dict(outcome.measures),
-        curves=outcome.curves,
-        obstacles=outcome.suspicions + outcome.obstacles,
-    )
-
-
-def without_model(physics: Diagnosis, reason: str) -> Diagnosis:
+def without_model(physics: Diagnosis, reason: Reason) -> Diagnosis:
     """The model was asked for and could not run, so the checks alone may find a fault but not clear the machine."""
     result = replace(
         physics, not_checked=(NotChecked("model", reason), *physics.not_checked), model=Prediction()
@@ -61,24 +39,21 @@ def with_model(
         physics, checked=(*physics.checked, "model"), notices=physics.notices + model.caveats, model=answer
     )
     if unread:
-        result = replace(
-            result,
-            not_checked=(
-                *result.not_checked,
-                NotChecked("model", f"It was not trained on a channel like {listing(unread)}."),
-            ),
+        reason = Reason(
+            "channel_unknown", "It was not trained on a channel like {channels}.", channels=listing(unread)
         )
+        result = replace(result, not_checked=(*result.not_checked, NotChecked("model", reason)))
     ruled_out = [
         finding
         for finding in physics.findings
         if finding.channel not in unread and _rules_out(model, answer, finding)
     ]
+    candidates = " or ".join(answer.candidates)
     disputes = tuple(
-        f"The physical checks name {finding.fault}, but the model rules it out and says"
-        f" {' or '.join(answer.candidates)}."
-        for finding in ruled_out
+        Reason("disputed", DISPUTED, fault=each.fault, candidates=candidates) for each in ruled_out
     )
-    own, doubt = _model_findings(model, answer)
+    said = _model_says(model, answer)
+    own, doubt = ((said,) if isinstance(said, Finding) else ()), ((said,) if isinstance(said, Reason) else ())
     findings = tuple(sorted(physics.findings + own, key=lambda finding: -finding.confidence))
     if ruled_out and len(ruled_out) == len(physics.findings):
         return replace(result, verdict="inconclusive", findings=findings, reasons=disputes)
@@ -108,40 +83,34 @@ def _rules_out(model: Model, answer: Prediction, finding: Finding) -> bool:
     return all(map(model.is_healthy, answer.candidates))
 
 
-def _model_findings(model: Model, answer: Prediction) -> tuple[tuple[Finding, ...], tuple[str, ...]]:
+def _model_says(model: Model, answer: Prediction) -> Finding | Reason | None:
     """The model's finding, or else its reason for doubt. Healthy has neither."""
+    drivers, healthy = listing(answer.drivers), [model.is_healthy(label) for label in answer.candidates]
     if answer.unfamiliar and not model.passes_or_fails:
-        return (), (
-            f"{UNFAMILIAR} Most unusual: {listing(answer.drivers)}." if answer.drivers else UNFAMILIAR,
-        )
+        return Reason("unfamiliar", UNFAMILIAR + " Most unusual: {drivers}." * bool(drivers), drivers=drivers)
     if answer.prediction is None or answer.probabilities is None:
-        return (), ("The model predicts a severity, and does not name conditions.",)
+        return Reason("no_labels", "The model predicts a severity, and does not name conditions.")
     if answer.rejected:
-        return (), ("The model's answer is among its most uncertain, which it was trained to reject.",)
-    healthy = [model.is_healthy(label) for label in answer.candidates]
-    if healthy and all(healthy):
-        return (), ()
-    if len(healthy) > 1 and (any(healthy) or not model.knows_healthy):
-        return (), (f"The model cannot decide between {' and '.join(answer.candidates)}.",)
-    if model.may_be_healthy(answer.prediction):
-        return (), (
-            f"The model names the class '{answer.prediction}', and was not told whether that is a fault. Pass"
-            " `healthy=` with the label of sound parts.",
+        return Reason(
+            "rejected", "The model's answer is among its most uncertain, which it was trained to reject."
         )
-    probability = answer.probabilities[answer.prediction]
-    sentences = (
-        (
-            "The recording is unlike the healthy ones."
-            if model.passes_or_fails
-            else f"The model gives it a probability of {probability:.2f}."
-        ),
-        f"It could also be {' or '.join(answer.candidates[1:])}." if len(healthy) > 1 else "",
-        f"It rests most on {listing(answer.drivers)}." if answer.drivers else "",
-        _track_record(model),
+    if healthy and all(healthy):
+        return None
+    if len(healthy) > 1 and (any(healthy) or not model.knows_healthy):
+        return Reason(
+            "undecided", "The model cannot decide between {labels}.", labels=" and ".join(answer.candidates)
+        )
+    if model.may_be_healthy(answer.prediction):
+        return Reason("healthy_unknown", UNTOLD, label=answer.prediction)
+    probability, record = answer.probabilities[answer.prediction], _track_record(model)
+    text = "The model gives it a probability of {probability:.2f}."
+    text = "The recording is unlike the healthy ones." if model.passes_or_fails else text
+    text += " It could also be {others}." * (len(healthy) > 1) + " It rests most on {drivers}." * bool(
+        drivers
     )
-    return (
-        Finding(answer.prediction, None, None, "model", probability, None, " ".join(filter(None, sentences))),
-    ), ()
+    facts = {"probability": probability, "others": " or ".join(answer.candidates[1:]), "drivers": drivers}
+    evidence = Evidence("model", text + " {record}" * bool(record), record=record, **facts)
+    return Finding(answer.prediction, None, None, "model", probability, None, evidence)
 
 
 def _track_record(model: Model) -> str:

@@ -12,7 +12,6 @@ from shaftwise.monitor.records import asset_row
 from shaftwise.monitor.times import moment_text
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.results import Forecast
-from shaftwise.recording.quality import STOPPED
 from shaftwise.results.diagnosis import Diagnosis
 
 Kind = Literal["condition", "unusable", "silent"]
@@ -40,7 +39,11 @@ class Alarms:
         self, db: Connection, history: History, diagnosis: Diagnosis, forecast: Forecast, now: float
     ) -> None:
         """Count an asset's newest recording. One that says nothing of the condition neither raises nor ends."""
-        asset, unusable = history.specimen, history.comparable[-1].unusable
+        asset, unusable, stopped = (
+            history.specimen,
+            history.comparable[-1].unusable,
+            history.readings[-1].rpm == 0,
+        )
         streaks: dict[str, int] = json.loads(asset_row(db, asset)["streaks"])
         if forecast.state == "degrading" or diagnosis.verdict == "fault":
             _extend(streaks, "condition", bad=True)
@@ -53,7 +56,7 @@ class Alarms:
                 self.end(db, asset, "condition", now)
         elif diagnosis.verdict != "not_assessable":
             streaks["condition"] = 0
-        if unusable != STOPPED:
+        if not stopped:
             run = _extend(streaks, "unusable", bad=bool(unusable))
             if unusable and run >= self.rules.persistence:
                 self.sound(db, asset, "unusable", in_plant_terms(unusable), now)

@@ -7,6 +7,8 @@ from typing import Any, Self, cast
 
 import numpy as np
 
+from shaftwise.analysis.baseline import Baseline
+from shaftwise.analysis.recording import Analysis
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.io import Stated, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
@@ -14,11 +16,10 @@ from shaftwise.io.options import Options, settle, wants_segments
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.monitor.plant import Asset, in_plant_terms
-from shaftwise.physics.assess import assess
 from shaftwise.prognosis.forecast import Forecaster, Settings
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.model_reading import model_reading, reads_recordings
-from shaftwise.prognosis.reading import Reading, take_reading
+from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.results import Forecast
 from shaftwise.recording import Recording
 from shaftwise.results.diagnosis import Diagnosis
@@ -33,7 +34,7 @@ class Analyst:
     asset: Asset
     stated: Stated
     diagnoser: Diagnoser
-    baseline: Recording | None
+    baseline: Baseline | None
     life_model: Model | LifeModel | None
 
     @classmethod
@@ -57,22 +58,22 @@ class Analyst:
                 raise ShaftwiseError(f"{asset.life_model} was trained on a table. Train on recordings.")
             # A baseline is read as its recordings are, but ran at a speed of its own.
             like, _ = settle(options | {"rpm": None, "machine": stated.machine})
-            baseline = open_recording(asset.baseline, like) if asset.baseline else None
-            return cls(
-                asset, stated, Diagnoser(model, segments=wants_segments(options)), baseline, life_model
+            diagnoser = Diagnoser(model, segments=wants_segments(options))
+            baseline = (
+                Baseline(open_recording(asset.baseline, like), diagnoser.by_segments)
+                if asset.baseline
+                else None
             )
+            return cls(asset, stated, diagnoser, baseline, life_model)
         except ShaftwiseError as error:
             raise ShaftwiseError(f"Asset '{asset.name}': {in_plant_terms(str(error))}") from None
 
     def examine(self, recording: Recording) -> tuple[Diagnosis, Reading]:
-        segments = self.diagnoser.by_segments
-        # The checks are most of the cost. Without segments both verbs check the same samples, so they share.
-        outcome = None if segments else assess([recording], self.baseline)
-        diagnosis = self.diagnoser.of_recording(recording, self.baseline, outcome)
+        """The diagnosis of a recording, and what the history keeps of it, from one analysis."""
+        analysis, segments = Analysis(recording), self.diagnoser.by_segments
+        diagnosis = self.diagnoser.of_analysis(analysis, self.baseline)
         try:
-            if self.life_model:
-                return diagnosis, model_reading(recording, self.life_model, segments=segments)
-            return diagnosis, take_reading(recording, segments=segments, outcome=outcome)
+            return diagnosis, model_reading(analysis, self.life_model, segments=segments, diagnosis=diagnosis)
         except NotAssessableError as error:
             return diagnosis, Reading(unusable=str(error))
 

@@ -10,7 +10,6 @@ import numpy as np
 from shaftwise.monitor.fleet import STATES
 from shaftwise.monitor.times import seconds_of
 from shaftwise.prognosis.history import span_text
-from shaftwise.results.diagnosis import Finding
 from shaftwise.results.faults import advice
 
 # The plot's own units, and the room over its highest value.
@@ -47,7 +46,7 @@ _TEMPLATES = jinja2.Environment(
 _TEMPLATES.filters |= {
     "span": lambda seconds: span_text(seconds, dated=True),
     "moment": lambda text: text[: len("2024-01-31T12:00")].replace("T", " "),
-    "advice": lambda finding: advice(Finding(**finding)),
+    "advice": advice,
 }
 
 

@@ -11,12 +11,12 @@ import pandas as pd
 
 from shaftwise.core.arrays import Integers
 from shaftwise.core.errors import ShaftwiseError, listing, suggestion
+from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
 from shaftwise.model.life import INTERVAL, SHARES, LifeModel, interval
 from shaftwise.prognosis.degradation import MIN_READINGS, POINTS, fit_paths, spread_rows
 from shaftwise.prognosis.grading import Grading
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.onset import AMPLITUDE, NONE, NORMAL_READINGS, settled_from, watch
-from shaftwise.prognosis.reading import LEVEL, VELOCITY
 from shaftwise.prognosis.results import Forecast, Life
 from shaftwise.prognosis.transitions import Chain, Step
 from shaftwise.prognosis.trends import model_inputs

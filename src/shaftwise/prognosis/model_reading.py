@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from shaftwise.analysis.recording import Analysis, analysed
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.extract import extract
@@ -18,6 +19,7 @@ from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.prognosis.reading import Reading, take_reading
 from shaftwise.recording import Recording
+from shaftwise.results.diagnosis import Diagnosis
 
 
 def reads_recordings(model: Model | LifeModel) -> bool:
@@ -26,44 +28,55 @@ def reads_recordings(model: Model | LifeModel) -> bool:
 
 
 def model_reading(
-    recording: Recording, model: Model | LifeModel | None = None, *, segments: bool = False
+    recording: Recording | Analysis,
+    model: Model | LifeModel | None = None,
+    *,
+    segments: bool = False,
+    diagnosis: Diagnosis | None = None,
 ) -> Reading:
     """`take_reading`, with the severity that a model predicts or the features that a life model needs."""
+    analysis = analysed(recording)
     if model is None:
-        return take_reading(recording, segments=segments)
+        return take_reading(analysis, segments=segments, diagnosis=diagnosis)
     plan = model.card.plan
     if not reads_recordings(model):
         raise ShaftwiseError(
-            f"{recording.name} is a recording, and the model was trained on a table. Pass a table with its"
+            f"{analysis.recording.name} is a recording, and the model was trained on a table. Pass a table with its"
             " columns."
         )
     if isinstance(model, LifeModel):
-        return planned_reading(recording, plan, model.functions, segments=segments)
-    reading = take_reading(recording, segments=segments or bool(plan and plan.segments))
-    return reading if reading.unusable else replace(reading, severity=_severity(model, recording))
+        return planned_reading(analysis, plan, model.functions, segments=segments, diagnosis=diagnosis)
+    reading = take_reading(analysis, segments=segments or bool(plan and plan.segments), diagnosis=diagnosis)
+    return reading if reading.unusable else replace(reading, severity=_severity(model, analysis))
 
 
 def planned_reading(
-    recording: Recording, plan: Plan | None, functions: Sequence[FeatureFunction], *, segments: bool
+    recording: Recording | Analysis,
+    plan: Plan | None,
+    functions: Sequence[FeatureFunction],
+    *,
+    segments: bool,
+    diagnosis: Diagnosis | None = None,
 ) -> Reading:
     """A reading with the median of each of the plan's features over the recording's windows."""
-    reading = take_reading(recording, segments=segments or bool(plan and plan.segments))
+    analysis = analysed(recording)
+    reading = take_reading(analysis, segments=segments or bool(plan and plan.segments), diagnosis=diagnosis)
     if plan is None or reading.unusable:
         return reading
-    medians = extract(recording, plan, functions).features.median()
+    medians = extract(analysis, plan, functions).features.median()
     return replace(
         reading, features={str(name): value for name, value in medians.items() if math.isfinite(value)}
     )
 
 
-def _severity(model: Model, recording: Recording) -> float | None:
+def _severity(model: Model, analysis: Analysis) -> float | None:
     assert model.card.plan
     try:
-        return _grade(model, extract(recording, model.card.plan, model.functions).features)
+        return _grade(model, extract(analysis, model.card.plan, model.functions).features)
     except NotAssessableError:
         if model.fallback is None:
             raise
-        return _severity(model.fallback, recording)
+        return _severity(model.fallback, analysis)
 
 
 def _grade(model: Model, features: pd.DataFrame) -> float | None:

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from shaftwise.core.arrays import Booleans, Floats, Integers
+from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
 from shaftwise.prognosis.history import History
-from shaftwise.prognosis.reading import LEVEL, VELOCITY
 
 # The fewest readings that give a level and a scatter.
 NORMAL_READINGS = 3

@@ -7,9 +7,9 @@ import pandas as pd
 
 from shaftwise.core.arrays import Booleans
 from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.features.pinned.indicators import INDICATORS_VERSION
 from shaftwise.model.life import LifeCard
 from shaftwise.prognosis.history import History, in_unit
-from shaftwise.prognosis.reading import INDICATORS_VERSION
 
 AGE = "age"
 # A specimen's start is the mean of this many readings.

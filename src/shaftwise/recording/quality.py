@@ -6,6 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from shaftwise.core.arrays import Floats
+from shaftwise.core.reasons import Reason
 from shaftwise.recording.signals import Channel
 
 # Fewer samples give no usable spectrum or fourth moment.
@@ -35,27 +36,37 @@ SATURATED_SHARE = 0.45
 DROPOUT_FRAME = 16
 DROPOUT_SHARES = (0.005, 0.5)
 
-STOPPED = "The machine is stopped: its speed is 0 rpm. Record it while it runs."
+STOPPED = Reason("stopped", "The machine is stopped: its speed is 0 rpm. Record it while it runs.")
 
 # These are flat or square when all is well.
 STEADY_QUANTITIES = ("speed", "tachometer")
 
 
-def signal_fault(channel: Channel) -> str | None:
-    """Why the channel is unusable, and what to do about it; None if it is sound."""
-    cause = _cause(channel)
-    return f"Channel '{channel.name}' {cause}" if cause else None
+CAUSES = {
+    "too_few_samples": "is too short: {samples} samples. Record for longer.",
+    "gaps": "has {count} break(s) in time, the first after {first_seconds:.4g} s. Pick an unbroken part with start"
+    " and end in a manifest.",
+    "missing_samples": "has {count} missing, infinite or overloaded samples. Record again, or pick a whole part"
+    " with start and end in a manifest.",
+    "dead": "is dead: its value never changes. Check the sensor and its cable.",
+    "stuck": "is dead for {seconds:.3g} s, in which its value does not change. Check the sensor and its cable.",
+    "dropouts": "has dropouts: {share:.1%} of it is filled with zeros. Check the recorder and its buffer.",
+    "few_levels": "takes at most {levels} values. The machine is stopped, or the input range is far off.",
+    "clipped": "is clipped: {share:.1%} of its samples are at the limit. Record with a wider input range.",
+    "saturated": "is clipped: it dwells at its limits, as when an amplifier saturates. Record with less gain.",
+}
 
 
-def _cause(channel: Channel) -> str | None:
+def signal_fault(channel: Channel) -> Reason | None:
+    """Why the channel is unusable, with one of `CAUSES` as its code; None if it is sound."""
+
+    def fault(code: str, **facts: float) -> Reason:
+        return Reason(code, "Channel '{channel}' " + CAUSES[code], channel=channel.name, **facts)
+
     if len(channel) < MIN_SAMPLES and (channel.quantity != "speed" or not len(channel)):
-        return f"is too short: {len(channel)} samples. Record for longer."
+        return fault("too_few_samples", samples=len(channel))
     if channel.gaps:
-        return (
-            f"has {len(channel.gaps)} break(s) in time, the first after"
-            f" {channel.gaps[0].index / channel.rate:.4g} s. Pick an unbroken part with start and end in a"
-            " manifest."
-        )
+        return fault("gaps", count=len(channel.gaps), first_seconds=channel.gaps[0].index / channel.rate)
     low, high, missing = math.inf, -math.inf, 0
     for block in channel.blocks():
         least, greatest = float(block.min()), float(block.max())
@@ -63,36 +74,27 @@ def _cause(channel: Channel) -> str | None:
             missing += len(block) - int(np.count_nonzero(np.abs(block) < MAX_MAGNITUDE))
         low, high = min(low, least), max(high, greatest)
     if missing:
-        return (
-            f"has {missing} missing, infinite or overloaded samples. "
-            "Record again, or pick a whole part with start and end in a manifest."
-        )
+        return fault("missing_samples", count=missing)
     if channel.quantity in STEADY_QUANTITIES:
         return None
     if high - low <= DEAD_RANGE * max(abs(low), abs(high)):
-        return "is dead: its value never changes. Check the sensor and its cable."
+        return fault("dead")
     tally = _Tally(low, high)
     for block in channel.blocks():
         tally.add(block)
     if tally.longest_run > max(STUCK_SHARE * len(channel), MIN_SAMPLES):
-        return (
-            f"is dead for {tally.longest_run / channel.rate:.3g} s, in which its value does not change. "
-            "Check the sensor and its cable."
-        )
-    electrical = channel.quantity in ("current", "voltage")
-    if (
-        not electrical
-        and DROPOUT_SHARES[0] < (dropped := tally.zero_filled / len(channel)) < DROPOUT_SHARES[1]
-    ):
-        return f"has dropouts: {dropped:.1%} of it is filled with zeros. Check the recorder and its buffer."
+        return fault("stuck", seconds=tally.longest_run / channel.rate)
+    electrical, dropped = channel.quantity in ("current", "voltage"), tally.zero_filled / len(channel)
+    if not electrical and DROPOUT_SHARES[0] < dropped < DROPOUT_SHARES[1]:
+        return fault("dropouts", share=dropped)
     if _few_levels(channel):
-        return f"takes at most {FEW_LEVELS} values. The machine is stopped, or the input range is far off."
+        return fault("few_levels", levels=FEW_LEVELS)
     on_rail, inside, near = tally.rails.T
     piled = (on_rail > RAIL_RATIO * inside) & (on_rail >= max(RAIL_SAMPLES, RAIL_SHARE * len(channel)))
     if clipped := on_rail[piled].sum() / len(channel):
-        return f"is clipped: {clipped:.1%} of its samples are at the limit. Record with a wider input range."
+        return fault("clipped", share=clipped)
     if not electrical and 2 * near.min() >= SATURATED_SHARE * len(channel):
-        return "is clipped: it dwells at its limits, as when an amplifier saturates. Record with less gain."
+        return fault("saturated")
     return None
 
 

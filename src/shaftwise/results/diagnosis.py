@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from shaftwise.core.arrays import Floats
+from shaftwise.core.reasons import Reason
 
 Verdict = Literal["no_fault_found", "not_assessable", "inconclusive", "fault"]
 Severity = Literal["slight", "moderate", "severe"]
@@ -16,25 +17,70 @@ SEVERITIES: tuple[Severity, ...] = ("slight", "moderate", "severe")
 
 
 @dataclass(frozen=True)
+class Line:
+    """A spectral line at `hz`, which is `order` × the speed of shaft 1, with its `amplitude` in `unit`."""
+
+    hz: float
+    order: float
+    amplitude: float
+    unit: str | None
+
+
+class Evidence(Reason):
+    """The sizes behind a finding as `facts`, and the sentence that is made from them, as its value."""
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """The spectral lines that it rests on. Pictures mark these."""
+        return tuple(self.facts.get("lines", ()))
+
+
+@dataclass(frozen=True)
 class Finding:
+    """A fault that was found.
+
+    Attributes
+    ----------
+    fault
+        Such as `outer_race`, or a model's label.
+    component, channel
+        The part that has it, and the channel that shows it best, where they are known.
+    source
+        `physics` for the rules, and `model` for a trained model.
+    confidence
+        From 0.5 at a rule's threshold toward 1, which only ranks findings; or a model's probability.
+    severity
+        `slight`, `moderate` or `severe`. A model gives none.
+    evidence
+        Why, as a sentence that also holds its `facts` and `lines`.
+    """
+
     fault: str
     component: str | None
     channel: str | None
     source: Literal["physics", "model"]
     confidence: float
     severity: Severity | None
-    evidence: str
+    evidence: Evidence
+
+    @property
+    def lines(self) -> tuple[Line, ...]:
+        """The spectral lines that it rests on."""
+        return self.evidence.lines
 
     @property
     def summary(self) -> str:
+        """The fault, its part, its grade and its confidence."""
         details = (self.component, self.severity, f"confidence {self.confidence:.2f}")
         return f"{self.fault} ({', '.join(filter(None, details))})"
 
 
 @dataclass(frozen=True)
 class NotChecked:
+    """A fault that was not looked for, or a channel or model that was not used, with the cause and the remedy."""
+
     check: str
-    reason: str
+    reason: Reason
 
 
 @dataclass(frozen=True)
@@ -92,14 +138,14 @@ class Diagnosis:
     row: int | None
     verdict: Verdict
     findings: tuple[Finding, ...] = ()
-    reasons: tuple[str, ...] = ()
+    reasons: tuple[Reason, ...] = ()
     checked: tuple[str, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     notices: tuple[str, ...] = ()
     measures: Mapping[str, float | str] = field(default_factory=dict)
     model: Prediction | None = None
     asset: str | None = None
-    obstacles: tuple[str, ...] = field(default=(), repr=False)
+    obstacles: tuple[Reason, ...] = field(default=(), repr=False)
     point: str | None = None
     curves: tuple[Curve, ...] = field(default=(), repr=False, compare=False)
 
@@ -138,10 +184,10 @@ class Diagnosis:
             "asset": self.asset,
             "point": self.point,
             "verdict": self.verdict,
-            "findings": [asdict(finding) for finding in self.findings],
+            "findings": [vars(each) | {"lines": list(map(asdict, each.lines))} for each in self.findings],
             "reasons": list(self.reasons),
             "checked": list(self.checked),
-            "not_checked": [asdict(skipped) for skipped in self.not_checked],
+            "not_checked": [vars(each) | {"code": each.reason.code} for each in self.not_checked],
             "notices": list(self.notices),
             "measures": {
                 name: None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,7 +1,5 @@
 """What to do next about each fault that the checks name."""
 
-from shaftwise.results.diagnosis import Finding
-
 BEARING = "Check the lubrication, and plan to replace the bearing."
 ADVICE = {
     "outer_race": f"{BEARING} Look at the housing's fit and for marks of current.",
@@ -24,6 +22,6 @@ WHEN = {
 }
 
 
-def advice(finding: Finding) -> str:
-    """Empty for a label of the user's own."""
-    return f"{ADVICE.get(finding.fault, '')} {WHEN.get(finding.severity or '', '')}".strip()
+def advice(fault: str, severity: str | None) -> str:
+    """What to do about a fault of that severity, and when. It is empty for a label of the user's own."""
+    return f"{ADVICE.get(fault, '')} {WHEN.get(severity or '', '')}".strip()

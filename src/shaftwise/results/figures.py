@@ -2,7 +2,7 @@
 
 import base64
 import html
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import cycle
 from typing import Any
 
@@ -57,8 +57,8 @@ def figure(
     return {"data": list(traces), "layout": frame | layout}
 
 
-def curve_figure(curve: Curve) -> Figure:
-    """Marks lie under the curve. A click on the legend hides a family."""
+def curve_figure(curve: Curve, pack: Callable[[Floats], object] = packed) -> Figure:
+    """Marks lie under the curve, and a click on the legend hides a family. `pack` gives arrays their form."""
     top = float(np.max(curve.y, where=np.isfinite(curve.y), initial=-np.inf)) if curve.marks else 0.0
     bottom = float(np.min(curve.y, where=np.isfinite(curve.y), initial=0))
     traces = [
@@ -77,15 +77,16 @@ def curve_figure(curve: Curve) -> Figure:
         for marks, colour in zip(curve.marks, cycle(PALETTE))
     ]
     line = {
-        "x": packed(curve.x),
-        "y": packed(curve.y),
+        "x": pack(curve.x),
+        "y": pack(curve.y),
+        "zorder": 1,
         "name": "",
         "mode": "lines",
         "line": {"color": INK, "width": 1},
         "showlegend": False,
     }
     span = {"range": [float(curve.x[0]), float(curve.x[-1])]} if len(curve.x) > 1 else {}
-    return figure(curve.title, curve.x_label, curve.y_label, *traces, line, x=span, showlegend=bool(traces))
+    return figure(curve.title, curve.x_label, curve.y_label, line, *traces, x=span, showlegend=bool(traces))
 
 
 def confusion_figure(confusion: Mapping[str, Mapping[str, float]], title: str) -> Figure:

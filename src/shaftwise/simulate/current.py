@@ -8,10 +8,11 @@ from scipy import fft
 from shaftwise.core.arrays import Complexes, Floats
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.machine import Bearing, Machine, Motor
-from shaftwise.machine.kinematics import bearing_faults, meshes, shaft_orders
+from shaftwise.machine.forcing import BEARING_FAULTS
+from shaftwise.machine.kinematics import meshes, shaft_orders
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion
-from shaftwise.simulate.vibration import BEARING_FAULTS, GEAR_FAULTS, SLIP, damage_of
+from shaftwise.simulate.vibration import GEAR_FAULTS, SLIP, bearing_fault, damage_of
 
 MOTOR_FAULTS = ("broken_rotor_bar", "current_unbalance", "eccentricity")
 CURRENT_FAULTS = {name: name for name in ("healthy", *MOTOR_FAULTS, *BEARING_FAULTS, *GEAR_FAULTS)}
@@ -70,7 +71,7 @@ def current(
     vector += _bar_lines(field, pairs, damage.get("broken_rotor_bar"), built(4))
     for name in sorted(damage.keys() & BEARING_FAULTS):
         own = built(5)
-        order = _bearing_order(machine, name) * (1 + own.uniform(-SLIP, SLIP))
+        order = bearing_fault(machine, name).order * (1 + own.uniform(-SLIP, SLIP))
         vector += sum(field.pair(k * order, -56 + 22 * severity - 4 * (k - 1), own) for k in (1, 2, 3))
 
     grid = built(6)
@@ -117,17 +118,6 @@ def _operating_point(machine: Machine, rpm: float | None) -> tuple[float, int, f
             f" rpm, not at {rpm:g}. Lower the speed, or give [motor] supply_hz and poles in a machine file."
         )
     return supply_hz, pairs, synchronous * (1 - DEFAULT_SLIP) if rpm is None else rpm
-
-
-def _bearing_order(machine: Machine, name: str) -> float:
-    orders = {
-        known.fault: known.order for first in machine.bearings[:1] for known in bearing_faults(first, machine)
-    }
-    if name not in orders:
-        raise ShaftwiseError(
-            f"Simulating {name} needs a bearing. Give [[bearings]] with a designation or geometry."
-        )
-    return orders[name]
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import numpy as np
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.machine import Bearing, Machine, Sensor
-from shaftwise.machine.kinematics import BearingFault, Mesh, bearing_faults, blade_pass_orders, meshes
+from shaftwise.machine.forcing import BEARING_FAULTS, ForcingFrequency, bearing_groups
+from shaftwise.machine.kinematics import Mesh, blade_pass_orders, meshes
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion
 from shaftwise.simulate.structure import Structure
 
-BEARING_FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
 GEAR_FAULTS = ("gear_tooth", "gear_wear")
 ROTOR_FAULTS = ("imbalance", "misalignment", "looseness")
 VIBRATION_FAULTS = {name: name for name in ("healthy", *BEARING_FAULTS, *GEAR_FAULTS, *ROTOR_FAULTS)}
@@ -74,7 +74,7 @@ def vibration(
         at = chance.uniform(motion.turns[0], motion.turns[-1], knocks)
         shared += 0.5 * structure.struck(at, chance.uniform(0.3, 1, knocks))
     for name in sorted(damage.keys() & BEARING_FAULTS):
-        strikes = _bearing_strikes(structure, _bearing_fault(machine, name), built(5), chance, intermittent)
+        strikes = _bearing_strikes(structure, bearing_fault(machine, name), built(5), chance, intermittent)
         shared += 10 ** (severity - 0.6) * strikes
 
     gain = 10 ** built(6).uniform(-0.15, 0.15)
@@ -103,11 +103,11 @@ def damage_of(fault: str, severity: float, known: Mapping[str, str], machine: Ma
     return dict.fromkeys(faults, severity)
 
 
-def _bearing_fault(machine: Machine, name: str) -> BearingFault:
-    for bearing in machine.bearings[:1]:
-        for fault in bearing_faults(bearing, machine):
-            if fault.fault == name:
-                return fault
+def bearing_fault(machine: Machine, name: str) -> ForcingFrequency:
+    """The frequency of the fault of that name in the machine's first bearing."""
+    for fault in (fault for group in bearing_groups(machine)[:1] for fault in group.faults):
+        if fault.kind == name:
+            return fault
     raise ShaftwiseError(
         f"Simulating {name} needs a bearing. Give [[bearings]] with a designation or geometry."
     )
@@ -115,7 +115,7 @@ def _bearing_fault(machine: Machine, name: str) -> BearingFault:
 
 def _bearing_strikes(
     structure: Structure,
-    fault: BearingFault,
+    fault: ForcingFrequency,
     built: np.random.Generator,
     chance: np.random.Generator,
     intermittent: bool,
@@ -125,9 +125,9 @@ def _bearing_strikes(
     count = int((turns[-1] - turns[0]) * fault.order * 1.1) + 2
     at = turns[0] + (np.cumsum(chance.normal(1, JITTER, count)) - chance.random()) / (fault.order * slip)
     strengths = chance.lognormal(0, 0.2, count)
-    if fault.sideband_order:
+    if fault.sidebands:
         # The damage passes through the load zone with the shaft, or with the cage, which slips too.
-        passes = fault.sideband_order * (1 if fault.fault == "inner_race" else slip)
+        passes = fault.sidebands[0] * (1 if fault.kind == "inner_race" else slip)
         strengths *= 1 + built.uniform(0.5, 0.9) * np.cos(2 * np.pi * passes * at)
     if intermittent:
         # Each burst starts at a phase of its own.

@@ -12,6 +12,7 @@ import pandas as pd
 
 from shaftwise.core.errors import ShaftwiseError, listing, suggestion
 from shaftwise.features.context import FeatureFunction
+from shaftwise.features.pinned.indicators import INDICATORS_VERSION
 from shaftwise.features.plan import Plan, make_plan, outline
 from shaftwise.features.stored_tables import stored_plan
 from shaftwise.io import collect
@@ -24,7 +25,6 @@ from shaftwise.prognosis.lives import Lives
 from shaftwise.prognosis.model_reading import planned_reading
 from shaftwise.prognosis.onset import AMPLITUDE, watch
 from shaftwise.prognosis.ranking import Rank, rank_indicators
-from shaftwise.prognosis.reading import INDICATORS_VERSION
 from shaftwise.prognosis.transitions import MAX_STATES, count_steps
 from shaftwise.prognosis.trends import usable_values
 from shaftwise.recipes import DEFAULT_RECIPE, Recipe

@@ -7,9 +7,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
+from shaftwise.analysis.baseline import Baseline
+from shaftwise.analysis.pictures import waveform
+from shaftwise.analysis.recording import Analysis
+from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError, calculating
 from shaftwise.core.schema import checked
-from shaftwise.features.examples import plain_curves
 from shaftwise.features.extract import extract
 from shaftwise.features.stored_tables import features_for
 from shaftwise.io import collect, open_recording
@@ -20,13 +23,11 @@ from shaftwise.machine import Bearing
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
-from shaftwise.model.verdict import from_physics, with_model, without_model
-from shaftwise.physics.assess import assess
-from shaftwise.physics.outcome import Outcome
+from shaftwise.model.verdict import with_model, without_model
 from shaftwise.recording import Recording
 from shaftwise.recording.quality import STEADY_QUANTITIES
-from shaftwise.recording.segments import running_segments
 from shaftwise.results.diagnosis import Diagnosis, Failure
+from shaftwise.rules.assess import assess
 
 Result = Diagnosis | Failure
 
@@ -117,49 +118,44 @@ class Diagnoser:
         plan = self.model and self.model.card.plan
         return self.segments or bool(plan and plan.segments)
 
+    @cached_recent
+    def _prepared(self, source: Recording | Path, like: Stated) -> Baseline:
+        """The baseline, which is opened and analysed once. It is read `like` its recordings, but for their speed."""
+        return Baseline(open_recording(source, like), self.by_segments)
+
     def of_entry(self, entry: Entry) -> Result:
+        """The result for one of a run's inputs."""
         try:
-            recording = entry.open()
-            # A baseline is read as its recording is, but ran at a speed of its own.
-            source, like = self.baseline or entry.baseline, replace(entry.stated or self.stated, rpm=None)
-            baseline = open_recording(source, like) if source else None
+            recording, source = entry.open(), self.baseline or entry.baseline
+            if self.bearing:
+                machine = recording.machine.model_copy(update={"bearings": (self.bearing,)})
+                recording = replace(recording, machine=machine)
+            baseline = (
+                self._prepared(source, replace(entry.stated or self.stated, rpm=None)) if source else None
+            )
             with calculating(entry.file):
-                result = self.of_recording(recording, baseline)
+                result = self.of_analysis(Analysis(recording), baseline)
         except ShaftwiseError as error:
             return Failure(entry.file, entry.row, str(error))
         return replace(result, file=entry.file, row=entry.row, asset=entry.asset, point=entry.point)
 
-    def of_recording(
-        self, recording: Recording, baseline: Recording | None = None, outcome: Outcome | None = None
-    ) -> Diagnosis:
-        """`outcome` is that of the physical checks, if the caller has run them already."""
-        if self.bearing:
-            recording = replace(
-                recording, machine=recording.machine.model_copy(update={"bearings": (self.bearing,)})
-            )
-        plan = self.model and self.model.card.plan
-        if self.model and not plan:
+    def of_analysis(self, analysis: Analysis, baseline: Baseline | None = None) -> Diagnosis:
+        """What the rules, and the model if there is one, say of a recording."""
+        recording, segments = analysis.recording, self.by_segments
+        if self.model and not self.model.card.plan:
             raise ShaftwiseError(
                 f"{recording.name} is a recording, and the model was trained on a feature table. Pass a table"
                 " with its columns."
             )
-        segments = self.by_segments
-        parts = running_segments(recording) if segments else [recording]
-        if baseline and segments:
-            baseline = max(running_segments(baseline), key=lambda part: part.seconds)
         blank = Diagnosis(recording.name, None, "not_assessable", notices=recording.notices)
-        result = from_physics(blank, outcome or assess(parts, baseline, curves=self.curves))
+        result = assess(analysis, baseline, segments=segments, curves=self.curves).diagnosis(blank)
         if self.model:
-            result = _with_a_model(result, self.model, recording, segments)
-        if not self.curves:
-            return result
+            result = _with_a_model(result, self.model, analysis, segments)
         named = [
-            channel
-            for finding in result.findings
-            for channel in recording.channels
-            if channel.name == finding.channel
+            each for finding in result.findings for each in recording.channels if each.name == finding.channel
         ]
-        return replace(result, curves=result.curves + plain_curves((*named, *recording.channels)[0]))
+        shown = (*named, *recording.channels)[0]
+        return replace(result, curves=(*result.curves, waveform(shown))) if self.curves else result
 
     def of_table(self, table: FeatureTable) -> Iterator[Result]:
         try:
@@ -176,28 +172,28 @@ class Diagnoser:
             try:
                 yield with_model(blank, model, model.predict(features.iloc[row : row + 1]))
             except NotAssessableError as error:
-                yield without_model(blank, str(error))
+                yield without_model(blank, error.reason)
 
 
-def _with_a_model(physics: Diagnosis, model: Model, recording: Recording, segments: bool) -> Diagnosis:
+def _with_a_model(physics: Diagnosis, model: Model, analysis: Analysis, segments: bool) -> Diagnosis:
     """The model's answer or, where the recording lacks what that needs, its fallback's."""
     assert model.card.plan
     try:
         extracted = extract(
-            recording, model.card.plan.model_copy(update={"segments": segments}), model.functions
+            analysis, model.card.plan.model_copy(update={"segments": segments}), model.functions
         )
         read = {channel.name for channel in extracted.channels}
         unread = [
             each.name
-            for each in recording.channels
+            for each in analysis.recording.channels
             if each.name not in read and each.quantity not in STEADY_QUANTITIES
         ]
         noted = replace(physics, notices=physics.notices + extracted.notices)
         return with_model(noted, model, model.predict(extracted.features), unread)
     except NotAssessableError as error:
         if model.fallback is None:
-            return without_model(physics, str(error))
-        second = _with_a_model(physics, model.fallback, recording, segments)
+            return without_model(physics, error.reason)
+        second = _with_a_model(physics, model.fallback, analysis, segments)
         answered = second.model and second.model.prediction
         return (
             replace(second, notices=(*second.notices, f"The model fell back on general features. {error}"))

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from shaftwise.analysis.baseline import Baseline
+from shaftwise.analysis.recording import Analysis
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.extract import extract
@@ -128,16 +130,17 @@ class Stream:
         baseline: Recording | None = None,
         **options: Unpack[SignalOptions],
     ) -> None:
-        self._signal, self._baseline, self._count = _Signal(sample_rate, options), baseline, 0
+        self._signal, self._count = _Signal(sample_rate, options), 0
         self._signal.cut_at(seconds, seconds)
         self._diagnoser = Diagnoser(None if model is None else _loaded(model))
+        self._baseline = Baseline(baseline, self._diagnoser.by_segments) if baseline else None
 
     def push(self, chunk: ArrayLike) -> list[Diagnosis]:
         """`chunk` is `[samples]` or `[samples, channels]`. Mark lost samples with NaN."""
         results = []
         for _, window in self._signal.windows(chunk):
             self._count += 1
-            result = self._diagnoser.of_recording(self._signal.recording(window), self._baseline)
+            result = self._diagnoser.of_analysis(Analysis(self._signal.recording(window)), self._baseline)
             results.append(replace(result, row=self._count))
         return results
 

@@ -1,0 +1,1 @@
+"""What a recording holds: its speed, spectra, envelopes, averages and levels. Each is computed once, when asked for."""

@@ -1,0 +1,117 @@
+"""Envelope spectra of many bands at once. Which band a fault rings in is not known beforehand."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.dsp.batches import percentiles
+from shaftwise.dsp.envelope import whitened
+from shaftwise.dsp.lines import FLOOR_BINS, SURE_LINE, prominence
+from shaftwise.dsp.spectra import RawSpectrum, hann
+
+# Bands halve in width from level to level and overlap by half. Of each level only the lowest are kept,
+# since a resonance is wide in proportion to its frequency.
+BANDS_PER_LEVEL = 15
+MAX_LEVELS = 6
+# Lines are read between the bins, where a Hann window would lose 1.4 dB.
+PADDING = 2
+# The 95th percentile of the squared envelope is 4.3 times its median for noise, and less for a few tones.
+SPIKE_PERCENTILE = 95
+
+
+@dataclass(frozen=True)
+class Band:
+    """A whitened band has every spectral line set to one height, which removes tones and their beats."""
+
+    low_hz: float
+    high_hz: float
+    whitened: bool
+
+    def __str__(self) -> str:
+        return f"{self.low_hz:.0f}-{self.high_hz:.0f} Hz" + (", whitened" if self.whitened else "")
+
+
+@dataclass(frozen=True, eq=False)
+class Envelopes:
+    """Each band's envelope spectrum, as prominences (see `dsp.lines.prominence`) and as depths of modulation.
+
+    `spikiness` is a high percentile of each band's squared envelope over its median.
+    """
+
+    bands: tuple[Band, ...]
+    spectra: RawSpectrum
+    depths: RawSpectrum
+    spikiness: Floats
+    bin_hz: float
+
+    @property
+    def deepest(self) -> int:
+        """The row of the band with the deepest sure line, among those that are not whitened."""
+        depths = (self.depths.values * (self.spectra.values >= SURE_LINE))[:, 3 * PADDING :].max(axis=1)
+        return int((depths * ~self.whitened).argmax())
+
+    @property
+    def whitened(self) -> Booleans:
+        """Which of the bands are whitened."""
+        return np.array([band.whitened for band in self.bands])
+
+
+def demodulate(
+    signal: Floats, sample_rate: float, *, top_hz: float, narrowest_hz: float, longest_seconds: float
+) -> Envelopes:
+    """Envelope spectra up to `top_hz`. Beyond `longest_seconds` the signal is cut up, and the spectra averaged."""
+    averages = max(1, round(len(signal) / sample_rate / longest_seconds))
+    length = fft.prev_fast_len(len(signal) // averages, real=True)
+    pieces = signal[: averages * length].reshape(averages, length)
+    plain = fft.rfft(((pieces - signal.mean()) / signal.std()).astype(np.float32))[:, : length // 2]
+    plain[:, 0] = 0
+    lines = np.stack([plain, whitened(plain)])
+    bin_hz = sample_rate / length
+    top = max(FLOOR_BINS, min(int(top_hz / bin_hz), length // 4))
+
+    bands: list[Band] = []
+    powers, spikiness = [], []
+    for level in range(MAX_LEVELS):
+        width = length // 2 >> level
+        if level and width * bin_hz < narrowest_hz:
+            break
+        starts = np.arange(min(BANDS_PER_LEVEL, 2 ** (level + 1) - 1)) * (width // 2)
+        for is_white, spectrum in zip((False, True), lines, strict=True):
+            chosen = np.lib.stride_tricks.sliding_window_view(spectrum, width, axis=-1)[:, starts]
+            power, spikes = _envelope_power(chosen, top)
+            powers.append(power.mean(axis=0))
+            spikiness.append(spikes.mean(axis=0))
+            bands += [Band(start * bin_hz, (start + width) * bin_hz, is_white) for start in starts]
+    power = np.concatenate(powers)
+    hz = np.arange(power.shape[-1], dtype=np.float64) * (bin_hz / PADDING)
+    heights = prominence(power, width=FLOOR_BINS * PADDING, averages=averages)
+    return Envelopes(
+        tuple(bands),
+        RawSpectrum(hz, heights),
+        RawSpectrum(hz, np.sqrt(power)),
+        np.concatenate(spikiness),
+        bin_hz,
+    )
+
+
+def _envelope_power(lines: NDArray[Any], top: int) -> tuple[Floats, Floats]:
+    """The power spectrum up to bin `top`, and the spikiness, of the envelope of the band that `lines` holds.
+
+    The envelope is log(1 + its square over the median of that): a single knock then weighs little.
+    """
+    analytic = fft.ifft(lines, fft.next_fast_len(max(lines.shape[-1] * 5 // 4, top * 5 // 2), real=True))
+    squared = analytic.real**2 + analytic.imag**2
+    typical, high = percentiles(squared[..., :: 1 + squared.shape[-1] // 1500], [50, SPIKE_PERCENTILE])
+    typical = np.maximum(typical, 1e-30).astype(np.float32)
+    outline = np.log1p(squared / typical[..., None])
+    # Only the low end is wanted, so the envelope is brought down to its rate before the padded transform.
+    kept = fft.next_fast_len(2 * top + 8, real=True)
+    low = fft.rfft(outline, norm="forward")[..., : kept // 2]
+    low[..., 0] = 0
+    tapered = fft.irfft(low, kept, norm="forward") * hann(kept).astype(np.float32)
+    spectrum = fft.rfft(tapered, PADDING * kept)[..., : PADDING * top] * np.float32(4 / kept)
+    return spectrum.real**2 + spectrum.imag**2, high / typical

@@ -1,0 +1,93 @@
+"""All that is computed from one channel."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shaftwise.analysis.averages import SynchronousAverage, synchronous_average
+from shaftwise.analysis.bearings.demodulation import Band
+from shaftwise.analysis.bearings.search import EnvelopeSearch
+from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.analysis.speed import NO_SPEED, Speed
+from shaftwise.core.caching import cached
+from shaftwise.core.errors import NotAssessableError
+from shaftwise.dsp.envelope import envelope
+from shaftwise.dsp.lines import FLOOR_BINS
+from shaftwise.dsp.resampling import low_end
+from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum
+from shaftwise.machine import Machine
+from shaftwise.machine.forcing import forcing_frequencies
+from shaftwise.machine.kinematics import Shaft
+from shaftwise.recording import Channel
+
+# With four points to a bin, a line between the bins reads at most 1 % low.
+PADDING = 4
+# The machine's own lines lie under so many harmonics of each kind, and those of a rotor are felt up to FELT_HZ.
+HIGHEST_HARMONICS = {"shaft": 17, "mesh": 3.4, "blade_pass": 2.2}
+FELT_HZ = 1000.0
+
+
+@dataclass(frozen=True, eq=False)
+class ChannelAnalysis:
+    """A channel in memory, as `recorded` and as it would be at a steady speed. Where the speed is, both are one."""
+
+    recorded: Channel
+    steady: Channel
+    machine: Machine
+    speed: Speed | None
+
+    @property
+    def name(self) -> str:
+        """The channel's name."""
+        return self.recorded.name
+
+    @property
+    def known_speed(self) -> Speed:
+        """The speed, where the work cannot go on without it."""
+        if self.speed is None:
+            raise NotAssessableError(NO_SPEED)
+        return self.speed
+
+    @property
+    def lines_top_hz(self) -> float:
+        """The frequency under which the shaft, mesh and blade lines lie."""
+        sources = forcing_frequencies(self.machine, *HIGHEST_HARMONICS)
+        return max(HIGHEST_HARMONICS[source.kind] * source.hz(self.known_speed.hz) for source in sources)
+
+    @cached
+    def spectrum(self) -> Spectrum:
+        """Of the channel as recorded."""
+        return Spectrum.of(self.recorded, self.machine, self.speed)
+
+    @cached
+    def steady_spectrum(self) -> Spectrum:
+        """Of the channel at a steady speed, in which each order is one sharp line."""
+        varies = self.steady is not self.recorded
+        return Spectrum.of(self.steady, self.machine, self.speed) if varies else self.spectrum()
+
+    @cached
+    def fine_spectrum(self) -> RawSpectrum:
+        """Peak amplitudes at a steady speed, at PADDING points to a bin, as far as the machine's lines reach."""
+        top_hz = max(self.lines_top_hz, FELT_HZ) + FLOOR_BINS / self.steady.seconds
+        rate, signal = low_end(self.steady.read(), self.steady.rate, top_hz=top_hz)
+        return amplitude_spectrum(signal, rate, padding=PADDING)
+
+    @cached
+    def average(self, shaft: Shaft) -> SynchronousAverage:
+        """The mean over the revolutions of that shaft."""
+        return synchronous_average(self.steady, self.fine_spectrum(), self.known_speed, shaft)
+
+    @cached
+    def envelope_search(self, shaft_order: float, top_order: float) -> EnvelopeSearch:
+        """The envelopes for bearings on the shaft at `shaft_order`, whose faults strike at up to `top_order`."""
+        return EnvelopeSearch(self.steady, self.machine, self.known_speed, shaft_order, top_order)
+
+    def envelope_spectrum(self, band: Band) -> Spectrum:
+        """Of the amplitude of that band, in the channel's unit."""
+        signal, rate = self.steady.read(), self.steady.rate
+        outline = envelope(signal, rate, low_hz=band.low_hz, high_hz=band.high_hz, whiten=band.whitened)
+        whole = Spectrum.of(replace(self.steady, samples=outline), self.machine, self.speed)
+        # Two lines of the band lie at most its width apart.
+        count = int(np.searchsorted(whole.hz, band.high_hz - band.low_hz)) + 2
+        title, edges = f"Envelope spectrum of {self.name}, {band}", (band.low_hz, band.high_hz)
+        return replace(whole, title=title, hz=whole.hz[:count], power=whole.power[:count], band=edges)

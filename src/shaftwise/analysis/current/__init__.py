@@ -1,0 +1,1 @@
+"""Motor current signature analysis of an induction motor."""

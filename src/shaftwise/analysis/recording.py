@@ -1,0 +1,169 @@
+"""The one analysis of a recording, which rules, features, trends and pictures all read."""
+
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.current.motor import CurrentAnalysis
+from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.analysis.speed import Speed
+from shaftwise.analysis.speed_search import refined_speed, tracked_speed
+from shaftwise.analysis.speed_sensors import given_speed
+from shaftwise.core.caching import cached
+from shaftwise.core.errors import NotAssessableError, refusal
+from shaftwise.core.reasons import Reason
+from shaftwise.core.units import VIBRATION_OR_SOUND, Quantity
+from shaftwise.dsp.orders import resample_to_angle
+from shaftwise.machine import Machine
+from shaftwise.machine.kinematics import shaft_orders
+from shaftwise.recording import Channel, Recording
+from shaftwise.recording.quality import STEADY_QUANTITIES, signal_fault
+from shaftwise.recording.segments import running_segments
+
+# A longer recording is analysed in stretches of this many samples: at its start, middle and end.
+STRETCH_SAMPLES = 1 << 20
+# A slow shaft gets a stretch of this many revolutions, as far as that is this many times longer.
+STRETCH_TURNS = 30
+MOST_STRETCHING = 8
+STRETCHES = 3
+# Order tracking stretches the slowest part of a recording by up to this factor.
+MAX_SPEED_RANGE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Computes each thing when it is first asked for, and keeps it.
+
+    The speed, the channels and the current hold all the samples in memory: ask one of `stretches()` for them.
+    `trusted` says that the channels are known to be usable. `assumed` is the speed to search about, if none is given.
+    """
+
+    recording: Recording
+    trusted: bool = False
+    assumed: Speed | None = None
+
+    @property
+    def machine(self) -> Machine:
+        """What is known of the machine."""
+        return self.recording.machine
+
+    @cached
+    def fault(self, channel: Channel) -> Reason | None:
+        """Why that channel of the recording is unusable, if it is."""
+        return None if self.trusted else signal_fault(channel)
+
+    @cached
+    def usable(self) -> Recording:
+        """The recording without its unusable channels."""
+        return replace(
+            self.recording, channels=tuple(c for c in self.recording.channels if not self.fault(c))
+        )
+
+    @property
+    def signals(self) -> list[Channel]:
+        """The usable channels other than those of speed."""
+        return [channel for channel in self.usable().channels if channel.quantity not in STEADY_QUANTITIES]
+
+    @cached
+    def segments(self) -> list[Recording]:
+        """The parts in which the machine runs, in time order."""
+        return running_segments(self.recording)
+
+    def runs(self, segments: bool) -> Iterator["Analysis"]:
+        """The analysis of each part in which the machine runs or, without `segments`, of the whole."""
+        parts = self.segments() if segments else [self.recording]
+        return (self if part is self.recording else Analysis(part) for part in parts)
+
+    def longest_run(self, segments: bool) -> "Analysis":
+        """The longest of `runs`."""
+        return max(self.runs(segments), key=lambda run: run.recording.seconds)
+
+    def between(self, start: float, end: float) -> "Analysis":
+        """The analysis of the usable channels from `start` to `end`, in seconds."""
+        if start <= 0 and end >= self.recording.seconds and self.usable().channels == self.recording.channels:
+            return self
+        return Analysis(self.usable().between(start, end), True, self.assumed)
+
+    def stretches(self) -> Iterator["Analysis"]:
+        """The whole if it is short, and else its start, middle and end. It must have `signals`."""
+        seconds = STRETCH_SAMPLES / max(channel.rate for channel in self.usable().channels)
+        if shaft_hz := self.recording.stated_shaft_hz:
+            slowest_hz = shaft_hz * min(shaft_orders(self.machine))
+            seconds = float(np.clip(STRETCH_TURNS / slowest_hz, seconds, MOST_STRETCHING * seconds))
+        whole = min(channel.seconds for channel in self.signals or self.recording.channels)
+        starts = np.linspace(0, max(whole - seconds, 0), min(STRETCHES, math.ceil(whole / seconds) or 1))
+        return (self.between(start, start + seconds) for start in starts)
+
+    @cached
+    def given_speed(self) -> tuple[Speed | None, tuple[str, ...]]:
+        """The speed from the user, the file or a sensor, and notices of it. A stopped machine is refused."""
+        return given_speed(self.usable())
+
+    @cached
+    def channels(self) -> tuple[ChannelAnalysis, ...]:
+        """The analysis of each of the `signals`, at the speed that all the evidence together gives."""
+        speed, held = self.given_speed()[0], [replace(each, samples=each.read()) for each in self.signals]
+        # In an order that does not depend on the file's.
+        shaken = sorted((each for each in held if each.quantity in VIBRATION_OR_SOUND), key=lambda c: c.name)
+        if speed and speed.source == "stated":
+            speed = tracked_speed(speed, shaken)
+        if speed and speed.varies and (span := speed.range_hz)[0] * MAX_SPEED_RANGE < span[1]:
+            raise refusal(
+                "speed_range",
+                "The speed runs from {lowest_rpm:.0f} to {highest_rpm:.0f} rpm, which is too wide a range. Pass"
+                " `segments='auto'`, or pick a part with start and end in a manifest.",
+                lowest_rpm=60 * span[0],
+                highest_rpm=60 * span[1],
+            )
+        steady = {each: _steadied(each, speed) if speed and speed.varies else each for each in shaken}
+        speed = refined_speed(speed, [*steady.values()], self.machine)
+        speed = speed or refined_speed(self.assumed, shaken, self.machine)
+        return tuple(ChannelAnalysis(each, steady.get(each, each), self.machine, speed) for each in held)
+
+    @property
+    def speed(self) -> Speed | None:
+        """The speed of shaft 1, or None if nothing tells it."""
+        return self.channels()[0].speed
+
+    @property
+    def known_speed(self) -> Speed:
+        """The speed, where the work cannot go on without it."""
+        return self.channels()[0].known_speed
+
+    def select(self, *quantities: Quantity | None) -> list[ChannelAnalysis]:
+        """The channels of these quantities, by name, so that their order in the file changes nothing."""
+        chosen = (channel for channel in self.channels() if channel.recorded.quantity in quantities)
+        return sorted(chosen, key=lambda channel: channel.name)
+
+    def channel(self, name: str) -> ChannelAnalysis:
+        """The channel of exactly that name."""
+        return next(channel for channel in self.channels() if channel.name == name)
+
+    def spectrum(self, channel: Channel) -> Spectrum:
+        """Of one of the `signals` as recorded, or of a part of one, however long it is and whatever the speed."""
+        with suppress(NotAssessableError):
+            if channel in self.signals and next(self.stretches()) is self:
+                return self.channels()[self.signals.index(channel)].spectrum()
+        return Spectrum.of(channel, self.machine, None)
+
+    @cached
+    def current(self) -> CurrentAnalysis:
+        """The analysis of the motor's currents and voltages together."""
+        return CurrentAnalysis(tuple(each.recorded for each in self.channels()), self.machine, self.speed)
+
+
+def analysed(recording: Recording | Analysis) -> Analysis:
+    """The analysis of a recording, or the one that a caller has begun."""
+    return recording if isinstance(recording, Analysis) else Analysis(recording)
+
+
+def _steadied(channel: Channel, speed: Speed) -> Channel:
+    turns = speed.turns(np.arange(len(channel), dtype=np.float64) / channel.rate)
+    # The rate rises as far as the slowest moment needs, so that nothing aliases.
+    rate = channel.rate * max(1.0, speed.hz / (float(np.percentile(np.diff(turns), 1)) * channel.rate))
+    samples = resample_to_angle(channel.read(), turns, samples_per_turn=rate / speed.hz)
+    return replace(channel, samples=samples, sample_rate=rate)

@@ -1,0 +1,115 @@
+"""Every source of lines in a machine. Rules, pictures and users all take their expected lines from here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from shaftwise.machine.description import Machine
+from shaftwise.machine.kinematics import bearing_orders, blade_pass_orders, meshes, shaft_orders
+
+BEARING_FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
+# Rolling elements slip, which moves a bearing's lines by 1 to 2 %.
+BEARING_SLIP = 0.02
+# The grid holds its frequency to this share.
+MAINS_DRIFT = 0.002
+
+
+@dataclass(frozen=True)
+class ForcingFrequency:
+    """A source of lines, at `order` × the speed of shaft 1 + `offset_hz`, and at the harmonics of that.
+
+    Attributes
+    ----------
+    kind
+        `shaft`, `mesh`, `blade_pass`, one of `BEARING_FAULTS`, `element_spin`, `supply` or `pole_pass`.
+    component
+        The part, such as `shaft 2`, `stage 1` or a bearing's name.
+    tolerance
+        The share by which the line may lie off, even at a true speed.
+    sidebands
+        The spacings of its sidebands, in orders of shaft 1.
+    shaft_order
+        The speed of the part's own shaft over that of shaft 1.
+    """
+
+    kind: str
+    component: str
+    order: float
+    offset_hz: float = 0.0
+    tolerance: float = 0.0
+    sidebands: tuple[float, ...] = ()
+    shaft_order: float = 1.0
+
+    @property
+    def name(self) -> str:
+        """As a plot shows it, such as `mesh of stage 1`."""
+        return self.component if self.kind == "shaft" else f"{self.kind} of {self.component}"
+
+    def hz(self, shaft_hz: float) -> float:
+        """The frequency in Hz, with shaft 1 at `shaft_hz`."""
+        return self.order * shaft_hz + self.offset_hz
+
+    def lines(self, shaft_hz: float, top_hz: float, sidebands: int = 0) -> list[float]:
+        """The harmonics up to `top_hz` in Hz, each with that many `sidebands` on either side."""
+        steps = range(-sidebands, sidebands + 1)
+        offsets = {0, *(step * order * shaft_hz for order in self.sidebands for step in steps)}
+        return [line + offset for line in harmonics(self.hz(shaft_hz), top_hz) for offset in offsets]
+
+
+@dataclass(frozen=True)
+class BearingGroup:
+    """Bearings with the same fault frequencies, which no spectrum can tell apart. `faults` are the known ones."""
+
+    names: tuple[str, ...]
+    faults: tuple[ForcingFrequency, ...]
+    shaft_order: float
+
+
+def harmonics(hz: float, top_hz: float) -> list[float]:
+    """The multiples of `hz` up to `top_hz`."""
+    return (hz * np.arange(1, int(top_hz / hz) + 1)).tolist() if hz > 0 else []
+
+
+@lru_cache(64)
+def bearing_groups(machine: Machine) -> tuple[BearingGroup, ...]:
+    """The machine's bearings, in their order, each with its faults for a turning inner ring."""
+    alike: dict[tuple[float, ...], list[str]] = {}
+    for number, bearing in enumerate(machine.bearings, 1):
+        shaft, own = shaft_orders(machine)[bearing.shaft - 1], bearing_orders(bearing)
+        key = shaft, *(shaft * own.get(name, 0) for name in ("outer", "inner", "spin", "cage"))
+        alike.setdefault(key, []).append(bearing.name or f"bearing {bearing.designation or number}")
+    groups = []
+    for (shaft, outer, inner, spin, cage), names in alike.items():
+        orders = (outer, ()), (inner, (shaft,)), (2 * spin, (cage,) if cage else ()), (cage, ())
+        faults = tuple(
+            ForcingFrequency(kind, " or ".join(names), order, 0, BEARING_SLIP, sidebands, shaft)
+            for kind, (order, sidebands) in zip(BEARING_FAULTS, orders, strict=True)
+            if order
+        )
+        groups.append(BearingGroup(tuple(names), faults, shaft))
+    return tuple(groups)
+
+
+@lru_cache(256)
+def forcing_frequencies(machine: Machine, *kinds: str) -> tuple[ForcingFrequency, ...]:
+    """The machine's sources of lines, from shaft 1 on: those of the given `kinds`, or else all."""
+    return tuple(source for source in _sources(machine) if not kinds or source.kind in kinds)
+
+
+def _sources(machine: Machine) -> Iterator[ForcingFrequency]:
+    for number, order in enumerate(shaft_orders(machine), 1):
+        yield ForcingFrequency("shaft", f"shaft {number}", order)
+    for mesh in meshes(machine):
+        yield ForcingFrequency("mesh", f"stage {mesh.stage}", mesh.order, sidebands=mesh.shaft_orders)
+    for impeller, order in zip(machine.impellers, blade_pass_orders(machine), strict=True):
+        yield ForcingFrequency("blade_pass", f"shaft {impeller.shaft}", order)
+    for fault in (fault for group in bearing_groups(machine) for fault in group.faults):
+        yield fault
+        if fault.kind == "rolling_element":
+            yield ForcingFrequency("element_spin", fault.component, fault.order / 2, 0, BEARING_SLIP)
+    if (motor := machine.motor).supply_hz:
+        yield ForcingFrequency("supply", "motor", 0, motor.supply_hz, MAINS_DRIFT)
+        if motor.poles and motor.kind in (None, "induction"):
+            yield ForcingFrequency("pole_pass", "motor", -motor.poles, 2 * motor.supply_hz)

@@ -1,1 +1,0 @@
-"""Diagnosis without training: a recording and what is known of its machine give findings."""

@@ -1,0 +1,1 @@
+"""The rules that read an induction motor's current."""

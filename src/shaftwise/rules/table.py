@@ -1,0 +1,19 @@
+"""Every rule. A new one is a module and a line here."""
+
+from shaftwise.rules import bearings, gears, level_change, rotor, running, zones
+from shaftwise.rules.current import bars, bearing_sidebands, eccentricity, gear_sidebands, supply, unbalance
+
+RULES = (
+    bearings.RULE,
+    gears.RULE,
+    rotor.RULE,
+    zones.RULE,
+    supply.RULE,
+    unbalance.RULE,
+    bars.RULE,
+    gear_sidebands.RULE,
+    eccentricity.RULE,
+    bearing_sidebands.RULE,
+    level_change.RULE,
+    running.RULE,
+)
