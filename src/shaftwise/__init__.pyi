@@ -1,4 +1,5 @@
 from . import simulate as simulate
+from .analysis.spectrum import Spectrum as Spectrum
 from .core.errors import ShaftwiseError as ShaftwiseError
 from .features.context import Context as Context
 from .io import read as read
@@ -14,11 +15,18 @@ from .report import write_report as write_report
 from .results.diagnosis import Diagnosis as Diagnosis
 from .results.diagnosis import Failure as Failure
 from .results.diagnosis import Finding as Finding
+from .workflows.analyse import envelope_spectrum as envelope_spectrum
+from .workflows.analyse import levels as levels
+from .workflows.analyse import order_spectrum as order_spectrum
+from .workflows.analyse import spectrum as spectrum
+from .workflows.analyse import speed as speed
+from .workflows.analyse import synchronous_average as synchronous_average
 from .workflows.compare import compare as compare
 from .workflows.diagnose import diagnose as diagnose
 from .workflows.export import export as export
 from .workflows.features import feature_table as feature_table
 from .workflows.forecast import forecast as forecast
+from .workflows.frequencies import frequencies as frequencies
 from .workflows.inspect import inspect as inspect
 from .workflows.stream import FeatureStream as FeatureStream
 from .workflows.stream import Stream as Stream

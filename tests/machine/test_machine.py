@@ -2,7 +2,8 @@ import pytest
 
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.machine import Bearing, Machine
-from shaftwise.machine.kinematics import bearing_faults, bearing_orders, meshes, shaft_orders
+from shaftwise.machine.forcing import forcing_frequencies
+from shaftwise.machine.kinematics import bearing_orders, meshes, shaft_orders
 
 
 @pytest.mark.parametrize(
@@ -45,5 +46,5 @@ def test_speeds_pass_through_every_kind_of_stage():
     machine = Machine.parse({"stages": stages, "bearings": [{"shaft": 2, "orders": {"outer": 3}}]}, "")
     assert shaft_orders(machine) == pytest.approx((1, 25 / 86, 25 / 172, 25 / 688, 25 / 1376))
     assert [mesh.order for mesh in meshes(machine)] == pytest.approx([25, 20 * 25 / 688])
-    [outer] = bearing_faults(machine.bearings[0], machine)
+    [outer] = forcing_frequencies(machine, "outer_race", "inner_race")
     assert outer.order == pytest.approx(3 * 25 / 86)

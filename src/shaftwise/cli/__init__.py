@@ -14,6 +14,7 @@ from shaftwise.cli import (
     export,
     features,
     forecast,
+    frequencies,
     inspect,
     monitor,
     recipes,
@@ -30,6 +31,7 @@ app = typer.Typer(
 for command in (
     demo.demo,
     inspect.inspect,
+    frequencies.frequencies,
     diagnose.diagnose,
     features.features,
     train.train,

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from shaftwise.workflows.compare import Comparison
 
 
+@options.taking(options.STUDY, "reject", "false_alarms")
 def compare(
     context: typer.Context,
     data: options.Data,
@@ -18,27 +19,11 @@ def compare(
     estimator: Annotated[
         list[str] | None, typer.Option(help="Repeat for several. See: shaftwise recipes.")
     ] = None,
-    target: options.Target = "label",
-    healthy: options.Healthy = None,
-    max_life: options.MaxLife = None,
-    hold_out: options.HoldOut = None,
     test: options.Test = None,
-    folds: options.Folds = None,
-    repeats: options.Repeats = None,
-    seed: options.Seed = 0,
     predictions: options.Predictions = None,
     report: options.Report = None,
-    machine: options.MachineFile = None,
-    rpm: options.Rpm = None,
-    sample_rate: options.SampleRate = None,
-    channels: options.Channels = None,
-    unit: options.Unit = None,
-    quantity: options.Quantity = None,
-    sheet: options.Sheet = None,
-    segments: options.Segments = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Run recipes and estimators on the same folds."""
     from shaftwise.training.life_results import LifeComparison
@@ -50,7 +35,8 @@ def compare(
         recipes=recipe or (),
         estimators=estimator or (),
         test=test or None,
-        **options.study_options(context),
+        progress=terminal.progress,
+        **shared,
     )
     terminal.report_failures(comparison.failures, as_json)
     if as_json:

@@ -2,7 +2,7 @@ from collections import Counter
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -25,12 +25,11 @@ class FailOn(StrEnum):
     fault = "fault"
 
 
+@options.taking(options.SHARED)
 def diagnose(
     context: typer.Context,
     inputs: options.Inputs,
-    machine: options.MachineFile = None,
-    rpm: options.Rpm = None,
-    bearing: Annotated[str | None, typer.Option(metavar="6205", help="A bearing's designation.")] = None,
+    bearing: options.Bearing = None,
     baseline: Annotated[
         Path | None, typer.Option(metavar="HEALTHY", help="A healthy recording of the same machine.")
     ] = None,
@@ -40,15 +39,8 @@ def diagnose(
         FailOn | None, typer.Option(case_sensitive=False, help="Exit with 3 on this verdict or a worse one.")
     ] = None,
     report: options.Report = None,
-    sample_rate: options.SampleRate = None,
-    channels: options.Channels = None,
-    unit: options.Unit = None,
-    quantity: options.Quantity = None,
-    sheet: options.Sheet = None,
-    segments: options.Segments = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Say what is wrong in each recording."""
     from shaftwise.results.diagnosis import VERDICTS, Diagnosis
@@ -63,7 +55,8 @@ def diagnose(
         bearing=bearing,
         baseline=baseline,
         curves=bool(report),
-        **options.shared_options(context),
+        progress=terminal.progress,
+        **shared,
     ):
         results.append(result)
         if not isinstance(result, Diagnosis):
@@ -110,10 +103,8 @@ def _print_one(result: "Diagnosis") -> None:
         terminal.say(f"  Measured: {result.measures_text}", "dim")
     if result.checked:
         terminal.say(f"  Checked: {', '.join(result.checked)}", "dim")
-    for reason, checks in result.skipped_by_reason.items():
-        terminal.say(
-            f"  Not checked: {', '.join(checks)}. {reason}", "" if reason in result.reasons else "dim"
-        )
+    for why, checks in result.skipped_by_reason.items():
+        terminal.say(f"  Not checked: {', '.join(checks)}. {why}", "" if why in result.reasons else "dim")
 
 
 def _print_many(results: "Sequence[Diagnosis]") -> None:

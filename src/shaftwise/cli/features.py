@@ -1,27 +1,19 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from shaftwise.cli import options, terminal
 
 
+@options.taking(options.SHARED)
 def features(
     context: typer.Context,
     inputs: options.Inputs,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="TABLE", help="A .parquet or .csv file.")],
     recipe: options.RecipeName = None,
-    machine: options.MachineFile = None,
-    rpm: options.Rpm = None,
-    sample_rate: options.SampleRate = None,
-    channels: options.Channels = None,
-    unit: options.Unit = None,
-    quantity: options.Quantity = None,
-    sheet: options.Sheet = None,
-    segments: options.Segments = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Write a table with a row of features for each window."""
     from shaftwise.io import write_table
@@ -30,7 +22,7 @@ def features(
 
     check_extension(output, "table of features")
     options.check_outputs(context, inputs, recipe)
-    result = feature_table(inputs, recipe=recipe, **options.shared_options(context))
+    result = feature_table(inputs, recipe=recipe, progress=terminal.progress, **shared)
     write_table(result.table, output)
     terminal.report_failures(result.failures, as_json)
     rows, columns = result.table.features.shape

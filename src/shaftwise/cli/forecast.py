@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 STYLES = {"healthy": "green", "degrading": "red", "not_assessable": "dim"}
 
 
+@options.taking(options.SHARED, "scheduler")
 def forecast(
     context: typer.Context,
     history: Annotated[
@@ -37,16 +38,8 @@ def forecast(
     ] = None,
     every: Annotated[bool, typer.Option("--every", help="Answer at each time, not only the last.")] = False,
     report: options.Report = None,
-    machine: options.MachineFile = None,
-    rpm: options.Rpm = None,
-    sample_rate: options.SampleRate = None,
-    channels: options.Channels = None,
-    unit: options.Unit = None,
-    quantity: options.Quantity = None,
-    sheet: options.Sheet = None,
-    segments: options.Segments = None,
-    jobs: options.Jobs = None,
     as_json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Say whether each specimen is degrading, since when, and how long it has left."""
     from shaftwise.workflows.forecast import forecast as run
@@ -60,7 +53,8 @@ def forecast(
         horizon=horizon,
         transitions=transitions,
         every=every,
-        **options.shared_options(context),
+        progress=terminal.progress,
+        **shared,
     )
     terminal.report_failures(results.failures, as_json)
     if as_json:

@@ -1,4 +1,4 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -73,24 +73,18 @@ def _print_table(found: "TableSummary") -> None:
     _print_lines("Problem", found.problems)
 
 
+@options.taking(options.SHARED, "segments", "scheduler")
 def inspect(
     context: typer.Context,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings, folders or tables.")],
-    machine: options.MachineFile = None,
-    rpm: options.Rpm = None,
-    sample_rate: options.SampleRate = None,
-    channels: options.Channels = None,
-    unit: options.Unit = None,
-    quantity: options.Quantity = None,
-    sheet: options.Sheet = None,
-    jobs: options.Jobs = None,
     as_json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Show what is understood of each file, what is missing, and the flag that supplies it."""
     from shaftwise.results.diagnosis import Failure
     from shaftwise.workflows import inspect as workflow
 
-    summaries = workflow.inspect(files, **options.shared_options(context))
+    summaries = workflow.inspect(files, progress=terminal.progress, **shared)
     for number, found in enumerate(summaries):
         if isinstance(found, Failure):
             terminal.report_failures([found], as_json)

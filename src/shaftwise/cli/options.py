@@ -1,32 +1,18 @@
 """The flags that several commands share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from inspect import Parameter, Signature, signature
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated
 
 import typer
 
-from shaftwise.cli.terminal import progress
-
-if TYPE_CHECKING:
-    from shaftwise.io.options import Options
-    from shaftwise.training.data import StudyOptions
-
+Command = Callable[..., None]
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Recordings, folders, manifests or feature tables.")
 ]
-SampleRate = Annotated[
-    float | None, typer.Option(metavar="HZ", help="The sample rate, if the file lacks it.")
-]
-Channels = Annotated[str | None, typer.Option(metavar="A|B", help="Names or 1-based positions, joined by |.")]
-Unit = Annotated[str | None, typer.Option(help="The unit of the signal, such as g, m/s2, mm/s or A.")]
-Quantity = Annotated[
-    str | None, typer.Option(help="acceleration, velocity, displacement, current, voltage or sound.")
-]
-Sheet = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A workbook's sheet, by name or 1-based position.")
-]
+Bearing = Annotated[str | None, typer.Option(metavar="6205", help="A bearing's designation.")]
 Healthy = Annotated[
     list[str] | None,
     typer.Option(
@@ -36,54 +22,66 @@ Healthy = Annotated[
 Rpm = Annotated[float | None, typer.Option(help="The speed of shaft 1.")]
 MachineFile = Annotated[Path | None, typer.Option(metavar="M.toml", help="A machine file.")]
 RecipeName = Annotated[str | None, typer.Option(help="A recipe's name or file. See: shaftwise recipes.")]
-Segments = Annotated[
-    str | None, typer.Option(metavar="auto", help="Keep only the stretches in which the machine runs.")
-]
 Data = Annotated[
     list[str], typer.Argument(metavar="DATA...", help="Manifests, label folders or feature tables.")
 ]
-Target = Annotated[str, typer.Option(help="What to learn and score: label, severity or life.")]
-MaxLife = Annotated[
-    float | None, typer.Option(metavar="T", help="Cap the life that is learned, in the unit of the times.")
-]
-HoldOut = Annotated[str | None, typer.Option(metavar="COLUMN", help="Hold out its values, not specimens.")]
 Test = Annotated[
     list[str] | None, typer.Option(metavar="DATA", help="Data that only the finished model sees.")
 ]
-Folds = Annotated[int | None, typer.Option(help="By default 5, or fewer for few groups.")]
-Repeats = Annotated[int | None, typer.Option(help="Splits to average; by default several on small data.")]
-Seed = Annotated[int, typer.Option(help="Decides the folds and the fit.")]
 Predictions = Annotated[
     Path | None, typer.Option(metavar="P.csv", help="Write each row's fold and prediction.")
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
-Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 Report = Annotated[Path | None, typer.Option(metavar="R.html", help="Write a report that works offline.")]
 
-SHARED = (
-    "sample_rate",
-    "channels",
-    "unit",
-    "quantity",
-    "sheet",
-    "rpm",
-    "machine",
-    "segments",
-    "jobs",
-    "scheduler",
-)
-PROTOCOL = ("target", "hold_out", "folds", "repeats", "seed", "reject", "false_alarms", "max_life", "healthy")
+
+def _flag(
+    kind: object, text: str, metavar: str | None = None, default: object = None
+) -> tuple[object, object]:
+    return Annotated[kind, typer.Option(metavar=metavar, help=text)], default
 
 
-def shared_options(context: typer.Context) -> "Options":
-    """The shared flags of the running command, as a workflow takes them."""
-    return cast("Options", {name: context.params.get(name) for name in SHARED} | {"progress": progress})
+# The type and the default of each flag that goes to a workflow as it is.
+SHARED = {
+    "machine": (MachineFile, None),
+    "rpm": (Rpm, None),
+    "sample_rate": _flag(float | None, "The sample rate, if the file lacks it.", "HZ"),
+    "channels": _flag(str | None, "Names or 1-based positions, joined by |.", "A|B"),
+    "unit": _flag(str | None, "The unit of the signal, such as g, m/s2, mm/s or A."),
+    "quantity": _flag(str | None, "acceleration, velocity, displacement, current, voltage or sound."),
+    "sheet": _flag(str | None, "A workbook's sheet, by name or 1-based position.", "NAME"),
+    "segments": _flag(str | None, "Keep only the stretches in which the machine runs.", "auto"),
+    "jobs": (Jobs, None),
+    "scheduler": _flag(str | None, "Run on this Dask cluster.", "ADDRESS"),
+}
+STUDY = {
+    "target": _flag(str, "What to learn and score: label, severity or life.", default="label"),
+    "healthy": (Healthy, None),
+    "max_life": _flag(float | None, "Cap the life that is learned, in the unit of the times.", "T"),
+    "hold_out": _flag(str | None, "Hold out its values, not specimens.", "COLUMN"),
+    "folds": _flag(int | None, "By default 5, or fewer for few groups."),
+    "repeats": _flag(int | None, "Splits to average; by default several on small data."),
+    "seed": _flag(int, "Decides the folds and the fit.", default=0),
+    "reject": _flag(float, "Call this share of answers, the most uncertain, inconclusive.", "SHARE", 0.0),
+    "false_alarms": _flag(float, "The rate of a model trained on healthy data alone.", "SHARE", 0.05),
+} | SHARED
 
 
-def study_options(context: typer.Context) -> "StudyOptions":
-    protocol = {name: context.params[name] for name in PROTOCOL if name in context.params}
-    return cast("StudyOptions", {**shared_options(context), **protocol})
+def taking(flags: Mapping[str, tuple[object, object]], *but: str) -> Callable[[Command], Command]:
+    """Gives a command these `flags`, but for some, in place of its `**shared`, which then holds their values."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        own += [
+            Parameter(name, Parameter.KEYWORD_ONLY, annotation=kind, default=default)
+            for name, (kind, default) in flags.items()
+            if name not in but
+        ]
+        vars(command)["__signature__"] = Signature(own)
+        return command
+
+    return decorate
 
 
 def check_outputs(context: typer.Context, inputs: Iterable[str], *others: str | Path | None) -> None:

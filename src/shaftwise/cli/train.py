@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from shaftwise.training.results import Training
 
 
+@options.taking(options.STUDY)
 def train(
     context: typer.Context,
     data: options.Data,
@@ -19,41 +20,18 @@ def train(
     estimator: Annotated[
         str | None, typer.Option(help="In place of the recipe's. See: shaftwise recipes.")
     ] = None,
-    target: options.Target = "label",
-    healthy: options.Healthy = None,
-    max_life: options.MaxLife = None,
-    hold_out: options.HoldOut = None,
     test: options.Test = None,
-    folds: options.Folds = None,
-    repeats: options.Repeats = None,
-    seed: options.Seed = 0,
-    reject: Annotated[
-        float,
-        typer.Option(metavar="SHARE", help="Call this share of answers, the most uncertain, inconclusive."),
-    ] = 0.0,
-    false_alarms: Annotated[
-        float, typer.Option(metavar="SHARE", help="The rate of a model trained on healthy data alone.")
-    ] = 0.05,
     predictions: options.Predictions = None,
     report: options.Report = None,
-    machine: options.MachineFile = None,
-    rpm: options.Rpm = None,
-    sample_rate: options.SampleRate = None,
-    channels: options.Channels = None,
-    unit: options.Unit = None,
-    quantity: options.Quantity = None,
-    sheet: options.Sheet = None,
-    segments: options.Segments = None,
-    jobs: options.Jobs = None,
-    scheduler: options.Scheduler = None,
     as_json: options.Json = False,
+    **shared: Any,
 ) -> None:
     """Train a model, and score it on specimens that it has not seen."""
     from shaftwise.workflows.train import train as run
 
     options.check_outputs(context, [*data, *(test or ())], recipe)
     training = run(
-        data, recipe=recipe, estimator=estimator, test=test or None, **options.study_options(context)
+        data, recipe=recipe, estimator=estimator, test=test or None, progress=terminal.progress, **shared
     )
     training.save(output)
     if predictions:

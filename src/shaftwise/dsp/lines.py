@@ -13,11 +13,14 @@ FLOOR_BINS = 60
 SURE_LINE = 12.0
 
 
-def noise_floor(power: Floats, *, width: int) -> Floats:
-    """The median of each `width` lines, joined by straight lines. A few strong lines do not move it."""
+def noise_floor(power: Floats, *, width: int, step: int | None = None) -> Floats:
+    """The median of `width` lines, which a few strong ones do not move.
+
+    It is taken every `step` lines, by default half the width, and joined by straight lines.
+    """
     count = power.shape[-1]
     width = max(1, min(width, count))
-    step = max(1, width // 2)
+    step = step or max(1, width // 2)
     starts = np.unique([*range(0, count - width, step), count - width])
     medians = percentiles(
         np.lib.stride_tricks.sliding_window_view(power, width, axis=-1)[..., starts, :], [50]

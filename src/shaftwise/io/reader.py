@@ -115,7 +115,7 @@ def open_recording(
 
 
 def read(
-    source: str | PathLike[str] | pd.DataFrame,
+    source: str | PathLike[str] | pd.DataFrame | Recording,
     *,
     sample_rate: float | None = None,
     channels: str | Sequence[str | int] | None = None,
@@ -146,8 +146,8 @@ def read(
     if isinstance(source, pd.DataFrame):
         with reading(FRAME_NAME):
             return open_recording(frame_table(source, FRAME_NAME), stated, start, end)
-    if not isinstance(source, str | PathLike):
+    if not isinstance(source, str | PathLike | Recording):
         raise ShaftwiseError(
             f"A {type(source).__name__} is no file. Give a path, a DataFrame, or use Recording.from_array."
         )
-    return open_recording(Path(source), stated, start, end)
+    return open_recording(source if isinstance(source, Recording) else Path(source), stated, start, end)

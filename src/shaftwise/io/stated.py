@@ -46,7 +46,8 @@ def _named(typed: str, names: Sequence[str]) -> list[int]:
     return [at for at, name in enumerate(names) if fold(split_unit(name)[0]) == fold(typed)]
 
 
-def _pick(recording: Recording, wanted: Sequence[str], numbered: bool) -> tuple[Channel, ...]:
+def pick_channels(recording: Recording, wanted: Sequence[str], numbered: bool = False) -> tuple[Channel, ...]:
+    """The `wanted` channels, by name or by position from 1. In a `numbered` file, 2 stands for the name ch2."""
     names = [channel.name for channel in recording.channels]
     picked = []
     for typed in wanted:
@@ -132,7 +133,7 @@ def apply(recording: Recording, stated: Stated, *, numbered: bool = False) -> Re
     stated = replace(stated, **checked_options({key: getattr(stated, key) for key in kinds}, kinds))
     if stated.sample_rate is not None:
         checked_rate(stated.sample_rate, name)
-    stored = _pick(recording, stated.channels, numbered) if stated.channels else recording.channels
+    stored = pick_channels(recording, stated.channels, numbered) if stated.channels else recording.channels
     channels, machine, scaled = list(stored), recording.machine, set()
     if stated.machine is not None and stated.machine != machine:
         machine = _matched(stated.machine, recording.channels, notices)

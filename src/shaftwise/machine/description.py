@@ -138,6 +138,13 @@ class Machine(Schema):
     def __hash__(self) -> int:
         return hash((self.rpm, self.motor, self.stages, self.bearings))
 
+    def with_bearing(self, designation: str | int | None) -> Self:
+        """The machine with that bearing on shaft 1 in place of its own, or as it is for None."""
+        bearings = (
+            (Bearing.parse({"designation": designation}, "`bearing=`"),) if designation else self.bearings
+        )
+        return self.model_copy(update={"bearings": bearings})
+
     def sensor(self, channel: str) -> Sensor:
         """What the file says of a channel, named in any letter case."""
         wanted = channel.strip().casefold()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, SURE, Match
+from shaftwise.analysis.bearings.demodulation import Band, demodulate
 from shaftwise.analysis.bearings.reach import shared_orders, shortfall
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
 from shaftwise.analysis.channel import ChannelAnalysis
@@ -25,6 +26,7 @@ from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspected, t
 from shaftwise.rules.rule import Rule, speed
 
 QUANTITIES: tuple[Quantity | None, ...] = ("acceleration", "velocity", "sound", None)
+UNKNOWN = BearingGroup((), (), 1.0)
 # Depths of modulation from which impacts stand about 10 dB and 20 dB over the rest of their band.
 MODERATE_DEPTH = 0.6
 SEVERE_DEPTH = 1.3
@@ -32,9 +34,15 @@ SEVERE_DEPTH = 1.3
 SHOWN_SHARE = 0.65
 NO_GEOMETRY = "No bearing geometry is known. Pass `bearing=`, or add [[bearings]] to the machine file."
 NO_ORDERS = "The orders{of} are not known. Give the bearing's geometry."
-HIDDEN = "The fault's lines{of} cannot be told from shaft, mesh or supply lines in so short a recording. Record for longer."
+HIDDEN = (
+    "The fault's lines{of} cannot be told from shaft, mesh or supply lines in so short a recording. Record for"
+    " longer."
+)
 RATE = "{hz:.1f} Hz ({order:.3f} × shaft speed; the geometry gives {expected_order:.3f})"
-HINT = "Channel '{channel}' hints at {fault} in {component}, not clearly enough to name it. {evidence} Measure again soon."
+HINT = (
+    "Channel '{channel}' hints at {fault} in {component}, not clearly enough to name it. {evidence} Measure"
+    " again soon."
+)
 UNEXPLAINED = (
     "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which the machine file does not"
     " explain. Check the speed, and give the bearings, blades and supply."
@@ -52,7 +60,7 @@ def _channels(analysis: Analysis) -> list[ChannelAnalysis]:
 
 
 def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
-    groups = bearing_groups(analysis.machine) or (BearingGroup((), (), 1.0),)
+    groups = bearing_groups(analysis.machine) or (UNKNOWN,)
     return together(_check_group(analysis, baseline, group) for group in groups)
 
 
@@ -115,8 +123,12 @@ def _only_new(
     )
 
 
-def _interest(naming: Naming) -> tuple[bool, float]:
-    return naming.unexplained is not None, naming.leader.match.log_odds if naming.leader else 0.0
+def _interest(naming: Naming) -> tuple[bool, bool, float]:
+    return (
+        bool(naming.named),
+        naming.unexplained is not None,
+        naming.leader.match.log_odds if naming.leader else 0.0,
+    )
 
 
 def _finding(
@@ -194,6 +206,22 @@ def _remarks(channel: ChannelAnalysis, naming: Naming, *, quiet: bool) -> Outcom
         notice = f"Lines at {match.hz:.0f} Hz, strongest at very high frequency, were taken for a drive's interference."
         outcome += Outcome(notices=(notice,))
     return outcome
+
+
+def telling_band(channel: ChannelAnalysis) -> Band:
+    """The band that this rule shows for the channel or, with no speed, the most deeply modulated one."""
+    if channel.speed is None:
+        signal, rate = channel.steady.read(), channel.steady.rate
+        envelopes = demodulate(
+            signal, rate, top_hz=rate / 32, narrowest_hz=rate / 16, longest_seconds=len(signal) / rate
+        )
+        return envelopes.bands[envelopes.deepest]
+    namings = []
+    for group in bearing_groups(channel.machine) or (UNKNOWN,):
+        search = channel.envelope_search(*shared_orders(group, channel.machine))
+        namings.append(name_faults(search, list(filter(search.can_show, group.faults))))
+    best = max(namings, key=_interest)
+    return best.search.envelopes.bands[best.row]
 
 
 def _picture(channel: ChannelAnalysis, naming: Naming) -> Curve:

@@ -15,7 +15,10 @@ RISEN = (
     "Channel '{channel}' is at {growth:.1f} times the baseline's level in the octave up to {top_hz:.0f} Hz. Check"
     " the load and the sensor, and look for the cause."
 )
-FALLEN = "Channel '{channel}' is at {share:.0%} of the baseline's level. Check that the machine runs and that the sensor is fixed."
+FALLEN = (
+    "Channel '{channel}' is at {share:.0%} of the baseline's level. Check that the machine runs and that the"
+    " sensor is fixed."
+)
 
 
 def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:

@@ -22,7 +22,10 @@ QUIET = (
     "Channel '{channel}' is as quiet as a machine at rest, and shows no shaft line. Check that it runs, the sensor,"
     " and the unit."
 )
-HUMS = "Channel '{channel}' holds only drift or the mains frequency. Check the sensor; if it is a current, pass `quantity='current'`."
+HUMS = (
+    "Channel '{channel}' holds only drift or the mains frequency. Check the sensor; if it is a current, pass"
+    " `quantity='current'`."
+)
 
 
 def _check(analysis: Analysis, _: Analysis | None) -> Outcome:

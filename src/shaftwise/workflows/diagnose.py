@@ -19,7 +19,7 @@ from shaftwise.io import collect, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.entry import Entry, FeatureTable, Stated
 from shaftwise.io.options import Options, settle, undone, wants_segments
-from shaftwise.machine import Bearing
+from shaftwise.machine import Machine
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
@@ -57,6 +57,8 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     baseline, curves = options.pop("baseline", None), options.pop("curves", True)
     healthy = healthy_labels(options.pop("healthy", None))
     stated, batch = settle(options)
+    # A wrong designation stops the run, and not each recording.
+    Machine().with_bearing(designation)
     loaded: object = load_model(model) if isinstance(model, str | PathLike) else model
     if isinstance(loaded, LifeModel):
         raise ShaftwiseError(
@@ -79,7 +81,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
         baseline = baseline.absolute() if stated.anchored else baseline
     diagnoser = Diagnoser(
         model=loaded,
-        bearing=Bearing.parse({"designation": designation}, "`bearing=`") if designation else None,
+        bearing=designation,
         baseline=baseline,
         stated=stated,
         segments=wants_segments(options),
@@ -102,7 +104,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
 @dataclass(frozen=True)
 class Diagnoser:
     model: Model | None = None
-    bearing: Bearing | None = None
+    bearing: str | int | None = None
     baseline: Recording | Path | None = None
     stated: Stated = field(default_factory=Stated)
     segments: bool = False
@@ -127,9 +129,7 @@ class Diagnoser:
         """The result for one of a run's inputs."""
         try:
             recording, source = entry.open(), self.baseline or entry.baseline
-            if self.bearing:
-                machine = recording.machine.model_copy(update={"bearings": (self.bearing,)})
-                recording = replace(recording, machine=machine)
+            recording = replace(recording, machine=recording.machine.with_bearing(self.bearing))
             baseline = (
                 self._prepared(source, replace(entry.stated or self.stated, rpm=None)) if source else None
             )

@@ -21,6 +21,8 @@ RESOLVED_BINS = 3
 # The noise floor is the median of this many bins. Under a Hann window about every second one is independent.
 # With half as many, the floor's own scatter would cost a decibel of sensitivity.
 FLOOR_BINS = 81
+# It is taken anew after this many bins, so that it follows the skirt of the supply line.
+FLOOR_STEP = 4
 # The chance that noise alone passes for a line, anywhere in one search.
 FALSE_LINE = 1e-3
 # No current sensor spans more than 100 dB, so what lies lower is rounding or leakage.
@@ -72,7 +74,11 @@ class CurrentSpectrum:
         }
         points = min(both.shape[1] for both in spectra.values())
         whole_db, db = decibels(np.mean([both[:, :points] for both in spectra.values()], axis=0))
-        floor_db = noise_floor(db, width=PADDING * FLOOR_BINS)
+        # Lower sidebands fold at 0 Hz, and so does the noise around them.
+        folded = np.pad(db[::PADDING], (FLOOR_BINS, 0), "reflect")
+        floor_db = noise_floor(folded, width=FLOOR_BINS, step=FLOOR_STEP)[FLOOR_BINS:].repeat(PADDING)[
+            :points
+        ]
         phases = {name: both[1] for name, both in spectra.items()}
         return cls(supply.hz, 1 / (PADDING * supply.seconds), db, whole_db, floor_db, phases)
 

@@ -53,11 +53,8 @@ class Supply:
 
     @cached
     def _carrier(self, samples: int, sample_rate: float) -> Complexes:
-        return (
-            np.exp(-2j * np.pi * self.cycles(np.arange(samples) / sample_rate))
-            * hann(samples)
-            * (4 / samples)
-        )
+        cycles = np.asarray(self.cycles(np.arange(samples) / sample_rate))
+        return np.exp(-2j * np.pi * cycles) * hann(samples) * (4 / samples)
 
     def share_of(self, channel: Channel) -> float:
         """The share of the channel's RMS that is at the supply frequency."""
@@ -84,7 +81,10 @@ def find_supply(currents: Sequence[Channel], motor: Motor) -> Supply:
     band = slice(int(peak * (1 - BAND)), int(peak * (1 + BAND)) + 2)
     alternates = power[band].sum() > MIN_POWER_SHARE * power.sum()
     if channel.rate < needed and (alternates or motor.supply_hz):
-        text = "The current is sampled at {rate_hz:g} Hz, too slowly for its supply. Record at {needed_hz:.0f} Hz or more."
+        text = (
+            "The current is sampled at {rate_hz:g} Hz, too slowly for its supply. Record at {needed_hz:.0f} Hz"
+            " or more."
+        )
         raise refusal("rate_too_low", text, rate_hz=channel.rate, needed_hz=needed)
     # A large mean is a direct current with ripple, unless the nameplate makes it a sensor's offset.
     offset = abs(signal.mean()) > 2 * signal.std()

@@ -34,8 +34,9 @@ WANDER_HZ = 0.2
 # A slow shaft of the drive loads the motor mostly at its first harmonics.
 LOAD_HARMONICS = (1, 2)
 SIDEBAND = (
-    "The current has a line at {lines[0].hz:.2f} Hz, {lower_db:.0f} dB under the {supply_hz:.2f} Hz supply, where a slip"
-    " of {slip:.1%} puts the lower broken-bar sideband; the upper one, at {lines[1].hz:.2f} Hz, is {upper_db:.0f} dB under"
+    "The current has a line at {lines[0].hz:.2f} Hz, {lower_db:.0f} dB under the {supply_hz:.2f} Hz supply, where"
+    " a slip of {slip:.1%} puts the lower broken-bar sideband; the upper one, at {lines[1].hz:.2f} Hz, is"
+    " {upper_db:.0f} dB under"
 )
 
 
@@ -92,7 +93,10 @@ def _unseen(signature: CurrentSignature) -> Reason | None:
     some = np.quantile(offsets[resolved], [0.1, 0.3, 0.5, 0.7, 0.9])
     skirt = np.median([_above_skirt(spectrum, offset) for offset in some])
     if (resolved & (limits <= FAULT_DB)).mean() < MIN_VIEW or skirt > FAULT_DB:
-        text = "Noise beside the supply line would hide a sideband of {level_db:.0f} dB. Record for longer, at a steady load."
+        text = (
+            "Noise beside the supply line would hide a sideband of {level_db:.0f} dB. Record for longer, at a"
+            " steady load."
+        )
         return Reason("too_noisy", text, level_db=FAULT_DB)
     return None
 
@@ -132,7 +136,10 @@ def _at_another_slip(signature: CurrentSignature) -> Outcome:
     )
     if offset is None or (level := float(spectrum.level(spectrum.supply_hz - offset))) < FAULT_DB + BAND_DB:
         return Outcome()
-    text = "A line {lower_db:.0f} dB under the supply would be a broken bar's at {rpm:.0f} rpm. Measure the speed under load."
+    text = (
+        "A line {lower_db:.0f} dB under the supply would be a broken bar's at {rpm:.0f} rpm. Measure the speed"
+        " under load."
+    )
     return suspected(
         "bar_sideband", text, lower_db=-level, rpm=60 * field * (1 - offset / (2 * spectrum.supply_hz))
     )

@@ -29,8 +29,14 @@ def _cause(negative: float, voltage: float | None) -> str:
             "The cause is shorted stator turns or an unbalanced supply; the three voltages would tell which."
         )
     if negative > CURRENT_PER_VOLTAGE * voltage + TOLERANCE:
-        return "The supply's unbalance of {voltage:.1%} is too small to cause that, which points to shorted stator turns or a bad joint."
-    return "The supply's unbalance of {voltage:.1%} is enough to cause that. Correct it, and measure again to rule out shorted stator turns."
+        return (
+            "The supply's unbalance of {voltage:.1%} is too small to cause that, which points to shorted stator"
+            " turns or a bad joint."
+        )
+    return (
+        "The supply's unbalance of {voltage:.1%} is enough to cause that. Correct it, and measure again to rule"
+        " out shorted stator turns."
+    )
 
 
 def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:

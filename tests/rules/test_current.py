@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from scipy import signal
 
+from shaftwise.analysis.baseline import Baseline
+from shaftwise.analysis.recording import Analysis
 from shaftwise.machine import Bearing, Machine, Motor, Stage
-from shaftwise.physics.current import check_current
-from shaftwise.physics.subject import Speed, Subject
-from shaftwise.recording import Channel
+from shaftwise.recording import Channel, Recording
+from shaftwise.rules.assess import assess
 from shaftwise.simulate import CURRENT_FAULTS, cranking, current
 
 MOTOR = Machine(motor=Motor(kind="induction", supply_hz=50, poles=4))
@@ -15,10 +16,6 @@ DRIVE = MOTOR.model_copy(
     update={"bearings": (Bearing(name="drive end", designation="6205"),), "stages": (Stage(teeth=(19, 67)),)}
 )
 RATE = 2000
-
-
-def stated(rpm):
-    return Speed(rpm / 60, 0.02, "stated")
 
 
 def phases(lines=(), *, negative=0.0, seconds=4.0, noise=1e-3, unit="A", rate=RATE):
@@ -34,10 +31,8 @@ def phases(lines=(), *, negative=0.0, seconds=4.0, noise=1e-3, unit="A", rate=RA
 
 
 def check(channels, rpm=1440, machine=MOTOR, baseline=None, **more):
-    speed = stated(rpm) if rpm is not None else None
-    return check_current(
-        Subject(channels, machine, speed, baseline and Subject(baseline, machine, speed), **more)
-    )
+    now, before = (Recording(each, rpm=rpm, machine=machine) for each in (channels, baseline))
+    return assess(Analysis(now), baseline and Baseline(before), **more)
 
 
 def faults(outcome):
@@ -102,7 +97,7 @@ def test_a_swinging_load_is_no_broken_bar():
         (phases(noise=0.3), 1440, "Noise"),
         (phases(seconds=0.1), 1440, "Record for longer"),
         (phases(rate=150), 1440, "too slowly"),
-        (phases(), 0, "does not fit"),
+        (phases(), 10, "does not fit"),
         (phases(), 2900, "does not fit"),
         (phases(), None, "`rpm=`"),
     ],
@@ -190,11 +185,14 @@ def test_what_is_no_induction_motor_is_not_checked():
     ripple = tuple(channel.scaled(1, -10) for channel in phases())
     assert "direct" in reason(check(ripple, None, Machine()), "current_unbalance")
     assert "no usable current" in reason(check(phases(unit="g")), "eccentricity")
-    assert not check(phases(unit="g"), machine=Machine()).not_checked
+    assert "eccentricity" not in [
+        each.check for each in check(phases(unit="g"), machine=Machine()).not_checked
+    ]
 
 
 def test_the_curve_marks_the_sideband_that_it_shows():
-    (curve,) = check(phases([(46, -30)]), curves=True).curves
-    (found,) = (marks for marks in curve.marks if marks.found)
-    assert found.positions == pytest.approx([42, 46, 54, 58], abs=0.1)
+    curve = check(phases([(46, -30)]), curves=True).curves[0]
+    marks = {each.name: each.positions for each in curve.marks}
+    assert marks["found: broken_rotor_bar"] == pytest.approx([46, 54], abs=0.1)
+    assert marks["supply ± pole_pass of motor"] == pytest.approx([42, 46, 54, 58], abs=0.1)
     assert np.interp([46, 50], curve.x, curve.y) == pytest.approx([-30, 0], abs=0.3)

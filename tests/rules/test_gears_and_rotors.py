@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import shaftwise
-from shaftwise import Failure, Machine, Recording
-from shaftwise.physics.gear_indicators import indicators
+from shaftwise import Failure, Machine, Recording, synchronous_average
+from shaftwise.analysis.gear_indicators import gear_indicators
 from shaftwise.results.diagnosis import SEVERITIES
 from shaftwise.simulate import vibration
 
@@ -76,7 +76,8 @@ def test_a_baseline_that_does_not_compare_clears_nothing(examine):
 def test_the_indicators_of_a_known_average_have_their_closed_forms():
     turns = np.arange(40_000) / 400
     signal = 2 * np.cos(2 * np.pi * 20 * turns) + 0.5 * np.cos(2 * np.pi * 23 * turns)
-    found = indicators(signal, 4000, 10, [turns], [20])
+    recording = Recording.from_array(signal, 4000, rpm=600, machine=Machine(stages=[{"teeth": [20, 41]}]))
+    found = gear_indicators(synchronous_average(recording))
     assert (
         found.fm4,
         found.m6a,

@@ -1,13 +1,11 @@
+from shaftwise.analysis.recording import Analysis
 from shaftwise.io import Stated, collect
-from shaftwise.physics.current import check_current
-from shaftwise.physics.subject import Speed, Subject
+from shaftwise.rules.assess import assess
 
 
 def outcomes(folder):
     for entry in collect(folder / "manifest.csv", Stated()):
-        recording = entry.open()
-        speed = Speed(recording.rpm / 60, 0.02, "stated") if recording.rpm else None
-        outcome = check_current(Subject(recording.channels, recording.machine, speed))
+        outcome = assess(Analysis(entry.open()))
         yield entry, {finding.fault for finding in outcome.findings}, outcome
 
 

@@ -108,7 +108,7 @@ def test_a_dead_channel_hides_no_fault_and_clears_no_machine(examine, fault, ver
 
 
 def test_a_fault_at_the_end_of_a_long_recording_is_found(examine, monkeypatch):
-    monkeypatch.setattr("shaftwise.physics.assess.STRETCH_SAMPLES", 30_000)
+    monkeypatch.setattr("shaftwise.analysis.recording.STRETCH_SAMPLES", 30_000)
     parts = [vibration(fault, **QUICK).channels[0].read() for fault in ("healthy",) * 4 + ("outer_race",)]
     assert named(examine(Recording.from_array(np.concatenate(parts), 12800), rpm=1780, bearing=6205)) == [
         "outer_race"
