@@ -109,10 +109,10 @@ def test_each_simulated_crank_is_a_row_and_lost_teeth_raise_the_upper_band():
 def test_the_example_spectrum_marks_bands_and_mesh_lines():
     recording = replace(NOISE, rpm=2700, machine=Machine(stages=(Stage(teeth=(25, 86)),)))
     spectrum, _ = example_curves(recording, recording.channels[0], plan_of("starter-gear", recording))
-    assert {marks.name: marks.positions for marks in spectrum.marks} == {
+    assert {marks.name: marks.positions for marks in spectrum.marks if "shaft" not in marks.name} == {
         "Band 1": (3200, 6400),
         "Band 2": (6400, 9600),
-        "Mesh of stage 1": (1125, 2250, 3375),
+        "mesh of stage 1": (1125, 2250, 3375, 4500),
     }
 
 

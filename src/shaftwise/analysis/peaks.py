@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from scipy.signal import find_peaks
@@ -10,7 +11,7 @@ from shaftwise.analysis.speed import Speed
 from shaftwise.core.arrays import Floats
 from shaftwise.dsp.lines import FLOOR_BINS, SURE_LINE, prominence
 from shaftwise.machine import Machine
-from shaftwise.machine.forcing import forcing_frequencies
+from shaftwise.machine.forcing import BEARING_FAULTS, forcing_frequencies
 
 # A line with less than this share of the strongest one's power, 120 dB down, is rounding.
 LEAST_SHARE = 1e-12
@@ -20,6 +21,10 @@ USUAL_HARMONICS = 5
 NAMED_SIDEBANDS = 2
 # A line is read to this share of the resolution.
 READING_ERROR = 0.25
+# The speed wanders by this share within a recording, however well its mean is known.
+SPEED_WANDER = 0.004
+# The log odds against a bearing's line, beside one that a sound machine has.
+RARE = 2.0
 
 
 @dataclass(frozen=True)
@@ -58,24 +63,36 @@ def sure_lines(hz: Floats, power: Floats, resolution_hz: float, averages: int) -
     return hz[places] + off * resolution_hz, (top * (1 - off**2) / np.sinc(off)) ** 2
 
 
-def line_name(hz: float, resolution_hz: float, machine: Machine, speed: Speed | None) -> str | None:
-    """The machine's line that most likely lies at `hz`: the simplest and sharpest of those within tolerance."""
-    fits, shaft_hz = [], speed.hz if speed else 0
+def line_name(
+    hz: float, lines_hz: Floats, resolution_hz: float, machine: Machine, speed: Speed | None
+) -> str | None:
+    """The machine's line that most likely lies at `hz`: the simplest and sharpest of those within tolerance.
+
+    A sideband needs its carrier among the spectrum's sure `lines_hz`, and a loosely fitting harmonic a lower one.
+    """
+    fits, shaft_hz, error_hz = [], speed.hz if speed else 0, READING_ERROR * resolution_hz
+    doubt_hz = shaft_hz * max(speed.tolerance, SPEED_WANDER) if speed else 0
     carriers = {source.order: source.name for source in forcing_frequencies(machine, "cage", "shaft")}
+    steps = [step for step in range(-NAMED_SIDEBANDS, NAMED_SIDEBANDS + 1) if step]
+
+    def stands(at: float, within: float) -> bool:
+        return bool((np.abs(lines_hz - at) <= within + 2 * error_hz).any())
+
     for source in forcing_frequencies(machine, *(() if speed else ("supply",))):
-        if (first := source.hz(shaft_hz)) <= 0:
-            continue
-        doubt = source.tolerance * first + abs(source.order) * shaft_hz * (speed.tolerance if speed else 0)
-        steps = range(-NAMED_SIDEBANDS, NAMED_SIDEBANDS + 1)
-        for step, order in [
-            (0, 0.0),
-            *((step, order) for order in source.sidebands for step in steps if step),
-        ]:
+        first = source.hz(shaft_hz)
+        for step, order in [(0, 0.0), *product(steps, source.sidebands)] if first > 0 else []:
             number = round((centre := hz - step * order * shaft_hz) / first)
-            reach = number * doubt + READING_ERROR * resolution_hz
-            known = 1 <= number <= NAMED_HARMONICS.get(source.kind, USUAL_HARMONICS)
-            if known and (miss := abs(centre - number * first)) <= reach:
-                sideband = f" {'+' if step > 0 else '−'} {abs(step)}× {carriers[order]}" if step else ""
-                unlikely = 2 * (miss / reach) ** 2 + math.log(reach * number**2) + 2 * abs(step)
-                fits.append((unlikely, f"{number}× {source.name}{sideband}"))
+            reach = number * (source.tolerance * first + abs(source.order) * doubt_hz) + error_hz
+            miss = abs(centre - number * first)
+            if not 1 <= number <= NAMED_HARMONICS.get(source.kind, USUAL_HARMONICS) or miss > reach:
+                continue
+            if step:
+                supported = stands(centre, abs(step) * order * (doubt_hz + source.tolerance * shaft_hz))
+            else:
+                exact = source.kind not in BEARING_FAULTS and miss <= SPEED_WANDER * hz + error_hz
+                supported = number == 1 or exact or any(stands(hz * k / number, 0) for k in range(1, number))
+            sideband = f" {'+' if step > 0 else '−'} {abs(step)}× {carriers[order]}" if step else ""
+            unlikely = 2 * (miss / reach) ** 2 + math.log(reach * number) + abs(step)
+            unlikely += RARE * (source.kind in BEARING_FAULTS or source.kind == "element_spin")
+            fits += [(unlikely, f"{number}× {source.name}{sideband}")] if supported else []
     return min(fits)[1] if fits else None

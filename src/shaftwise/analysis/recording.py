@@ -121,7 +121,8 @@ class Analysis:
             )
         steady = {each: _steadied(each, speed) if speed and speed.varies else each for each in shaken}
         speed = refined_speed(speed, [*steady.values()], self.machine)
-        speed = speed or refined_speed(self.assumed, shaken, self.machine)
+        if self.assumed and not speed:
+            speed = refined_speed(self.assumed, shaken, self.machine)
         return tuple(ChannelAnalysis(each, steady.get(each, each), self.machine, speed) for each in held)
 
     @property

@@ -177,7 +177,7 @@ class Spectrum(Shown):
                 at,
                 at / speed.hz if speed else None,
                 level,
-                line_name(at, self.resolution_hz, self.machine, speed),
+                line_name(at, hz, self.resolution_hz, self.machine, speed),
             )
             for level, at in sorted(zip(levels.tolist(), hz.tolist(), strict=True), reverse=True)[:count]
             if level

@@ -1,5 +1,6 @@
 """The machine file: what the user knows about the machine. Every part is optional."""
 
+import math
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -15,7 +16,7 @@ from shaftwise.core.units import Quantity
 from shaftwise.machine.catalogue import CATALOGUE, find_geometry
 
 # Far beyond any machine. Past these a value is a slip, which no later formula should have to survive.
-MIN_AMOUNT, MAX_RPM, MAX_COUNT = 1e-6, 1e7, 100_000
+MIN_AMOUNT, MAX_RPM, MAX_COUNT, MAX_DECADES = 1e-6, 1e7, 100_000, 12
 
 Amount = Annotated[float, Field(gt=0), Field(ge=MIN_AMOUNT, le=MAX_RPM)]
 Count = Annotated[int, Field(gt=0, le=MAX_COUNT)]
@@ -42,6 +43,12 @@ class Stage(Schema):
         if sum(given is not None for given in (self.teeth, self.pulleys_mm, self.ratio)) != 1:
             raise ValueError("give exactly one of teeth, pulleys_mm and ratio.")
         return self
+
+    @property
+    def speed_gain(self) -> float:
+        """Output over input speed."""
+        driving, driven = self.teeth or self.pulleys_mm or (1, self.ratio or 1)
+        return driving / driven
 
 
 class BearingOrders(Schema):
@@ -123,6 +130,8 @@ class Machine(Schema):
     def _consistent(self) -> Self:
         if self.rpm_range and self.rpm_range[0] >= self.rpm_range[1]:
             raise ValueError("rpm_range must be [lowest, highest].")
+        if sum(abs(math.log10(stage.speed_gain)) for stage in self.stages) > MAX_DECADES:
+            raise ValueError("the stages change the speed more than any drive does. Check their ratios.")
         parts: tuple[Any, ...] = (*self.bearings, *self.impellers)
         for part in parts:
             if part.shaft > len(self.stages) + 1:

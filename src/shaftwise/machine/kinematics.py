@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
 
 from shaftwise.machine.catalogue import find_geometry
-from shaftwise.machine.description import Bearing, Machine, Stage
+from shaftwise.machine.description import Bearing, Machine
 
 
 @dataclass(frozen=True)
@@ -34,17 +36,9 @@ class Mesh:
         return self.teeth[0] * self.shaft_orders[0]
 
 
-def _speed_gain(stage: Stage) -> float:
-    driving, driven = stage.teeth or stage.pulleys_mm or (1, stage.ratio or 1)
-    return driving / driven
-
-
 def shaft_orders(machine: Machine) -> tuple[float, ...]:
     """The speed of each shaft over that of shaft 1."""
-    orders = [1.0]
-    for stage in machine.stages:
-        orders.append(orders[-1] * _speed_gain(stage))
-    return tuple(orders)
+    return tuple(accumulate((stage.speed_gain for stage in machine.stages), mul, initial=1.0))
 
 
 def meshes(machine: Machine) -> tuple[Mesh, ...]:

@@ -35,9 +35,8 @@ SURE = float(np.log(1e4))
 LIKELY = float(np.log(1e3))
 # Whitening costs a faint family much of its odds, so these are enough to confirm one.
 CONFIRMED = float(np.log(30))
-# Modulation this deep, in a band this spiky, is plain to see in the waveform. Noise has a spikiness of 4.3.
+# Modulation this deep, in a spiky band, is plain to see in the waveform.
 DEEP = 0.3
-SPIKY = 6.0
 
 
 class Place(NamedTuple):
@@ -141,7 +140,7 @@ class EnvelopeLines:
 
     def near(self, hz: float, share: float, places: Sequence[Place], bands: Booleans | None = None) -> Match:
         """The `match` of a family that is as likely anywhere within that `share` of `hz`."""
-        candidates = self.candidates(hz * (1 - share), hz * (1 + share), places)
+        candidates = self.candidates(hz - hz * share, hz + hz * share, places)
         return self.match(candidates, np.ones(len(candidates)), places, bands)
 
     def candidates(self, low_hz: float, high_hz: float, places: Sequence[Place]) -> Floats:

@@ -21,6 +21,8 @@ MAX_LEVELS = 6
 PADDING = 2
 # The 95th percentile of the squared envelope is 4.3 times its median for noise, and less for a few tones.
 SPIKE_PERCENTILE = 95
+# From this ratio on, impacts are plain to see in the waveform.
+SPIKY = 6.0
 
 
 @dataclass(frozen=True)
@@ -50,9 +52,9 @@ class Envelopes:
 
     @property
     def deepest(self) -> int:
-        """The row of the band with the deepest sure line, among those that are not whitened."""
+        """The row of the unwhitened band with the deepest sure line. Tones beat deeply too, so spiky bands go first."""
         depths = (self.depths.values * (self.spectra.values >= SURE_LINE))[:, 3 * PADDING :].max(axis=1)
-        return int((depths * ~self.whitened).argmax())
+        return int(np.lexsort((depths, (depths > 0) & (self.spikiness >= SPIKY), ~self.whitened))[-1])
 
     @property
     def whitened(self) -> Booleans:

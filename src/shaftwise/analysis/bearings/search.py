@@ -11,13 +11,12 @@ from shaftwise.analysis.bearings.combs import (
     CONFIRMED,
     HARMONIC_CHANCES,
     HARMONICS,
-    SPIKY,
     SURE,
     EnvelopeLines,
     Match,
     Place,
 )
-from shaftwise.analysis.bearings.demodulation import demodulate
+from shaftwise.analysis.bearings.demodulation import SPIKY, demodulate
 from shaftwise.analysis.bearings.unexplained import interference
 from shaftwise.analysis.known_lines import clear_shaft_harmonics, electrical_lines, passing_lines, shaft_lines
 from shaftwise.analysis.speed import Speed

@@ -7,10 +7,10 @@ from shaftwise.analysis.bearings.combs import (
     DEEP,
     DEPTH_HARMONICS,
     HARMONICS,
-    SPIKY,
     EnvelopeLines,
     Match,
 )
+from shaftwise.analysis.bearings.demodulation import SPIKY
 from shaftwise.core.arrays import Booleans
 from shaftwise.dsp.lines import read_at
 

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy import fft
 
-from shaftwise.core.arrays import Complexes
 from shaftwise.core.caching import cached
 from shaftwise.core.errors import refusal
 from shaftwise.core.units import find_unit
@@ -52,7 +51,7 @@ class Supply:
         return complex(_in_si(channel) * (signal - signal.mean()) @ self._carrier(len(signal), channel.rate))
 
     @cached
-    def _carrier(self, samples: int, sample_rate: float) -> Complexes:
+    def _carrier(self, samples: int, sample_rate: float) -> np.ndarray:
         cycles = np.asarray(self.cycles(np.arange(samples) / sample_rate))
         return np.exp(-2j * np.pi * cycles) * hann(samples) * (4 / samples)
 
