@@ -24,7 +24,7 @@ def test_an_average_keeps_its_own_shaft_and_the_mesh(rise, keyed):
         return np.cos(2 * np.pi * 57 * turns) + 0.5 * np.sin(2 * np.pi * 3 * turns)
 
     turns = 24.7 * (TIME + rise * TIME**2)
-    values = of_wheel(turns * 23 / 57) + np.sin(2 * np.pi * 2 * turns) + 0.2 * NOISE
+    values = of_wheel(turns * 23 / 57) + np.sin(2 * np.pi * turns) + 0.2 * NOISE
     channels = (Channel("x", values, RATE, "g"), tachometer(turns))[: 1 + keyed]
     recording = Recording(
         channels, rpm=None if keyed else 1500, machine=Machine(stages=[{"teeth": [23, 57]}])

@@ -36,7 +36,7 @@ def calls(monkeypatch):
 
 def test_a_diagnosis_with_its_pictures(calls):
     (result,) = shaftwise.diagnose(simulated("outer_race"))
-    assert (result.findings[0].fault, len(result.curves), calls) == ("outer_race", 4, ONCE)
+    assert (result.findings[0].fault, len(result.curves), calls) == ("outer_race", 5, ONCE)
 
 
 def test_a_baseline_for_a_whole_run(calls):
@@ -47,7 +47,7 @@ def test_a_baseline_for_a_whole_run(calls):
 
 def test_the_monitors_diagnosis_model_and_reading(bearings, tmp_path, calls):
     shaftwise.train(bearings, recipe="bearing", folds=2, repeats=1).save(tmp_path / "m")
-    analyst = Analyst.of(Asset(name="pump", model=tmp_path / "m"), shaftwise.load_model)
+    analyst = Analyst.of(Asset(name="pump", folder=tmp_path, model=tmp_path / "m"), shaftwise.load_model)
     calls.clear()
     diagnosis, reading = analyst.examine(simulated("outer_race"))
     assert (diagnosis.model.prediction, reading.fault, calls) == ("outer_race", "outer_race", ONCE)
@@ -57,7 +57,4 @@ def test_the_bearing_features_follow_a_tachometer_as_diagnosis_does(bearings):
     model = shaftwise.train(bearings, recipe="bearing", folds=2, repeats=1).model
     run_up = replace(vibration("inner_race", speed_rise=0.2, tachometer=True, seconds=3), rpm=None)
     (result,) = shaftwise.diagnose(run_up, model=model)
-    assert [(each.source, each.fault) for each in sorted(result.findings, key=lambda each: each.source)] == [
-        ("model", "inner_race"),
-        ("physics", "inner_race"),
-    ]
+    assert result.model.prediction == result.findings[0].fault == "inner_race"

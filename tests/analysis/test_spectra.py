@@ -144,7 +144,7 @@ def test_a_long_recording_is_averaged_whole_and_says_where_it_is_not(monkeypatch
 def test_a_clipped_signal_can_be_seen_with_its_notice_and_names_stay_text():
     clipped = Channel("<b>x</b>", sines((24.7, 1)).channels[0].read().clip(-1, 1), RATE, "g")
     found = copy.deepcopy(shaftwise.spectrum(Recording((clipped,))))
-    for shown in (found._repr_html_(), str(found.plot().layout.title)):
+    for shown in (found._repr_html_(), found.plot().layout.title.subtitle.text):
         assert "clipped" in shown
         assert "<b>x" not in shown
     assert "24.70 Hz" in repr(found)

@@ -8,6 +8,7 @@ import pytest
 
 import shaftwise
 from shaftwise.features.extract import extract
+from shaftwise.machine import catalogue
 from shaftwise.prognosis.reading import take_reading
 from shaftwise.simulate import vibration
 
@@ -26,10 +27,15 @@ CASES = {
 }
 
 
+def stored_plan():
+    return shaftwise.load_model(FOLDER / "bearing-evidence.model").card.plan
+
+
 def numbers(fault):
     recording = replace(vibration(fault, machine=MACHINE, **{"seconds": 2, **CASES[fault]}), rpm=1800)
-    plan = shaftwise.load_model(FOLDER / "bearing-evidence.model").card.plan
-    return extract(recording, plan).features.mean().to_dict() | dict(take_reading(recording).indicators)
+    return extract(recording, stored_plan()).features.mean().to_dict() | dict(
+        take_reading(recording).indicators
+    )
 
 
 @pytest.mark.parametrize("fault", CASES)
@@ -38,13 +44,10 @@ def test_the_numbers_are_those_of_the_release(fault):
 
 
 def test_a_change_to_the_catalogue_changes_nothing(monkeypatch):
-    from shaftwise.machine import catalogue, forcing
-
+    recording = replace(vibration("outer_race", seconds=1), machine=shaftwise.Machine().with_bearing("6205"))
+    before = extract(recording, stored_plan()).features
     monkeypatch.setitem(catalogue.CATALOGUE, "6205", catalogue.Geometry(10, 7.5, 38.5, "another maker"))
-    for listing in (forcing.bearing_groups, forcing.forcing_frequencies):
-        listing.cache_clear()
-    try:
-        assert numbers("cage") == pytest.approx(RELEASED["cage"], rel=1e-3, abs=1e-4)
-    finally:
-        for listing in (forcing.bearing_groups, forcing.forcing_frequencies):
-            listing.cache_clear()
+    # Under another spelling, since the frequencies of a machine are kept.
+    changed = replace(recording, machine=shaftwise.Machine().with_bearing("6205-2Z"))
+    assert shaftwise.frequencies(changed.machine, rpm=60)["hz"][1] > 4
+    assert extract(changed, stored_plan()).features.equals(before)

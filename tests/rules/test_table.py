@@ -77,7 +77,7 @@ JOLT, ECCENTRIC = (
 def test_rivals_are_settled(all_found, kept):
     outcome = settled(together(all_found))
     assert outcome.findings == together(kept).findings
-    assert [each.check for each in outcome.not_checked] == ["eccentricity"] * (JOLT in all_found)
+    assert [each.check for each in outcome.not_checked] == ["eccentricity"] * (all_found[-1] is JOLT)
 
 
 def test_no_layer_under_the_command_names_a_flag():

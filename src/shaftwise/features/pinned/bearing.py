@@ -1,17 +1,18 @@
 """Version 1 of the feature set `bearing`, with the catalogue and the naming rule that it was released with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import ClassVar
 
 import numpy as np
 
 from shaftwise.analysis.bearings.reach import shortfall, top_order
 from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
+from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.speed import Speed
 from shaftwise.analysis.speed_search import refined_speed
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError
-from shaftwise.features.context import Columns, Context, FeatureSet
+from shaftwise.features.context import Columns, Context, FeatureSet, as_columns
 from shaftwise.features.needs import Need
 from shaftwise.machine import Bearing
 from shaftwise.machine.catalogue import basic_number
@@ -36,7 +37,7 @@ CATALOGUE = {
 
 
 class BearingEvidence1(FeatureSet):
-    """As the present version, but at the stated speed, and with a column `named`, which is 1 for a named fault."""
+    """The columns of `evidence`, at the stated speed as each window and channel refines it."""
 
     any_rate: ClassVar[bool] = True
 
@@ -45,8 +46,13 @@ class BearingEvidence1(FeatureSet):
         return "stated_speed", "bearing"
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
-        values = np.sqrt([_evidence(window, context) for window in windows]).reshape(len(windows), -1)
-        return dict(zip((f"{fault}_{name}" for fault in FAULTS for name in MEASURES), values.T, strict=True))
+        bearings = tuple(map(_as_released, context.machine.bearings))
+        machine, rows = context.machine.model_copy(update={"bearings": bearings}), []
+        stated = Speed(context.shaft_hz or 0.0, SPEED_TOLERANCE, "stated")
+        for channel in (Channel(context.channel, window, context.sample_rate) for window in windows):
+            analysis = ChannelAnalysis(channel, channel, machine, refined_speed(stated, [channel], machine))
+            rows.append(evidence(analysis, stated.hz, top_order))
+        return as_columns(rows)
 
 
 def _as_released(bearing: Bearing) -> Bearing:
@@ -54,33 +60,31 @@ def _as_released(bearing: Bearing) -> Bearing:
     return bearing.model_copy(update=dict(zip(SIZES, sizes, strict=True))) if sizes else bearing
 
 
-def _evidence(window: Floats, context: Context) -> Floats:
-    """`[faults, measures]`."""
-    machine = context.machine.model_copy(
-        update={"bearings": tuple(map(_as_released, context.machine.bearings))}
-    )
-    channel, values = (
-        Channel(context.channel, window, context.sample_rate),
-        np.zeros((len(FAULTS), len(MEASURES))),
-    )
-    stated = Speed(context.shaft_hz or 0.0, SPEED_TOLERANCE, "stated")
-    groups = [group for group in bearing_groups(machine) if group.faults]
-    if lack := next(filter(None, (shortfall(group, channel, stated.hz) for group in groups)), None):
-        raise NotAssessableError(lack)
-    if not np.ptp(window):
-        return values
-    speed = refined_speed(stated, [channel], machine) or stated
-    for group in groups:
-        search = EnvelopeSearch(channel, machine, speed, group.shaft_order, top_order(group))
-        named = set(_named(search, group))
-        for fault in group.faults:
-            each, row = (
-                search.family(fault, search.without_interference(*group.faults)[1]),
-                FAULTS.index(fault.kind),
-            )
-            found = each.match.log_odds, each.whitened, each.main, each.match.depth, each.bursts - 1
-            values[row] = np.maximum(values[row], (*found, fault.kind in named))
-    return values
+def evidence(
+    channel: ChannelAnalysis, shaft_hz: float, reach: Callable[[BearingGroup], float]
+) -> dict[str, float]:
+    """For each fault, the most that any bearing of the machine shows. Each column is 0 for no evidence.
+
+    `odds`, `whitened` and `harmonics` are log odds of the whole family, of it in the whitened bands, and of its
+    harmonics alone. `named` is 1 for a fault that is sure and no ghost of a stronger one. All are square roots, so that
+    the step from none to faint counts beside that from strong to overwhelming. The channel must be fit for `shaft_hz`,
+    and `reach` gives the top order of a group's search.
+    """
+    values = {fault: np.zeros(len(MEASURES)) for fault in FAULTS}
+    for group in (group for group in bearing_groups(channel.machine) if group.faults):
+        if lack := shortfall(group, channel.steady, shaft_hz):
+            raise NotAssessableError(lack)
+        if np.ptp(channel.steady.read()):
+            search = channel.envelope_search(group.shaft_order, reach(group))
+            named, lines = set(_named(search, group)), search.without_interference(*group.faults)[1]
+            for each in (search.family(fault, lines) for fault in group.faults):
+                found = each.match.log_odds, each.whitened, each.main, each.match.depth, each.bursts - 1
+                values[each.fault.kind] = np.maximum(
+                    values[each.fault.kind], (*found, each.fault.kind in named)
+                )
+    return {
+        f"{fault}_{name}": values[fault][at] ** 0.5 for fault in FAULTS for at, name in enumerate(MEASURES)
+    }
 
 
 def _named(search: EnvelopeSearch, group: BearingGroup) -> Iterator[str]:
