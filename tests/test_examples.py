@@ -3,16 +3,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-NOTEBOOK = Path(__file__).parents[1] / "examples/compare_your_own.ipynb"
+EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
-def test_the_notebook_runs_and_ranks_six_methods(tmp_path):
-    cells = [
-        "".join(cell["source"])
-        for cell in json.loads(NOTEBOOK.read_text())["cells"]
-        if cell["cell_type"] == "code"
-    ]
-    script = "\n".join([*cells, "print(len(comparison.results))"])
-    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    assert output.splitlines()[-1] == "6"
+def printed(name, folder, expression):
+    """The value of `expression` after the notebook has run in `folder`."""
+    cells = json.loads((EXAMPLES / name).read_text(encoding="utf-8"))["cells"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    script = "\n".join([*code, f"print(ascii({expression}))"])
+    return subprocess.check_output([sys.executable, "-c", script], cwd=folder, text=True).splitlines()[-1]
+
+
+def test_the_comparison_ranks_six_methods(tmp_path):
+    assert printed("compare_your_own.ipynb", tmp_path, "len(comparison.results)") == "6"
     assert (tmp_path / "comparison.html").exists()
+
+
+def test_the_eye_and_the_rules_see_what_the_text_says(tmp_path):
+    seen = "(round(speed.rpm / 5), 'inner_race' in envelope.peaks()[0].name, result.findings[0].fault)"
+    assert printed("diagnose_by_eye.ipynb", tmp_path, seen) == "(352, True, 'inner_race')"

@@ -37,11 +37,14 @@ def test_an_average_keeps_its_own_shaft_and_the_mesh(rise, keyed):
     assert "shaft 2 (57 teeth)" in repr(found)
 
 
-def test_an_average_needs_its_shaft_and_its_angle():
-    noise = Recording.from_array(NOISE, RATE, rpm=1500)
-    for options, words in ({"shaft": 2}, "no shaft 2"), ({}, "tachometer"), ({"end": 0.1}, "too short"):
+def test_an_average_needs_its_shaft_and_says_where_its_angle_is_unsure():
+    recording = Recording.from_array(np.sin(2 * np.pi * 17 * 25 * TIME) + NOISE, RATE, rpm=1500)
+    found = shaftwise.synchronous_average(recording)
+    np.testing.assert_allclose(found.values, np.sin(17 * np.radians(found.angles_deg)), atol=0.4)
+    assert "unless the speed is exact" in found.notices[0]
+    for options, words in ({"shaft": 2}, "no shaft 2"), ({"end": 0.1}, "too short"):
         with pytest.raises(ShaftwiseError, match=words):
-            shaftwise.synchronous_average(noise, **options)
+            shaftwise.synchronous_average(recording, **options)
 
 
 def test_the_course_of_a_wide_run_up_is_measured():

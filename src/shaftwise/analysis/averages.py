@@ -36,6 +36,8 @@ class SynchronousAverage(Shown):
         The means over the even and over the odd revolutions. Half their difference is the noise that is left.
     revolutions
         How many were averaged.
+    sure_angle
+        False if the angle rests on a speed that may be so far off that the average is smeared.
     """
 
     channel: str
@@ -43,6 +45,7 @@ class SynchronousAverage(Shown):
     shaft: Shaft
     halves: Floats
     revolutions: int
+    sure_angle: bool
     notices: tuple[str, ...] = ()
 
     @property
@@ -89,9 +92,7 @@ def synchronous_average(
         if order * shaft_hz < channel.rate / 2 and height >= TRACKABLE:
             bands += [(hz, share * shaft_hz) for share in TRACKING_WIDTHS]
             orders += [order] * len(TRACKING_WIDTHS)
-    if not bands and speed.tolerance * shaft_hz * channel.seconds > SURE_TURNS:
-        text = "No {line} of {shaft} was found. Check the speed and the teeth, or record a tachometer."
-        raise refusal("no_angle", text, line="mesh line" if shaft.teeth else "line", shaft=str(shaft))
+    sure = bool(bands) or speed.tolerance * shaft_hz * channel.seconds <= SURE_TURNS
     followed = zip(follow_lines(signal, channel.rate, bands) if bands else (), orders, strict=True)
     courses = [(when, np.maximum.accumulate(cycles) / order) for (when, cycles, _), order in followed]
     angles = (np.interp(times, *course) for course in [*courses, (times[[0, -1]], shaft_hz * times[[0, -1]])])
@@ -100,4 +101,4 @@ def synchronous_average(
     even = resample_to_angle(signal, turns, samples_per_turn=samples)
     rows = even[: len(even) // samples * samples].reshape(-1, samples)
     halves = np.array([rows[::2].mean(axis=0), rows[1::2].mean(axis=0)])
-    return SynchronousAverage(channel.name, channel.unit, shaft, halves, len(rows))
+    return SynchronousAverage(channel.name, channel.unit, shaft, halves, len(rows), sure)

@@ -20,6 +20,8 @@ STYLES = {
 
 
 class FailOn(StrEnum):
+    """The verdicts on which the command can be told to fail."""
+
     not_assessable = "not_assessable"
     inconclusive = "inconclusive"
     fault = "fault"

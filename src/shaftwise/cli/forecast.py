@@ -71,6 +71,7 @@ def forecast(
 
 
 def print_forecasts(results: "Forecasts") -> None:
+    """A table of the forecasts, each specimen's reason, and the best indicators."""
     dated = results.histories[0].dated
     columns: dict[str, list[object]] = {
         "Specimen": [result.specimen for result in results],

@@ -24,6 +24,7 @@ def _cells(errors: "Errors") -> tuple[str | None, ...]:
 
 
 def print_ranking(ranking: Sequence["Rank"]) -> None:
+    """A table of the best few indicators."""
     terminal.print_table(
         ("Best indicators", "Monotonicity", "Trendability", "Prognosability"),
         [
@@ -34,6 +35,7 @@ def print_ranking(ranking: Sequence["Rank"]) -> None:
 
 
 def print_life_training(training: "LifeTraining") -> None:
+    """A life model's scores, what it rests on, and its warnings."""
     held = training.validation
     terminal.say(
         f"Recipe {training.recipe}, estimator {training.estimator}: {held.groups} groups by {held.held_out},"
@@ -52,6 +54,7 @@ def print_life_training(training: "LifeTraining") -> None:
 
 
 def print_life_comparison(comparison: "LifeComparison") -> None:
+    """A table of life models, best first, beside the baselines."""
     best = comparison.ranked[0]
     terminal.say(f"On an unseen {best.validation.held_out}, by {best.measure}", "bold")
     rows = [

@@ -28,6 +28,7 @@ def monitor(
 
 
 def show_simulated_plant(folder: Path) -> None:
+    """Run the monitor on a simulated plant, and serve its page."""
     _require_extra()
     from shaftwise.monitor.simulated import FAILING, NOTE, record_days, write_plant
 

@@ -42,20 +42,24 @@ def plain(value: object, style: str = "") -> Text:
 
 
 def say(line: object = "", style: str = "") -> None:
+    """Print a line of plain text, in one of Rich's styles."""
     Console().print(plain(line, style), soft_wrap=True)
 
 
 def complain(message: str, kind: str = "Error") -> None:
+    """Print an error, or a message of another `kind`, to standard error."""
     Console(stderr=True).print(
         plain(f"{kind}: {message}", "red" if kind == "Error" else "yellow"), soft_wrap=True
     )
 
 
 def print_json(record: Mapping[str, Any]) -> None:
+    """Print a record as one line of JSON."""
     print(with_flags(json.dumps(record, allow_nan=False)), flush=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print rows under a header. None shows as a dash."""
     table = Table(box=None, pad_edge=False)
     for name in header:
         table.add_column(plain(name), overflow="fold")
@@ -70,6 +74,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 
 def progress(results: Iterator[Any], total: int, description: str) -> Iterator[Any]:
+    """The `total` results as they come, with a bar on standard error if that is a terminal."""
     if not sys.stderr.isatty():
         yield from results
         return
@@ -83,11 +88,13 @@ def progress(results: Iterator[Any], total: int, description: str) -> Iterator[A
 
 
 def exit_for_failures(failed: int, total: int) -> None:
+    """End with the status for `failed` of `total` inputs, if any failed."""
     if failed:
         raise typer.Exit(NOTHING_DONE if failed == total else SOME_FAILED)
 
 
 def report_failures(failures: Iterable[Any], as_json: bool) -> None:
+    """Print each failure as an error and, with `as_json`, as a line of JSON too."""
     for failure in failures:
         if as_json:
             print_json(failure.to_json())

@@ -51,6 +51,7 @@ def train(
 
 
 def print_training(training: "Training | LifeTraining") -> None:
+    """A model's scores, settings, warnings and notices."""
     from shaftwise.learning.scores import LabelScores, SeverityScores
     from shaftwise.training.life_results import LifeTraining
 

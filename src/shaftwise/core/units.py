@@ -23,6 +23,8 @@ INCH = 0.0254
 
 @dataclass(frozen=True)
 class Unit:
+    """A unit, of which one is `in_si` of its quantity's SI unit."""
+
     symbol: str
     quantity: Quantity
     in_si: float
@@ -76,6 +78,7 @@ def same_unit(one: str | None, other: str | None) -> bool:
 
 
 def parse_quantity(name: str) -> Quantity:
+    """The quantity of that name in any letter case, or an error that offers the near spelling."""
     return look_up(QUANTITIES, name.strip().casefold(), "quantity")
 
 

@@ -11,6 +11,7 @@ BUTTERWORTH_ORDER = 4
 
 
 def require_below_nyquist(hz: float, sample_rate: float) -> None:
+    """Refuse a frequency in Hz that the sample rate in Hz cannot hold."""
     if not hz < sample_rate / 2:
         raise NotAssessableError(
             f"A filter at {hz:g} Hz needs a sample rate above {2 * hz:g} Hz, not {sample_rate:g} Hz."

@@ -23,9 +23,11 @@ class BearingEvidence(AnalysisFeatures):
 
     @property
     def needs(self) -> tuple[Need, ...]:
+        """The speed from any source, and the geometry."""
         return "speed", "bearing"
 
     def of_channel(self, channel: ChannelAnalysis) -> dict[str, float]:
+        """The evidence in one window of a channel."""
         return evidence(
             channel, channel.known_speed.hz, lambda group: shared_orders(group, channel.machine)[1]
         )

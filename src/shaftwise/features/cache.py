@@ -75,6 +75,7 @@ class FeatureCache:
         return cls(Path(folder).absolute(), limit_bytes) if limit_bytes > 0 else None
 
     def get(self, key: str) -> Rows | None:
+        """The rows under a `cache_key`, if they are there and whole."""
         path = self.folder / f"{key}{SUFFIX}"
         # The archive's checksums tell a damaged entry, in any of many ways.
         with suppress(Exception), path.open("rb") as file, np.load(file, allow_pickle=False) as entry:
@@ -85,6 +86,7 @@ class FeatureCache:
         return None
 
     def put(self, key: str, rows: Rows) -> None:
+        """Keep rows under a `cache_key`."""
         values = rows.features.to_numpy(np.float64)
         if values.nbytes > self.limit_bytes:
             return

@@ -20,7 +20,19 @@ Columns = Mapping[str, Floats]
 
 @dataclass(frozen=True)
 class Context:
-    """What is stated of the channel that the windows come from. What is not known is None."""
+    """What is stated of the channel that a feature function's windows come from. What is not known is None.
+
+    Attributes
+    ----------
+    sample_rate
+        Of the windows, in Hz.
+    unit, quantity, channel
+        Those of the signal, and its name.
+    shaft_hz
+        The speed of shaft 1, in revolutions a second.
+    machine
+        What is known of the machine.
+    """
 
     sample_rate: float
     unit: str | None = None
@@ -50,6 +62,7 @@ class FeatureSet(Schema):
 
     @property
     def depends_on_gain(self) -> bool:
+        """Whether a column changes with the signal's scale, so that all recordings must be in one unit."""
         return False
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
@@ -90,4 +103,5 @@ LEAST_SHARE = 1e-12
 
 
 def log_share(part: Floats, whole: Floats) -> Floats:
+    """log10 of the share that `part` has of `whole`, and no less than that of LEAST_SHARE."""
     return np.log10(np.maximum(ratio(part, whole), LEAST_SHARE))

@@ -23,6 +23,7 @@ class ChannelChoice(Schema):
     each_channel: bool = False
 
     def usable(self, recording: Recording) -> list[Channel]:
+        """The recording's channels that the recipe takes."""
         wanted = self.quantities
         channels = [
             each
@@ -43,6 +44,7 @@ class ChannelChoice(Schema):
         return channels
 
     def is_preferred_signal(self, channel: Channel | Slot) -> bool:
+        """Whether it is of a quantity that the recipe prefers."""
         return channel.quantity in self.prefer_quantities and _is_signal(channel)
 
 

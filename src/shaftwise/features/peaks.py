@@ -29,6 +29,7 @@ class SpectrumLevel(FeatureSet):
 
     @property
     def depends_on_gain(self) -> bool:
+        """The area does."""
         return True
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
@@ -49,10 +50,12 @@ class ShaftHarmonics(FeatureSet):
 
     @property
     def needs(self) -> tuple[Need, ...]:
+        """The speed."""
         return ("speed",)
 
     @property
     def depends_on_gain(self) -> bool:
+        """The amplitudes do."""
         return True
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
@@ -92,10 +95,12 @@ class BandPeaks(FeatureSet):
 
     @property
     def needs(self) -> tuple[Need, ...]:
+        """The speed, for bands in orders."""
         return ("speed",) if self.unit == "orders" else ()
 
     @property
     def depends_on_gain(self) -> bool:
+        """The levels do."""
         return True
 
     def edges_hz(self, context: Context) -> Floats:

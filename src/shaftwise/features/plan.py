@@ -56,6 +56,8 @@ class Extraction(ChannelChoice):
 
 
 class RatedSlot(Slot):
+    """A slot with the rate in Hz at which its features are computed."""
+
     sample_rate: PositiveFloat
 
 

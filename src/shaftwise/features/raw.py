@@ -13,6 +13,7 @@ class RawSamples(FeatureSet):
 
     @property
     def depends_on_gain(self) -> bool:
+        """The samples do."""
         return True
 
     def __call__(self, windows: Floats, context: Context) -> Columns:

@@ -66,4 +66,5 @@ class FeatureChoice(Schema):
 
 
 def function_name(function: FeatureFunction) -> str:
+    """The name under which a model stores a user's feature function."""
     return str(getattr(function, "__name__", type(function).__name__)).strip("<>")

@@ -1,13 +1,13 @@
 """Statistics of a batch of windows, by name. Work that several of them share is done once."""
 
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
 from typing import Annotated, NamedTuple
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from shaftwise.core.arrays import Floats
+from shaftwise.core.caching import cached
 from shaftwise.core.errors import suggestion
 from shaftwise.dsp.batches import as_rows
 from shaftwise.features.context import Columns, Context, FeatureSet, ratio
@@ -33,7 +33,8 @@ class Moments:
         self.peak = np.maximum(self.greatest, -self.least)
         self.skewness, self.kurtosis = ratio(third, self.variance**1.5), ratio(fourth, self.variance**2)
 
-    @cached_property
+    @property
+    @cached
     def _values(self) -> Floats:
         return (
             as_rows(self._given - self._given.mean(axis=-1, keepdims=True))
@@ -41,11 +42,14 @@ class Moments:
             else self._given
         )
 
-    @cached_property
+    @property
+    @cached
     def entropies(self) -> Floats:
+        """The entropies of each window."""
         return self._kernels.entropies(self._values)
 
-    @cached_property
+    @property
+    @cached
     def percentiles(self) -> dict[int, Floats]:
         """With straight lines between the ranks, as NumPy's."""
         wanted = {percent for name in self._names for percent in PERCENTS.get(name, ())}
@@ -61,6 +65,8 @@ class Moments:
 
 
 class Statistic(NamedTuple):
+    """How a statistic is computed, and whether it changes with the signal's scale."""
+
     of: Callable[[Moments], Floats]
     depends_on_gain: bool
 
@@ -108,11 +114,13 @@ StatisticNames = Annotated[tuple[Annotated[str, AfterValidator(_known)], ...], F
 def statistics_of(
     values: Floats, names: Collection[str], prefix: str = "", *, remove_mean: bool = False
 ) -> dict[str, Floats]:
+    """The named statistics of each window, as columns."""
     moments = Moments(values, names, remove_mean)
     return {prefix + name: STATISTICS[name].of(moments) for name in names}
 
 
 def any_depends_on_gain(names: Iterable[str]) -> bool:
+    """Whether any of the named statistics changes with the signal's scale."""
     return any(STATISTICS[name].depends_on_gain for name in names)
 
 
@@ -124,6 +132,7 @@ class TimeStatistics(FeatureSet):
 
     @property
     def depends_on_gain(self) -> bool:
+        """Whether any chosen statistic does."""
         return any_depends_on_gain(self.statistics)
 
     def __call__(self, windows: Floats, context: Context) -> Columns:

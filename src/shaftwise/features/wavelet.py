@@ -21,6 +21,7 @@ class WaveletStatistics(FeatureSet):
 
     @property
     def depends_on_gain(self) -> bool:
+        """Whether any chosen statistic does."""
         return any_depends_on_gain(self.statistics)
 
     def __call__(self, windows: Floats, context: Context) -> Columns:

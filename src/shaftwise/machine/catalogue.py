@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Geometry:
+    """A bearing's rolling elements, and where the figures come from."""
+
     elements: int
     element_diameter_mm: float
     pitch_diameter_mm: float

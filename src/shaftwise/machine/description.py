@@ -26,6 +26,8 @@ Direction = Literal["radial", "axial"]
 
 
 class Motor(Schema):
+    """What drives shaft 1. `poles` counts poles, and not their pairs."""
+
     kind: Annotated[Literal["induction", "synchronous", "brushless", "dc"] | None, AnyCase] = None
     supply_hz: Amount | None = None
     poles: Annotated[int, Field(gt=0, le=MAX_COUNT, multiple_of=2)] | None = None
@@ -61,6 +63,8 @@ class BearingOrders(Schema):
 
 
 class Bearing(Schema):
+    """A rolling bearing on shaft number `shaft`, known by its geometry, its designation or its fault orders."""
+
     name: Text | None = None
     shaft: Count = 1
     elements: Annotated[int, Field(ge=3, le=MAX_COUNT)] | None = None
@@ -86,6 +90,8 @@ class Bearing(Schema):
 
 
 class Impeller(Schema):
+    """A fan or pump wheel on shaft number `shaft`."""
+
     shaft: Count = 1
     blades: Count
 
@@ -111,11 +117,31 @@ class Sensor(Schema):
 
 
 class Iso20816(Schema):
+    """The machine's class in ISO 20816-3: group 1 is large, and group 2 of medium size."""
+
     group: Literal[1, 2] | None = None
     support: Annotated[Literal["rigid", "flexible"] | None, AnyCase] = None
 
 
 class Machine(Schema):
+    """What is known of a machine. `docs/inputs.md` has every key, and `read_machine` reads them from a file.
+
+    Attributes
+    ----------
+    rpm, rpm_range
+        The usual speed of shaft 1, or the lowest and the highest, in revolutions a minute.
+    motor
+        Its `kind`, `supply_hz` and `poles`.
+    stages
+        The gear pairs, belts or ratios, from shaft 1 on.
+    bearings, impellers
+        The rolling bearings and the bladed wheels, each on a numbered shaft.
+    channels
+        What each channel measures, by its name.
+    iso20816
+        The machine's class, for its vibration zones.
+    """
+
     name: str | None = None
     rpm: Annotated[float, Field(ge=0, le=MAX_RPM)] | None = None
     rpm_range: tuple[Amount, Amount] | None = None

@@ -33,6 +33,7 @@ class Mesh:
 
     @property
     def order(self) -> float:
+        """The rate at which teeth meet, in orders of shaft 1."""
         return self.teeth[0] * self.shaft_orders[0]
 
 

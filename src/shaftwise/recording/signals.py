@@ -76,7 +76,21 @@ class Gap:
 
 @dataclass(frozen=True, eq=False)
 class Channel:
-    """What is not known is None. A known unit tells the quantity, unless one is given."""
+    """One sensor's signal. What is not known is None.
+
+    Attributes
+    ----------
+    samples
+        An array, or an object that fetches them from their file. Use `read()`.
+    sample_rate
+        In Hz.
+    unit
+        Of the samples, such as `g`, `mm/s` or `A`.
+    quantity
+        Such as `acceleration`, `current` or `tachometer`. A known unit tells it, unless it is given.
+    gaps
+        The breaks in time.
+    """
 
     name: str
     samples: Samples = field(repr=False)
@@ -103,6 +117,7 @@ class Channel:
 
     @property
     def seconds(self) -> float:
+        """The length in seconds."""
         return len(self) / self.rate
 
     def read(self, start: int = 0, stop: int | None = None) -> Floats:
@@ -110,9 +125,11 @@ class Channel:
         return np.asarray(self.samples[start:stop], dtype=np.float64)
 
     def blocks(self, size: int = BLOCK_SAMPLES) -> Iterator[Floats]:
+        """All the samples, `size` at a time."""
         return (self.read(start, start + size) for start in range(0, len(self), size))
 
     def part(self, start: int, stop: int | None) -> Self:
+        """The channel from sample `start` up to `stop`. Nothing is read."""
         kept = range(len(self))[start:stop]
         gaps = [Gap(gap.index - kept.start, gap.seconds) for gap in self.gaps if gap.index in kept[1:]]
         return replace(self, samples=_Part(self.samples, kept), gaps=tuple(gaps))
@@ -123,6 +140,7 @@ class Channel:
         return self if unchanged else replace(self, samples=_Scaled(self.samples, offset, scale))
 
     def in_unit(self, unit: str | None) -> Self:
+        """The channel converted to another unit of the same quantity."""
         return replace(self.scaled(conversion_factor(self.unit, unit)), unit=unit)
 
 
@@ -130,8 +148,15 @@ class Channel:
 class Recording:
     """Channels that start together. They may differ in rate and length.
 
-    `rpm` is the speed of shaft 1 as the user or the file states it; the machine file's stays in `machine`.
-    `notices` tell the user what was overridden, skipped or repaired in reading.
+    Attributes
+    ----------
+    name
+        That of its file, for messages.
+    rpm
+        The speed of shaft 1 in revolutions a minute, as the user or the file states it. The machine file's stays in
+        `machine`.
+    notices
+        What was overridden, skipped or repaired in reading.
     """
 
     channels: tuple[Channel, ...]
@@ -163,8 +188,25 @@ class Recording:
     ) -> Self:
         """A recording of one signal, or of a 2-D array whose longer axis is time.
 
-        The values are taken as they are: the machine's channel scaling is for files, and is not applied.
+        Parameters
+        ----------
+        values
+            They are taken as they are: the machine's channel scaling is for files, and is not applied.
+        sample_rate
+            In Hz.
+        channels
+            The name of each. By default `ch1`, `ch2` and so on.
+        unit, quantity
+            What the values are in, such as `g`, and what they measure where the unit does not tell.
+        rpm
+            The speed of shaft 1, in revolutions a minute.
+        machine
+            What is known of the machine.
+        name
+            For messages and reports.
 
+        Examples
+        --------
         >>> Recording.from_array(np.zeros(8000), 4000, unit="g").seconds
         2.0
         """
@@ -199,6 +241,7 @@ class Recording:
 
     @property
     def seconds(self) -> float:
+        """The length of the longest channel, in seconds."""
         return max(channel.seconds for channel in self.channels)
 
     @property
@@ -218,4 +261,5 @@ class Recording:
         return replace(self, channels=tuple(parts))
 
     def noting(self, *notices: str) -> Self:
+        """The recording with these notices too."""
         return replace(self, notices=(*self.notices, *notices))

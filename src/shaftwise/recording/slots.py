@@ -16,6 +16,7 @@ class Slot(Schema):
     unit: str | None = None
 
     def takes(self, channel: Channel) -> bool:
+        """Whether the channel's quantity allows it to stand for this one."""
         if self.quantity is None:
             return channel.quantity not in ("speed", "tachometer")
         return channel.quantity in (None, self.quantity)

@@ -13,6 +13,7 @@ DETAILED = 100
 
 
 def write_diagnoses(results: Sequence[Diagnosis | Failure], file: ReportFile) -> None:
+    """The page of one diagnosis, or of a route."""
     ranked = sorted(
         (result for result in results if isinstance(result, Diagnosis)),
         key=lambda result: result.urgency,

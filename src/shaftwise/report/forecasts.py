@@ -25,6 +25,7 @@ LEGEND = {"orientation": "h", "y": -0.28}
 
 
 def write_forecasts(results: Forecasts, file: ReportFile) -> None:
+    """The page of the forecasts, with each specimen's trend."""
     specimens = [_specimen(history, results.settings) for history in results.histories]
     file.write(
         "forecasts.html",
@@ -36,11 +37,13 @@ def write_forecasts(results: Forecasts, file: ReportFile) -> None:
 
 
 def line(name: str, x: Floats, y: Floats, colour: str = INK, dash: str = "solid", **more: Any) -> Figure:
+    """A Plotly trace of one line."""
     style = {"color": colour, "dash": dash, "width": 1.5}
     return {"name": name, "x": packed(x), "y": packed(y), "mode": "lines", "line": style} | more
 
 
 def fan(x: Floats, low: Floats, median: Floats, high: Floats) -> list[Figure]:
+    """The Plotly traces of a median and its interval."""
     band = line("80 % interval", np.r_[x, x[::-1]], np.r_[low, high[::-1]], FAN, fill="toself", fillcolor=FAN)
     return [band, line("forecast", x, median, dash="dash")]
 

@@ -16,6 +16,7 @@ SHOWN_POINTS = 3000
 
 
 def write_life_models(result: LifeTraining | LifeComparison, file: ReportFile) -> None:
+    """The page of a life model, or of a comparison of them."""
     comparison = result if isinstance(result, LifeComparison) else LifeComparison((result,), ())
     file.write(
         "life.html",

@@ -9,6 +9,7 @@ from shaftwise.workflows.compare import Comparison
 
 
 def write_learning(result: Training | Comparison, file: ReportFile) -> None:
+    """The page of a model of labels or severity, or of a comparison of them."""
     if isinstance(result, Training):
         file.write(
             "training.html",

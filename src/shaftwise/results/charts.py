@@ -19,6 +19,8 @@ class Trace:
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    """Traces on common axes. A label holds its axis's unit."""
+
     title: str
     x_label: str
     y_label: str

@@ -119,6 +119,8 @@ class Marks:
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """A waveform or a spectrum to draw, with `marks` at places on its x axis. A label holds its axis's unit."""
+
     title: str
     x_label: str
     y_label: str
@@ -129,9 +131,29 @@ class Curve:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """`reasons` say why a verdict is `inconclusive` or `not_assessable`. `model` is None without a model.
+    """What is said of one recording, or of one row of a feature table.
 
-    `obstacles` are those of the reasons that no model can overrule.
+    Attributes
+    ----------
+    file, row, asset, point
+        Where it came from. `row` counts a manifest's or table's data rows from 1.
+    verdict
+        `fault`, `no_fault_found`, `inconclusive` or `not_assessable`.
+    findings
+        The faults, surest first.
+    reasons, obstacles
+        Why it is `inconclusive` or `not_assessable`, each a sentence with a `code` and `facts`; and those of the
+        reasons that no model can overrule.
+    checked, not_checked
+        The faults that could have been found, and the others with their reasons.
+    notices
+        What was overridden, assumed or left out.
+    measures
+        Named numbers, such as `rpm` and `velocity_mm_s`.
+    model
+        The model's answer, or None without a model.
+    curves
+        The pictures for a report.
     """
 
     file: str
@@ -158,6 +180,7 @@ class Diagnosis:
 
     @property
     def measures_text(self) -> str:
+        """The measures on one line."""
         shown = {
             name: value if isinstance(value, str) else f"{value:.4g}" for name, value in self.measures.items()
         }
@@ -165,6 +188,7 @@ class Diagnosis:
 
     @property
     def skipped_by_reason(self) -> dict[str, list[str]]:
+        """The checks that did not run, under their reasons."""
         skipped: dict[str, list[str]] = {}
         for check in self.not_checked:
             skipped.setdefault(check.reason, []).append(check.check)
@@ -178,6 +202,7 @@ class Diagnosis:
         return VERDICTS.index(self.verdict), max(grades, default=-1), confidence
 
     def to_json(self) -> dict[str, Any]:
+        """The diagnosis as values that `json.dumps` takes."""
         return {
             "file": self.file,
             "row": self.row,
@@ -206,4 +231,5 @@ class Failure:
     error: str
 
     def to_json(self) -> dict[str, Any]:
+        """The failure as values that `json.dumps` takes."""
         return {"file": self.file, "error": self.error} | ({} if self.row is None else {"row": self.row})

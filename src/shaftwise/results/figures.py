@@ -20,10 +20,12 @@ PALETTE = ("#e69f00", "#009e73", "#9467bd", "#8c564b", "#56b4e9", "#cc79a7", "#7
 
 
 def text(value: object) -> str:
+    """A value as text in which Plotly reads no HTML."""
     return html.escape(str(value), quote=False)
 
 
 def packed(values: Floats) -> dict[str, str]:
+    """An array in Plotly's binary form, which is a quarter as long as its JSON."""
     return {"dtype": "f4", "bdata": base64.b64encode(values.astype("<f4").tobytes()).decode()}
 
 
@@ -36,6 +38,8 @@ def figure(
     y: Figure | None = None,
     **layout: Any,
 ) -> Figure:
+    """The traces in the common frame. `x` and `y` add to the axes, and `layout` to the rest."""
+
     def axis(label: str, extra: Figure | None) -> Figure:
         return {
             "title": {"text": text(label), "standoff": 8},
@@ -138,6 +142,7 @@ def _trace(series: Trace, colour: str) -> Figure:
 
 
 def chart_figure(chart: Chart) -> Figure:
+    """A chart's figure. Bars lie on their side, so that their names can be read."""
     traces = [
         _trace(series, colour)
         for series, colour in zip(chart.series, cycle((INK, *PALETTE, FOUND, "#17becf")))

@@ -8,7 +8,7 @@ import numpy as np
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.gear_indicators import SIDEBANDS, GearIndicators, gear_indicators
 from shaftwise.analysis.recording import Analysis
-from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.errors import NotAssessableError, refusal
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION_OR_SOUND
 from shaftwise.machine.kinematics import Shaft, shafts
@@ -71,11 +71,11 @@ def _check_shaft(analysis: Analysis, baseline: Analysis | None, shaft: Shaft) ->
 
 
 def _check_channel(channel: ChannelAnalysis, baseline: Analysis | None, shaft: Shaft) -> Outcome:
-    now, before = gear_indicators(channel.average(shaft)), None
+    now, before = _indicators(channel, shaft), None
     outcome = Outcome(checked=FAULTS[:1], measures=_measures(now, f"shaft{shaft.number}_"))
     try:
         if baseline:
-            before = gear_indicators(baseline.channel(channel.name).average(shaft))
+            before = _indicators(baseline.channel(channel.name), shaft)
             outcome += Outcome(
                 checked=FAULTS[1:], measures=((f"shaft{shaft.number}_na4", now.na4([before])),)
             )
@@ -86,6 +86,13 @@ def _check_channel(channel: ChannelAnalysis, baseline: Analysis | None, shaft: S
     whole = channel.average(shaft).curve()
     picture = replace(whole, title=f"{whole.title}, without the regular mesh", y=now.difference)
     return outcome + Outcome(curves=(picture,)) if outcome.findings or outcome.suspicions else outcome
+
+
+def _indicators(channel: ChannelAnalysis, shaft: Shaft) -> GearIndicators:
+    if not (average := channel.average(shaft)).sure_angle:
+        text = "No mesh line of {shaft} was found. Check the speed and the teeth, or record a tachometer."
+        raise refusal("no_angle", text, shaft=str(shaft))
+    return gear_indicators(average)
 
 
 def _measures(indicators: GearIndicators, prefix: str = "") -> tuple[tuple[str, float], ...]:

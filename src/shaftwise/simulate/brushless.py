@@ -32,10 +32,16 @@ def brushless(
     specimen: int = 0,
     seed: int = 0,
 ) -> Recording:
-    """A simulated recording of current, in A, and speed, in rpm.
+    """A brushless motor's simulated current, in A, and speed, in rpm.
 
-    `severity` runs from 0 (faint) to 1. `specimen` picks the motor, its load and its sensors, and `seed`
-    the noise.
+    Parameters
+    ----------
+    condition, severity
+        One of `BRUSHLESS_CONDITIONS`, and its size, from 0 (faint) to 1.
+    rpm, seconds, sample_rate
+        The speed in revolutions a minute, the length, and the rate in Hz.
+    specimen, seed
+        The first picks the motor, its load and its sensors, and the second the noise.
     """
     parts = sorted(part.strip().casefold() for part in condition.split("+"))
     damage = look_up(BRUSHLESS_CONDITIONS, "+".join(parts), "brushless condition")

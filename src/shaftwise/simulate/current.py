@@ -45,11 +45,21 @@ def current(
     tachometer: bool = False,
     voltages: bool = False,
 ) -> Recording:
-    """A simulated recording of an induction motor, its first bearing and its first gear pair.
+    """The simulated phase currents, in A, of the `machine`'s induction motor, first bearing and first gear pair.
 
-    `fault` may be compound; `severity` runs from 0 (faint) to 1. `specimen` picks the healthy sidebands,
-    the supply's quality and the sensors, and `seed` the noise. `speed_rise` is the share by which a drive
-    raises frequency and speed from start to end. `current_unbalance` is that of shorted turns.
+    Parameters
+    ----------
+    fault, severity
+        One of `CURRENT_FAULTS`, or several joined by `+`; and its size, from 0 (faint) to 1. `current_unbalance` is
+        that of shorted turns.
+    rpm, seconds, sample_rate
+        The speed in revolutions a minute, the length, and the rate in Hz.
+    specimen, seed
+        The first picks the healthy sidebands, the supply's quality and the sensors, and the second the noise.
+    speed_rise
+        The share by which a drive raises frequency and speed from start to end.
+    tachometer, voltages
+        Add such channels.
     """
     damage = damage_of(fault, severity, CURRENT_FAULTS, machine)
     supply_hz, pairs, rpm = _operating_point(machine, rpm)

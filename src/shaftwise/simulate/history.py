@@ -14,6 +14,8 @@ SHORTEST_LIFE = 4
 
 
 class WearStage(NamedTuple):
+    """One visit in a simulated life."""
+
     condition: str
     severity: float
 

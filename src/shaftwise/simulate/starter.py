@@ -42,10 +42,17 @@ def cranking(
     specimen: int = 0,
     seed: int = 0,
 ) -> Recording:
-    """A simulated recording of cranks of about 1 s with idle gaps between them: eight, by default.
+    """A starter's simulated current, in A, over cranks of about 1 s with idle gaps between them: eight, by default.
 
-    `rpm` is the pinion's. `specimen` picks the motor, its engine and its sensor; `seed` picks the noise,
-    and each crank's length, speed and point of engagement.
+    Parameters
+    ----------
+    condition
+        One of `STARTER_CONDITIONS`.
+    rpm, seconds, sample_rate
+        The speed in revolutions a minute, the length, and the rate in Hz. The speed is the pinion's.
+    specimen, seed
+        The first picks the motor, its engine and its sensor; the second the noise, and each crank's length, speed and
+        point of engagement.
     """
     lost = look_up(_LOST, condition.strip().casefold(), "starter condition")
     rpm = DEFAULT_RPM if rpm is None else rpm

@@ -19,6 +19,7 @@ class Structure:
 
     @classmethod
     def of(cls, motion: Motion, random: np.random.Generator) -> "Structure":
+        """A simulated housing, with resonances of its own."""
         hz = fft.rfftfreq(len(motion.times), 1 / motion.sample_rate)
         top = min(0.4 * motion.sample_rate, 8000)
         ringing = np.zeros(len(hz), dtype=np.complex128)

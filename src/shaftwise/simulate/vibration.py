@@ -43,12 +43,24 @@ def vibration(
     inverter: bool = False,
     intermittent: bool = False,
 ) -> Recording:
-    """A simulated recording of the machine's first bearing, its first gear pair or its rotor.
+    """A simulated acceleration, in m/s², of the `machine`'s first bearing, its first gear pair or its rotor.
 
-    `fault` may be compound, as `imbalance+outer_race`; `severity` runs from 0 (faint) to 1. `specimen` picks
-    the resonances, slip, gain and healthy levels, and `seed` the noise. `speed_rise` is the share by which
-    the speed grows from start to end. `knocks` adds chance impacts, and `inverter` a drive's lines.
-    An `intermittent` bearing fault strikes only in bursts.
+    Parameters
+    ----------
+    fault, severity
+        One of `VIBRATION_FAULTS`, or several, as `imbalance+outer_race`; and its size, from 0 (faint) to 1.
+    rpm, seconds, sample_rate
+        The speed in revolutions a minute, the length, and the rate in Hz.
+    specimen, seed
+        The first picks the resonances, slip, gain and healthy levels, and the second the noise.
+    speed_rise
+        The share by which the speed grows from start to end.
+    tachometer, axial
+        Add such a channel.
+    knocks, inverter
+        Add that many chance impacts, and a drive's lines.
+    intermittent
+        A bearing fault strikes only in bursts.
     """
     damage = damage_of(fault, severity, VIBRATION_FAULTS, machine)
     rpm = (machine.rpm or DEFAULT_RPM) if rpm is None else rpm

@@ -22,6 +22,7 @@ from shaftwise.workflows.opening import Opened, ReadOptions, Source
 
 # The narrowest band that has an envelope worth a spectrum, in bins.
 LEAST_BAND_BINS = 8
+UNSURE_ANGLE = "No line of this shaft could be followed, so the average is smeared unless the speed is exact."
 
 
 def spectrum(
@@ -185,9 +186,8 @@ def synchronous_average(
             f"There is no shaft {shaft}: the machine has {len(known)}, counted from 1. Give the [[stages]] that"
             " drive the others in a machine file, with `machine=`."
         )
-    return replace(
-        opened.stretch.channel(chosen.name).average(known[shaft - 1]), notices=opened.notices(chosen)
-    )
+    found = opened.stretch.channel(chosen.name).average(known[shaft - 1])
+    return replace(found, notices=opened.notices(chosen) + (() if found.sure_angle else (UNSURE_ANGLE,)))
 
 
 def speed(recording: Source, **options: Unpack[ReadOptions]) -> Speed:

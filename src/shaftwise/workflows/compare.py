@@ -52,10 +52,12 @@ class Comparison:
         return "worse" if interval and interval[0] > 0 else "within noise"
 
     def to_json(self) -> list[dict[str, Any]]:
+        """Each result, with its standing, as values that `json.dumps` takes."""
         return [result.to_json() | {"standing": self.standing(result)} for result in self.results]
 
     @property
     def conclusion(self) -> str:
+        """Which method is best, and how sure that is, in words."""
         best, others = self.ranked[0], self.ranked[1:]
         close = sum(self.standing(result) != "worse" for result in others)
         text = f"{best.recipe} with {best.estimator} scores best on an unseen {best.validation.held_out}."
@@ -79,6 +81,7 @@ class Comparison:
 
     @property
     def failures(self) -> tuple[Failure, ...]:
+        """The inputs that any method could not use."""
         return tuple(dict.fromkeys(failure for result in self.results for failure in result.failures))
 
     @property
@@ -116,6 +119,7 @@ class Comparison:
         return pd.DataFrame(map(row, self.ranked))
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
+        """Write every method's fold and prediction for each row to the CSV file at `path`."""
         frames = [
             result.predictions.assign(recipe=result.recipe, estimator=result.estimator)
             for result in self.results
@@ -132,11 +136,24 @@ def compare(
     test: Any = None,
     **options: Unpack[StudyOptions],
 ) -> Comparison | LifeComparison:
-    """Run each recipe with each estimator. The arguments are those of `train`.
+    """Run each recipe with each estimator, on the same folds.
 
-    A recipe that is named runs all the estimators that it lists, unless `estimators` are given. With none
-    named, each built-in recipe that suits the data runs its own estimator; given `estimators`, only the
-    default recipe runs. The user's `features` make one more recipe.
+    Parameters
+    ----------
+    recipes
+        Each runs all the estimators that it lists, unless `estimators` are given. With none, each built-in recipe
+        that suits the data runs its own estimator; given `estimators`, only the default recipe runs.
+    estimators
+        Names, or scikit-learn estimators.
+    features
+        Your own feature functions, which make one more recipe.
+    data, test, **options
+        As for `train`.
+
+    Returns
+    -------
+    Comparison or LifeComparison
+        With the `results`, `ranked` best first, and each one's `standing`.
     """
     protocol = StudyProtocol.taken_from(options)
     if protocol.target == "life":

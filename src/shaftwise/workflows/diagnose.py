@@ -33,6 +33,8 @@ Result = Diagnosis | Failure
 
 
 class DiagnoseOptions(Options, total=False):
+    """The keywords of `diagnose`."""
+
     model: Model | str | PathLike[str] | None
     bearing: str | int | None
     baseline: Recording | str | PathLike[str] | None
@@ -41,12 +43,38 @@ class DiagnoseOptions(Options, total=False):
 
 
 def diagnose(inputs: Any, **options: Unpack[DiagnoseOptions]) -> list[Result]:
-    """A result for each recording or table row, in input order. An input that cannot be read gives a `Failure`.
+    """Say what is wrong in each recording, or each row of a feature table.
 
-    `inputs` are recordings, files, folders, manifests or feature tables. The physical checks always run, and
-    a `model` adds its answer. `bearing` is a designation, which takes the place of the machine file's
-    bearings. `baseline` is a healthy recording of the same machine. `healthy` is the model's label of sound parts,
-    where it was trained without one. `curves=False` leaves out the pictures.
+    Parameters
+    ----------
+    inputs
+        One or several: `Recording`s, DataFrames, or paths of recordings, folders, manifests and feature tables.
+    bearing
+        A designation, such as `6205`, which takes the place of the machine file's bearings.
+    baseline
+        A healthy recording of the same machine, within 10 % of the same speed, or its path.
+    model
+        A `Model` or its path. The rules always run, and it adds its answer.
+    healthy
+        The model's label of sound parts, where it was trained without one.
+    curves
+        False leaves out the pictures, which only a report needs.
+    **options
+        `sample_rate` in Hz, `channels`, `unit`, `quantity`, `sheet`, `rpm` and `machine`, as for `read`.
+        `segments="auto"` keeps only the stretches in which the machine runs. `jobs` is the number of threads, and
+        `scheduler` the address of a Dask scheduler to use in their place.
+
+    Returns
+    -------
+    list
+        A `Diagnosis` for each, in input order, or a `Failure` for an input that cannot be read.
+
+    Examples
+    --------
+    >>> from shaftwise.simulate import vibration
+    >>> [result] = diagnose(vibration("inner_race", seconds=1))
+    >>> result.verdict, result.findings[0].fault
+    ('fault', 'inner_race')
     """
     return list(diagnoses(inputs, **options))
 
@@ -103,6 +131,8 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
 
 @dataclass(frozen=True)
 class Diagnoser:
+    """The settings of one run of `diagnose`, which threads and a cluster's workers share."""
+
     model: Model | None = None
     bearing: str | int | None = None
     baseline: Recording | Path | None = None
@@ -117,6 +147,7 @@ class Diagnoser:
 
     @property
     def by_segments(self) -> bool:
+        """Whether only running stretches count, by request or as in the model's training."""
         plan = self.model and self.model.card.plan
         return self.segments or bool(plan and plan.segments)
 
@@ -158,6 +189,7 @@ class Diagnoser:
         return replace(result, curves=(*result.curves, waveform(shown))) if self.curves else result
 
     def of_table(self, table: FeatureTable) -> Iterator[Result]:
+        """The model's result for each row of a feature table."""
         try:
             if (model := self.table_model) is None:
                 raise ShaftwiseError(

@@ -33,10 +33,22 @@ CHECKED_ROWS = 64
 
 
 def export(model: Model | LifeModel | str | PathLike[str], path: str | PathLike[str]) -> dict[str, Any]:
-    """Write the file, and give its metadata.
+    """Write a model of labels as one ONNX file.
 
-    The input is float64 `[rows, features]`, since float32 would round away a column with a large offset. The
-    output is float64 `[rows, labels]`, and NaN for a row that `diagnose` would not assess.
+    Its input is float64 `[rows, features]`, since float32 would round away a column with a large offset. Its output
+    is float64 `[rows, labels]`, and NaN for a row that `diagnose` would not assess.
+
+    Parameters
+    ----------
+    model
+        A `Model`, or its path.
+    path
+        The file to write.
+
+    Returns
+    -------
+    dict
+        The file's metadata, with the order of the `features` and the `labels`.
     """
     name = "The model" if isinstance(model, Model | LifeModel) else str(model)
     check_outputs([Path(path)], [] if isinstance(model, Model | LifeModel) else [Path(model)])

@@ -18,6 +18,19 @@ def feature_table(
     features: Sequence[FeatureFunction] = (),
     **options: Unpack[Options],
 ) -> Tabulated:
-    """A row of features for each window of the inputs. See `train` for `recipe` and `features`."""
+    """A row of features for each window of the inputs.
+
+    Parameters
+    ----------
+    inputs, **options
+        As for `diagnose`.
+    recipe, features
+        As for `train`.
+
+    Returns
+    -------
+    Tabulated
+        Its `table` has the `features` and what is known `about` each row; `failures` are the inputs left out.
+    """
     stated, batch = settle(options)
     return tabulate(collect(inputs, stated), chosen_recipe(recipe, features, options), features, batch)

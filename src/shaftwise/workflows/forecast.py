@@ -51,6 +51,7 @@ class Forecasts(Sequence[Forecast]):
 
     @property
     def failure_heading(self) -> str:
+        """The title of the column with the probability of failure."""
         horizon = self.settings.horizon
         return (
             "Fails within"
@@ -75,11 +76,31 @@ def forecast(
     every: bool = False,
     **options: Unpack[Options],
 ) -> Forecasts:
-    """A forecast for each specimen at its last time or, with `every`, at each time.
+    """Say of each specimen whether it is degrading, since when, and how long it has left.
 
-    `history` is a manifest or a table of indicators, with a `time` column. `model` gives the life, or the
-    present severity. `limit` is a value of `indicator`. `horizon` is in the unit of the times: for dates,
-    seconds or a text such as `30d`. `transitions` is a square table of probabilities per recording.
+    Parameters
+    ----------
+    history
+        A manifest or a table of indicators, with a `time` column, as a path or a DataFrame.
+    model
+        A model of the life or of the present severity, or its path.
+    indicator
+        The indicator or column to follow alone.
+    limit
+        The value that ends life, in the unit of `indicator`, which is by default the RMS.
+    horizon
+        The span for the probability of failure, in the unit of the times. For dates: seconds, or a text such as `30d`.
+    transitions
+        A square table of the probabilities between severity states, per recording.
+    every
+        Answer at each time, and not only at the last.
+    **options
+        As for `diagnose`, to read the recordings.
+
+    Returns
+    -------
+    Forecasts
+        A sequence of `Forecast`s, whose lives are in the unit of the times, or in seconds for dates.
     """
     stated, batch = settle(options)
     limit = None if limit is None else checked("limit", limit, float)

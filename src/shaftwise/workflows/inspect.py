@@ -58,6 +58,8 @@ class Missing:
 
 @dataclass(frozen=True)
 class RecordingSummary:
+    """What was understood of a recording, and what is `missing`."""
+
     file: str
     channels: tuple[ChannelSummary, ...]
     rpm: float | None
@@ -65,6 +67,7 @@ class RecordingSummary:
     notices: tuple[str, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """The summary as values that `json.dumps` takes."""
         return {"file": self.file, "kind": "recording"} | asdict(self)
 
 
@@ -84,6 +87,7 @@ class TableSummary:
     notices: tuple[str, ...]
 
     def to_json(self) -> dict[str, Any]:
+        """The summary as values that `json.dumps` takes."""
         return asdict(self)
 
 
@@ -204,7 +208,20 @@ def _files(given: str) -> list[str | Failure]:
 def inspect(
     files: str | PathLike[str] | Iterable[str | PathLike[str]], **options: Unpack[Options]
 ) -> list[Summary]:
-    """One summary for each file, in order. A folder stands for its manifest, or else for its recordings."""
+    """Say what is understood of each file, and what is missing.
+
+    Parameters
+    ----------
+    files
+        One path or several. A folder stands for its manifest, or else for its recordings.
+    **options
+        As for `diagnose`.
+
+    Returns
+    -------
+    list
+        A summary of each recording or table, or a `Failure`, in order.
+    """
     stated, batch = settle(options)
     given = (
         files

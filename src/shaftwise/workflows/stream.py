@@ -111,8 +111,21 @@ def _loaded(model: Model | str | PathLike[str]) -> Model:
 
 
 class Stream:
-    """Diagnoses each stretch of `seconds`, as `diagnose` would a recording of it. `row` counts the stretches.
+    """Diagnoses each stretch of a live signal, as `diagnose` would a recording of it. `row` counts the stretches.
 
+    Parameters
+    ----------
+    sample_rate
+        In Hz.
+    seconds
+        The length of a stretch.
+    model, baseline
+        As for `diagnose`. The baseline is a `Recording`.
+    **options
+        `channels` names the columns of a chunk. `unit`, `quantity`, `rpm` and `machine` are as for `read`.
+
+    Examples
+    --------
     >>> from shaftwise.simulate import vibration
     >>> simulated = vibration("outer_race", seconds=2)
     >>> stream = Stream(25600, seconds=1, unit="m/s2", rpm=1780, machine=simulated.machine)
@@ -146,9 +159,18 @@ class Stream:
 
 
 class FeatureStream:
-    """The rows that `feature_table` gives for the whole signal, by a recipe or for a model.
+    """The rows that `feature_table` gives for the whole signal, as their windows fill.
 
     The index is each window's start in seconds. A window with an unusable signal gives a row of NaN.
+
+    Parameters
+    ----------
+    sample_rate
+        In Hz.
+    recipe, model
+        One of the two, whose features are computed. By default, the recipe `auto`.
+    **options
+        As for `Stream`.
     """
 
     def __init__(

@@ -28,11 +28,39 @@ def train(
     test: Any = None,
     **options: Unpack[StudyOptions],
 ) -> Training | LifeTraining:
-    """Train on manifests, label folders or feature tables, given as paths or DataFrames.
+    """Score a method on specimens that it has not seen, then fit it to all the data.
 
-    `features` are functions `(windows, context) -> {name: values}`. They join the features of a `recipe`
-    that is named, and else take the place of the default's. `estimator` is a name or any scikit-learn
-    estimator. `test` is more data, which only the finished model sees. `target="life"` learns from histories.
+    Parameters
+    ----------
+    data
+        Manifests, label folders or feature tables, as paths or DataFrames.
+    recipe
+        A built-in one's name, a path or a `Recipe`. By default, `auto`.
+    features
+        Functions `(windows, context) -> {name: values}`, where `windows` is `[windows, samples]`. They join the
+        features of a `recipe` that is named, and else take the place of the default's.
+    estimator
+        A name or any scikit-learn estimator, in place of the recipe's.
+    test
+        More data, which only the finished model sees.
+    target
+        `label`, `severity`, or `life`, which is learned from histories and capped at `max_life`, in their unit of time.
+    healthy
+        The label of sound parts, if it is no usual word.
+    hold_out, folds, repeats, seed
+        The column whose values are held out in place of specimens, the number of folds, the splits to average, and
+        what decides them.
+    reject
+        The share of answers, the most uncertain, to call `inconclusive`.
+    false_alarms
+        The share of healthy recordings that a model of healthy data alone may fail.
+    **options
+        As for `diagnose`, to read the recordings.
+
+    Returns
+    -------
+    Training or LifeTraining
+        With the `model`, its `validation` and `warnings`, and `save(path)`.
     """
     protocol = StudyProtocol.taken_from(options)
     if protocol.target == "life":
@@ -53,6 +81,7 @@ def trained(
     *,
     whole: bool = True,
 ) -> Training:
+    """One method on prepared data, or the recipe that it prefers if that wins. Without `whole`, only its scores."""
     name, batch = prepared.recipe.name, source.batch
     as_the_recipe_says = estimator is None and not prepared.functions and protocol.target == "label"
     preferred = _preferred(source, prepared) if as_the_recipe_says else None

@@ -43,6 +43,7 @@ class BearingEvidence1(FeatureSet):
 
     @property
     def needs(self) -> tuple[Need, ...]:
+        """A stated speed or a speed channel, and the geometry."""
         return "stated_speed", "bearing"
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
