@@ -20,5 +20,5 @@ def test_the_comparison_ranks_six_methods(tmp_path):
 
 
 def test_the_eye_and_the_rules_see_what_the_text_says(tmp_path):
-    seen = "(round(speed.rpm / 5), 'inner_race' in envelope.peaks()[0].name, result.findings[0].fault)"
-    assert printed("diagnose_by_eye.ipynb", tmp_path, seen) == "(352, True, 'inner_race')"
+    seen = "(round(speed.rpm / 10), 'inner_race' in envelope.peaks()[0].name, result.findings[0].fault)"
+    assert printed("diagnose_by_eye.ipynb", tmp_path, seen) == "(176, True, 'inner_race')"

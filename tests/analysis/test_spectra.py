@@ -113,6 +113,8 @@ def test_an_order_is_one_line_in_a_run_up(tachometer):
     assert found.band_rms(17, 17.6) == pytest.approx(0.5, rel=0.01)
     plain = shaftwise.spectrum(recording)
     assert plain.values[plain.hz > 100].max() < 0.2
+    assert plain.peaks(1)[0].order == pytest.approx(1, abs=0.04)
+    assert any(abs(peak.order - 17.3) < 0.7 for peak in plain.peaks())
     assert "order_spectrum" in plain.notices[0]
 
 

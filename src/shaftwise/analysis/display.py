@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # Enough to zoom in on sidebands, and few enough to keep a notebook small. The peaks are always kept.
 PLOT_POINTS = 40_000
 PLOT_HEIGHT = 420
+SHOWN_SHARE = 0.05
 
 
 class Shown:
@@ -47,6 +48,10 @@ class Shown:
         x, y = thin(curve.x, curve.y, points=PLOT_POINTS)
         figure = Figure(curve_figure(replace(curve, x=x, y=y), np.asarray))
         figure.update_layout(template="plotly_white", height=PLOT_HEIGHT)
+        if curve.marks:
+            # It opens on the part that holds something. A double click shows all.
+            last = max(x[y >= SHOWN_SHARE * y.max()].max(), *(max(each.positions) for each in curve.marks))
+            figure.update_xaxes(range=[0, min(1.2 * last, x[-1])])
         if self.notices:
             subtitle = html.escape(" ".join(self.notices), quote=False)
             figure.update_layout(title_subtitle_text=subtitle, margin_t=70)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 from scipy.signal import find_peaks
 
 from shaftwise.analysis.speed import Speed
@@ -15,10 +16,12 @@ from shaftwise.machine.forcing import BEARING_FAULTS, forcing_frequencies
 
 # A line with less than this share of the strongest one's power, 120 dB down, is rounding.
 LEAST_SHARE = 1e-12
+# A hump must stand about 20 dB over the median of this many bins.
+HUMP_BINS, SURE_HUMP = 20 * FLOOR_BINS, 100.0
 # The harmonics that a peak may be taken for. More would explain any line by chance.
 NAMED_HARMONICS = {"shaft": 12, "supply": 12, "cage": 3, "element_spin": 1, "pole_pass": 2}
 USUAL_HARMONICS = 5
-NAMED_SIDEBANDS = 2
+NAMED_SIDEBANDS = {"mesh": 6, "inner_race": 2, "rolling_element": 2}
 # A line is read to this share of the resolution.
 READING_ERROR = 0.25
 # The speed wanders by this share within a recording, however well its mean is known.
@@ -56,7 +59,10 @@ def sure_lines(hz: Floats, power: Floats, resolution_hz: float, averages: int) -
     heights = prominence(power, width=FLOOR_BINS, averages=averages)
     # The first bin holds the window's leakage of any drift.
     places = find_peaks(power[1:], height=LEAST_SHARE * power.max())[0] + 1
-    places = places[heights[places] >= SURE_LINE]
+    # A line that the speed smears raises its own floor, so the top of a hump is held against a wider one.
+    tops = places[power[places] >= maximum_filter1d(power, 2 * FLOOR_BINS)[places]]
+    humps = tops[prominence(power, width=HUMP_BINS, averages=averages)[tops] >= SURE_HUMP]
+    places = np.union1d(places[heights[places] >= SURE_LINE], humps)
     before, top, after = np.sqrt([power[places - 1], power[places], power[places + 1]])
     # Both follow from the Hann window's kernel, sinc(x) / (1 - x²).
     off = (2 * (after - before) / (before + 2 * top + after)).clip(-0.5, 0.5)
@@ -73,26 +79,26 @@ def line_name(
     fits, shaft_hz, error_hz = [], speed.hz if speed else 0, READING_ERROR * resolution_hz
     doubt_hz = shaft_hz * max(speed.tolerance, SPEED_WANDER) if speed else 0
     carriers = {source.order: source.name for source in forcing_frequencies(machine, "cage", "shaft")}
-    steps = [step for step in range(-NAMED_SIDEBANDS, NAMED_SIDEBANDS + 1) if step]
 
     def stands(at: float, within: float) -> bool:
         return bool((np.abs(lines_hz - at) <= within + 2 * error_hz).any())
 
     for source in forcing_frequencies(machine, *(() if speed else ("supply",))):
-        first = source.hz(shaft_hz)
+        first, most = source.hz(shaft_hz), NAMED_SIDEBANDS.get(source.kind, 0)
+        steps = [*range(-most, 0), *range(1, most + 1)]
         for step, order in [(0, 0.0), *product(steps, source.sidebands)] if first > 0 else []:
             number = round((centre := hz - step * order * shaft_hz) / first)
             reach = number * (source.tolerance * first + abs(source.order) * doubt_hz) + error_hz
             miss = abs(centre - number * first)
             if not 1 <= number <= NAMED_HARMONICS.get(source.kind, USUAL_HARMONICS) or miss > reach:
                 continue
-            if step:
-                supported = stands(centre, abs(step) * order * (doubt_hz + source.tolerance * shaft_hz))
-            else:
-                exact = source.kind not in BEARING_FAULTS and miss <= SPEED_WANDER * hz + error_hz
-                supported = number == 1 or exact or any(stands(hz * k / number, 0) for k in range(1, number))
+            # The spacing of sidebands is as unsure as the speed and the slip.
+            error = abs(step) * order * (doubt_hz + source.tolerance * shaft_hz)
+            exact = source.kind not in BEARING_FAULTS and miss <= SPEED_WANDER * hz + error_hz
+            lower = (stands(centre * k / number, error) for k in range(1, number))
+            supported = (not step or stands(centre, error)) and (number == 1 or exact or any(lower))
             sideband = f" {'+' if step > 0 else '−'} {abs(step)}× {carriers[order]}" if step else ""
-            unlikely = 2 * (miss / reach) ** 2 + math.log(reach * number) + abs(step)
+            unlikely = 2 * (miss / reach) ** 2 + math.log(reach * number) + math.log1p(abs(step))
             unlikely += RARE * (source.kind in BEARING_FAULTS or source.kind == "element_spin")
             fits += [(unlikely, f"{number}× {source.name}{sideband}")] if supported else []
     return min(fits)[1] if fits else None

@@ -201,7 +201,8 @@ class Spectrum(Shown):
     @property
     def _label(self) -> str:
         if self.scaling == "psd":
-            return f"PSD (({self.unit or 'unit'})²/Hz)"
+            unit = self.unit or "unit"
+            return f"PSD ({unit if unit.isalpha() else f'({unit})'}²/Hz)"
         return {"rms": "RMS", "peak": "Peak"}[self.scaling] + (f" ({self.unit})" if self.unit else "")
 
     def _facts(self) -> dict[str, str]:

@@ -61,7 +61,7 @@ def _shaftwise(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run the command with these `arguments`, or else the program's own. A user's mistake is one line, and no traceback."""
+    """Run the command with these `arguments`, or else the program's own. A mistake gives one line, and no traceback."""
     # A terminal that cannot show m/s² gets a question mark, not a crash.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
