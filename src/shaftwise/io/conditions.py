@@ -50,8 +50,7 @@ def condition(label: str, healthy: Collection[str] = ()) -> str:
 
 def healthy_labels(typed: object) -> tuple[str, ...]:
     """The labels of the option `healthy`, which from Python may be one or several, and numbers."""
-    several = isinstance(typed, Iterable) and not isinstance(typed, str)
-    given = typed if several and isinstance(typed, Iterable) else [typed]
+    given = typed if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]
     return tuple(str(label).strip() for label in given if label is not None)
 
 

@@ -90,3 +90,6 @@ class FeatureTable:
         if wanted not in known:
             raise ShaftwiseError(f"{self.name} has no column '{name}'. {suggestion(wanted, known)}")
         return self.about[known[wanted]]
+
+
+Item = Entry | FeatureTable

@@ -51,9 +51,8 @@ def read_feature_table(table: Table, feature_names: Collection[str] = ()) -> Fea
     numeric = [
         at for at, column in others.items() if column.kind == "number" and not column.key.startswith(META)
     ]
-    if twice := [
-        name for name, count in Counter(column.name for column in others.values()).items() if count > 1
-    ]:
+    uses = Counter(column.name for column in others.values())
+    if twice := [name for name, count in uses.items() if count > 1]:
         raise ShaftwiseError(f"{table.name} has two columns named '{twice[0]}'. Remove or rename one.")
     body = table.load(numeric)
     if not len(body.cells[0]):
@@ -65,11 +64,8 @@ def read_feature_table(table: Table, feature_names: Collection[str] = ()) -> Fea
     features = {}
     for at in numeric:
         name = others[at].name
-        if (
-            body.cells[at].null_count == len(body.cells[at])
-            and fold(name) not in spelled
-            and not table.origin
-        ):
+        empty = body.cells[at].null_count == len(body.cells[at])
+        if empty and fold(name) not in spelled and not table.origin:
             notices.append(f"Column '{name}' is empty, and was left out.")
         else:
             wanted = name if name in exact else spelled.get(fold(name), name)

@@ -12,7 +12,7 @@ import pandas as pd
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.io import datasets
 from shaftwise.io.contents import reading
-from shaftwise.io.entry import Entry, FeatureTable, Stated
+from shaftwise.io.entry import Entry, FeatureTable, Item, Stated
 from shaftwise.io.feature_table import is_feature_table, read_feature_table
 from shaftwise.io.formats import FORMATS, open_table, stands_for_recording
 from shaftwise.io.labels import unify
@@ -26,8 +26,6 @@ from shaftwise.io.tables.rows import clean
 from shaftwise.io.tables.table import Table
 from shaftwise.machine import Machine
 from shaftwise.recording import Recording
-
-Item = Entry | FeatureTable
 
 _MANIFEST_NAMES = [f"manifest{suffix}" for suffix in (".csv", ".tsv", *FORMATS["excel"])]
 # Hidden files, a spreadsheet's lock files, what an archiver leaves, and the notes that come with data.
@@ -103,17 +101,9 @@ def _from_table(
     table = as_history(table, wanted.feature_names) if wanted.history else table
     if table.position("file") is not None:
         return read_manifest(table, folder, wanted.stated, objects)
-    if wanted.history:
-        return (
-            [read_feature_table(table)]
-            if table.position("time") is not None or is_feature_table(table, ())
-            else None
-        )
-    return (
-        [read_feature_table(table, wanted.feature_names)]
-        if is_feature_table(table, wanted.feature_names)
-        else None
-    )
+    names = () if wanted.history else wanted.feature_names
+    timed = wanted.history and table.position("time") is not None
+    return [read_feature_table(table, names)] if timed or is_feature_table(table, names) else None
 
 
 def _frame(frame: pd.DataFrame, wanted: _Wanted) -> Sequence[Item]:
@@ -158,9 +148,8 @@ def _path(typed: str, wanted: _Wanted) -> Sequence[Item]:
     table, stated = open_input(path, wanted.stated)
     items = _from_table(table, path.parent, replace(wanted, stated=stated)) if table else None
     # A workbook is parsed whole to see its header, so it is kept. Other tables hold just their header.
-    return _read_from(
-        items or [Entry(typed, partial(open_recording, table or path, stated), identity(path))], path
-    )
+    opener = partial(open_recording, table or path, stated)
+    return _read_from(items or [Entry(typed, opener, identity(path))], path)
 
 
 def _items(given: object, wanted: _Wanted) -> Sequence[Item]:
@@ -196,10 +185,8 @@ def collect(
     A table that has most of `feature_names` is a feature table, also without a reserved column. For a `history`,
     so is any table with a column of times, and `feature_names` are the indicators that must stay in it.
     """
-    several = isinstance(inputs, Iterable) and not (
-        isinstance(inputs, str | bytes) or hasattr(inputs, "shape")
-    )
-    given = inputs if several and isinstance(inputs, Iterable) else [inputs]
+    single = isinstance(inputs, str | bytes) or hasattr(inputs, "shape")
+    given = inputs if isinstance(inputs, Iterable) and not single else [inputs]
     wanted = _Wanted(stated, feature_names, history)
     return unify([item for one in given for item in _items(one, wanted)])
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from shaftwise.io.entry import Entry, FeatureTable
+from shaftwise.io.entry import Entry, FeatureTable, Item
 from shaftwise.io.names import fold
 
 _UNIFIED = ("label", "specimen", "asset", "point")
@@ -31,7 +31,7 @@ def spellings(texts: Sequence[str]) -> dict[str, str]:
     return {text: best[_key(text)] for text in uses}
 
 
-def unify(items: Sequence[Entry | FeatureTable]) -> list[Entry | FeatureTable]:
+def unify(items: Sequence[Item]) -> list[Item]:
     """The items with one spelling for each label, specimen, asset and point, across all of them."""
     entries = [item for item in items if isinstance(item, Entry)]
     tables = [item.about for item in items if isinstance(item, FeatureTable)]
@@ -45,7 +45,7 @@ def unify(items: Sequence[Entry | FeatureTable]) -> list[Entry | FeatureTable]:
 
     changed = {key: known for key, known in usual.items() if any(a != b for a, b in known.items())}
 
-    def respelled(item: Entry | FeatureTable) -> Entry | FeatureTable:
+    def respelled(item: Item) -> Item:
         if isinstance(item, Entry):
             texts: dict[str, Any] = {key: known.get(getattr(item, key)) for key, known in changed.items()}
             return replace(item, **texts)

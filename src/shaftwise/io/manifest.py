@@ -29,20 +29,10 @@ from shaftwise.machine import Machine
 from shaftwise.recording import Recording
 
 NUMBER_KEYS = ("severity", "rpm", "sample_rate", "start", "end")
-TEXT_KEYS = (
-    "file",
-    "label",
-    "specimen",
-    "asset",
-    "point",
-    "baseline",
-    "machine",
-    "unit",
-    "quantity",
-    "channels",
-    "sheet",
-)
-KEYS = (*TEXT_KEYS, *NUMBER_KEYS, *TIME_KEYS)
+# The columns of text: those that say what a recording is, and those that say how to read it.
+_NAMING_KEYS = ("file", "label", "specimen", "asset", "point", "baseline")
+_READING_KEYS = ("machine", "unit", "quantity", "channels", "sheet")
+KEYS = (*_NAMING_KEYS, *_READING_KEYS, *NUMBER_KEYS, *TIME_KEYS)
 # "samplerate" and "specimens" are this like a known column; "load" and "label" are not.
 NEAR_SPELLING = 0.8
 
@@ -160,9 +150,8 @@ def _entry(rows: _ManifestRows, row: int, options: Stated, meta: Mapping[str, st
         if source is None:
             refuse("the file cell is empty. Name the recording or remove the row.")
         stated = rows.stated(row, options)
-        opener = partial(
-            _open, source, stated, rows.value(row, "start"), rows.value(row, "end"), rows.notices
-        )
+        start, end = rows.value(row, "start"), rows.value(row, "end")
+        opener = partial(_open, source, stated, start, end, rows.notices)
     except ShaftwiseError as error:
         opener = partial(refuse, f"{place}: {error}")
     return Entry(

@@ -37,9 +37,8 @@ class Options(TypedDict, total=False):
 
 
 def wants_segments(options: Options) -> bool:
-    return look_up(
-        {"auto": True, "none": False}, str(options.get("segments") or "none").casefold(), "way to segment"
-    )
+    typed = str(options.get("segments") or "none").casefold()
+    return look_up({"auto": True, "none": False}, typed, "way to segment")
 
 
 def settle(options: Options) -> tuple[Stated, Batch]:

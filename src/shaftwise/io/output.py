@@ -24,9 +24,8 @@ EXTENSIONS = {
 def check_extension(path: Path | None, kind: str) -> None:
     if path and path.suffix.casefold() not in EXTENSIONS[kind]:
         allowed = " or ".join(filter(None, EXTENSIONS[kind]))
-        hint = " To get a PDF, print the page from a browser." * (
-            kind == "report" and path.suffix.casefold() == ".pdf"
-        )
+        wants_pdf = kind == "report" and path.suffix.casefold() == ".pdf"
+        hint = " To get a PDF, print the page from a browser." if wants_pdf else ""
         raise ShaftwiseError(f"{path}: a {kind} is written as {allowed}. Change the extension.{hint}")
 
 

@@ -139,10 +139,8 @@ def read(
     """
     stated = Stated(sample_rate, split_channels(channels), unit, quantity, rpm, given_machine(machine))
     stated = replace(stated, sheet=None if sheet is None else str(sheet))
-    start, end = (
-        None if time is None else checked(name, time, float)
-        for name, time in (("start", start), ("end", end))
-    )
+    start = None if start is None else checked("start", start, float)
+    end = None if end is None else checked("end", end, float)
     if isinstance(source, pd.DataFrame):
         with reading(FRAME_NAME):
             return open_recording(frame_table(source, FRAME_NAME), stated, start, end)

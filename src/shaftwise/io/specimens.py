@@ -1,7 +1,7 @@
 """Whose history each row belongs to, and which columns only count."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
 from itertools import combinations, groupby
 
@@ -10,15 +10,13 @@ import pandas as pd
 
 from shaftwise.core.arrays import Floats, Integers
 from shaftwise.core.errors import listing
-from shaftwise.io.entry import META, Entry, FeatureTable
+from shaftwise.io.entry import META, Entry, FeatureTable, Item
 from shaftwise.io.labels import spellings
 from shaftwise.io.names import column_key, split_unit
 from shaftwise.io.tables.axes import COUNTED_SHARE, is_counter_name
 from shaftwise.io.tables.body import spell
 from shaftwise.io.tables.numbers import is_number
 from shaftwise.io.tables.sources import SourceColumn, combined, find_sources, hints_at_source
-
-Item = Entry | FeatureTable
 
 UNNAMED = "unnamed"
 # Exports of one machine follow each other, and may overlap a little.
@@ -35,9 +33,8 @@ def _texts(column: pd.Series) -> pd.Series:
 
 def _candidate(name: str, texts: pd.Series) -> SourceColumn:
     codes, labels = pd.factorize(texts)
-    return SourceColumn(
-        name, codes, tuple(labels), numeric=all(is_number(label) for label in labels if label)
-    )
+    numeric = all(is_number(label) for label in labels if label)
+    return SourceColumn(name, codes, tuple(labels), numeric)
 
 
 def _joined(columns: Sequence[pd.Series], index: pd.Index) -> pd.Series:
@@ -92,12 +89,9 @@ def _told_apart(
     if not machine:
         machine = found[:1] or [one.name for one in others.values() if one.role == "machine"][:1]
     point += [name for name in found if name not in machine]
-    names = pd.DataFrame(
-        {
-            key: _joined([texts[name] for name in own], about.index)
-            for key, own in (("specimen", machine), ("point", point))
-        }
-    )
+    specimens = _joined([texts[name] for name in machine], about.index)
+    points = _joined([texts[name] for name in point], about.index)
+    names = pd.DataFrame({"specimen": specimens, "point": points})
     used = machine + point
     if (count := len(names.drop_duplicates())) > 1 and not set(used) <= {"specimen"}:
         columns = " and ".join(f"'{name}'" for name in used)
@@ -130,25 +124,19 @@ def _of_table(table: FeatureTable, indicators: Collection[str], notices: list[st
     kept = {name.casefold() for name in indicators}
     free = [name for name in table.features if str(name).casefold() not in kept and not table.origin]
     described = about[carried].rename(columns=lambda name: name.removeprefix(META))
-    names, used = _told_apart(
-        table.name, described.loc[:, ~described.columns.duplicated()], table.features[free], notices
-    )
-    histories, times = (
-        names.groupby(["specimen", "point"]).ngroup(),
-        _seconds(about["time"]),
-    )
+    described = described.loc[:, ~described.columns.duplicated()]
+    names, used = _told_apart(table.name, described, table.features[free], notices)
+    histories = names.groupby(["specimen", "point"]).ngroup()
+    times = _seconds(about["time"])
     # A gateway numbers the packets of all its sensors in one series.
     groupings: list[Integers] = [np.asarray(histories, dtype=np.int64), np.zeros(len(times), dtype=np.int64)]
     orders = [(np.lexsort((times, groups)), groups) for groups in groupings]
-    counters = [
-        name
-        for name in free
-        if name not in used
-        and any(
-            _counts(str(name), table.features[name].to_numpy()[order], groups[order])
-            for order, groups in orders
-        )
-    ]
+
+    def only_counts(name: Hashable) -> bool:
+        values = table.features[name].to_numpy()
+        return any(_counts(str(name), values[order], groups[order]) for order, groups in orders)
+
+    counters = [name for name in free if name not in used and only_counts(name)]
     if counters:
         notices.append(f"{table.name}: these columns only count, and are no indicators: {listing(counters)}.")
     return replace(
@@ -189,6 +177,11 @@ def _unnamed_span(items: Sequence[Item]) -> tuple[float, float] | None:
     return np.nanmin(times), np.nanmax(times)
 
 
+def _cover_same_time(one: tuple[float, float], other: tuple[float, float]) -> bool:
+    shared = min(one[1], other[1]) - max(one[0], other[0])
+    return shared > SHARED_SPAN * min(one[1] - one[0], other[1] - other[0])
+
+
 def _named(item: Item, name: str) -> Item:
     if isinstance(item, Entry):
         return replace(item, specimen=name)
@@ -209,11 +202,7 @@ def with_specimens(items: Sequence[Item], indicators: Collection[str], notices: 
             entries = [first, *(item for item in others if isinstance(item, Entry))]
             inputs.append((first.manifest or UNNAMED, _of_manifest(entries, notices)))
     spans = {at: span for at, (_, own) in enumerate(inputs) if (span := _unnamed_span(own))}
-    if any(
-        min(one[1], other[1]) - max(one[0], other[0])
-        > SHARED_SPAN * min(one[1] - one[0], other[1] - other[0])
-        for one, other in combinations(spans.values(), 2)
-    ):
+    if any(_cover_same_time(one, other) for one, other in combinations(spans.values(), 2)):
         notices.append(
             "Several inputs cover the same time and name no specimen, so each is a history of its own."
         )

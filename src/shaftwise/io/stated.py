@@ -10,7 +10,7 @@ from shaftwise.core.schema import checked_options
 from shaftwise.core.units import Quantity, find_unit, parse_quantity, same_unit
 from shaftwise.io.entry import Stated
 from shaftwise.io.names import fold, split_unit
-from shaftwise.io.timebase import stretched
+from shaftwise.io.timebase import at_rate
 from shaftwise.machine import Machine, Sensor
 from shaftwise.recording import Channel, Recording
 from shaftwise.recording.signals import checked_rate
@@ -21,15 +21,11 @@ _SHAFT_SIGNALS = ("speed", "tachometer")
 
 
 def split_channels(channels: str | int | Sequence[str | int] | None) -> tuple[str, ...] | None:
-    several = isinstance(channels, Iterable) and not isinstance(channels, str)
-    parts = (
-        channels
-        if several and isinstance(channels, Iterable)
-        else str(channels).split("|")
-        if channels is not None
-        else ()
-    )
-    return tuple(filter(None, (str(part).strip() for part in parts))) or None
+    if channels is None:
+        return None
+    if isinstance(channels, str) or not isinstance(channels, Iterable):
+        channels = str(channels).split("|")
+    return tuple(filter(None, (str(part).strip() for part in channels))) or None
 
 
 def overlay(first: Stated, second: Stated) -> Stated:
@@ -109,10 +105,6 @@ def _described(channels: Sequence[Channel], unit: str | None, quantity: Quantity
     return [_meaning(channel, unit, quantity) if channel in chosen else channel for channel in channels]
 
 
-def _at_rate(channel: Channel, rate: float) -> Channel:
-    return replace(channel, sample_rate=float(rate), gaps=stretched(channel.gaps, channel.sample_rate, rate))
-
-
 def _differs(stated: float | None, stored: float | None) -> bool:
     return stated is not None and stored is not None and not math.isclose(stated, stored, rel_tol=SAME_WITHIN)
 
@@ -145,11 +137,10 @@ def apply(recording: Recording, stated: Stated, *, numbered: bool = False) -> Re
                 scaled.add(at)
             channels[at] = _meaning(channel, sensor.unit, sensor.quantity)
     if stated.unit or stated.quantity:
-        channels = _described(
-            channels, stated.unit, parse_quantity(stated.quantity) if stated.quantity else None
-        )
+        quantity = parse_quantity(stated.quantity) if stated.quantity else None
+        channels = _described(channels, stated.unit, quantity)
     if stated.sample_rate is not None:
-        channels = [_at_rate(channel, stated.sample_rate) for channel in channels]
+        channels = [at_rate(channel, stated.sample_rate) for channel in channels]
     for at, (before, after) in enumerate(zip(stored, channels, strict=True)):
         if before.unit and at not in scaled and not same_unit(before.unit, after.unit):
             notices.append(

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from shaftwise.core.arrays import Floats, Integers
 from shaftwise.io.contents import Lazy
-from shaftwise.io.names import doubtful_time_name
-from shaftwise.recording import Gap, Samples
+from shaftwise.io.names import doubtful_time_name, seconds_in
+from shaftwise.recording import Channel, Gap, Samples
 
 BLOCK = 1 << 16
 # One lost sample doubles a step. Stamps rounded to half a step stretch it by just 1.5.
@@ -55,9 +55,14 @@ class Timebase:
     gaps: tuple[Gap, ...] = ()
     fault: str | None = None
 
+    @staticmethod
+    def of_stamps(stamps: Samples, unit: str | None) -> "Timebase":
+        """That of time stamps in `unit`, such as "ms". Where none is named, their values may tell it."""
+        return find_timebase(stamps, seconds_in(unit) if unit else _bare_unit(stamps))
+
     def at(self, rate: float) -> "Timebase":
         """The same gaps, at a rate that is known from elsewhere."""
-        return Timebase(rate, stretched(self.gaps, self.rate, rate))
+        return Timebase(rate, _stretched(self.gaps, self.rate, rate))
 
 
 def advances(stamps: Samples) -> bool:
@@ -87,7 +92,12 @@ def rises(samples: Samples) -> bool:
     return len(head) > 2 and bool(np.all(head[1:] > head[:-1]))
 
 
-def stretched(gaps: tuple[Gap, ...], old_rate: float | None, rate: float) -> tuple[Gap, ...]:
+def at_rate(channel: Channel, rate: float) -> Channel:
+    """The channel with the sample rate `rate` in Hz, and its gaps lasting as many samples as before."""
+    return replace(channel, sample_rate=float(rate), gaps=_stretched(channel.gaps, channel.sample_rate, rate))
+
+
+def _stretched(gaps: tuple[Gap, ...], old_rate: float | None, rate: float) -> tuple[Gap, ...]:
     return tuple(Gap(gap.index, gap.seconds * (old_rate or 1) / rate) for gap in gaps)
 
 
@@ -103,9 +113,8 @@ def segment_gaps(
     # A segment cannot begin before the last has ended, so a small overlap shows how the stamps jitter.
     jitter = -np.min(lost, initial=0, where=lost > -MAX_JITTER * lengths)
     allowed = (GAP_STEPS - 1) / rate + slack + 2 * jitter + (doubt + CLOCK_DRIFT) * lengths
-    return tuple(
-        Gap(int(starts[int(at) + 1]), float(lost[at])) for at in np.flatnonzero(np.abs(lost) > allowed)
-    )
+    broken = np.flatnonzero(np.abs(lost) > allowed).tolist()
+    return tuple(Gap(int(starts[at + 1]), float(lost[at])) for at in broken)
 
 
 def elapsed(name: Path | str, moments: Samples) -> Samples:
@@ -155,8 +164,7 @@ def _breaks(steps: Floats, step: float, reach: float) -> Integers:
     around = lost[np.minimum(at + CATCH_UP + 1, len(steps))] - lost[np.maximum(at - CATCH_UP, 0)]
     at = at[(np.abs(around) > step / 2) | (np.abs(steps[at]) > (CATCH_UP + 1) * step)]
     double = (steps[at] > 0) & (steps[at] < 2.05 * step)
-    breaks: Integers = at[~double] if _is_rounding(at[double]) else at
-    return breaks
+    return at[~double] if _is_rounding(at[double]) else at
 
 
 def _typical_step(steps: Floats) -> tuple[float, float] | None:
@@ -274,7 +282,7 @@ def _find(stamps: Samples, seconds: float | None) -> Timebase:
     return Timebase(rate, tuple(Gap(index, (jump - step) * seconds) for index, jump in breaks))
 
 
-def bare_unit(stamps: Samples) -> float | None:
+def _bare_unit(stamps: Samples) -> float | None:
     """The unit of stamps that name none. Fractions are seconds; whole numbers may be ms, µs or ticks."""
     first = _known(stamps)
     if np.all(first == np.round(first)) or any(low < first[0] < high for low, high in DAY_NUMBERS):

@@ -21,23 +21,12 @@ from shaftwise.io.names import (
     frequency_name,
     letters,
     plain_unit,
-    seconds_in,
     split_unit,
     time_name,
 )
 from shaftwise.io.tables.signal import as_signal as table_signal
 from shaftwise.io.tables.table import Table
-from shaftwise.io.timebase import (
-    STILL,
-    Timebase,
-    bare_unit,
-    elapsed,
-    find_timebase,
-    is_time,
-    rate_of,
-    rises,
-    stretched,
-)
+from shaftwise.io.timebase import STILL, Timebase, at_rate, elapsed, find_timebase, is_time, rate_of, rises
 from shaftwise.recording import Channel
 
 # Beside a longer array, one shorter than this is a list of settings, such as fault frequencies.
@@ -179,7 +168,7 @@ def _timebases(path: Path, found: _Found, notices: list[str]) -> Iterator[tuple[
             continue
         own = (found.settings.get((*place, key)) for key in ("unit", "units"))
         unit = time_name(place[-1])[1] or _own(found, place, "unit") or next(filter(None, own), None)
-        timebase = find_timebase(columns[0], seconds_in(str(unit)) if unit else bare_unit(columns[0]))
+        timebase = Timebase.of_stamps(columns[0], str(unit or ""))
         if timebase.fault != STILL and is_time(place[-1], columns[0], timebase):
             if timebase.rate and not unit and not _own(found, place, "raster"):
                 notices.append(f"'{'.'.join(place)}' names no unit and was read as seconds.")
@@ -188,11 +177,8 @@ def _timebases(path: Path, found: _Found, notices: list[str]) -> Iterator[tuple[
 
 def _timebase(found: _Found, place: Place, length: int, axes: Mapping[Place, Timebase]) -> Timebase:
     """A stored rate comes first; a time axis of the same length gives the gaps, and else the rate."""
-    fitting = [
-        at
-        for at in axes
-        if max(found.arrays[at].shape) == length and _own(found, at, "raster") == _own(found, place, "raster")
-    ]
+    as_long = [at for at in axes if max(found.arrays[at].shape) == length]
+    fitting = [at for at in as_long if _own(found, at, "raster") == _own(found, place, "raster")]
     timebase = axes[max(fitting, key=partial(_shared_depth, place))] if fitting else Timebase()
     rate = found.number(place, SAMPLE_RATE) or rate_of(found.number(place, SAMPLE_INTERVAL) or 0)
     return timebase.at(rate) if rate else timebase
@@ -213,13 +199,10 @@ def _of_tables(found: _Found, alone: bool) -> Iterator[Contents]:
         channels = []
         for channel in contents.channels:
             own = "" if len(contents.channels) == 1 and letters(channel.name) in _SAMPLES else channel.name
-            name = (
-                channel.name
-                if alone
-                else ".".join(filter(None, (*map(str.strip, place), own))) or channel.name
-            )
+            placed = ".".join(filter(None, (*map(str.strip, place), own)))
+            name = placed if placed and not alone else channel.name
             if rate and not channel.sample_rate:
-                channel = replace(channel, sample_rate=rate, gaps=stretched(channel.gaps, None, rate))
+                channel = at_rate(channel, rate)
             channels.append(replace(channel, name=name))
         yield replace(contents, channels=tuple(channels))
 

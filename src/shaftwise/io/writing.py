@@ -29,10 +29,9 @@ def write_table(table: FeatureTable, path: str | PathLike[str]) -> None:
         write_csv(frame, path)
         return
     stored = pa.Table.from_pandas(frame, preserve_index=False)
+    metadata = {ORIGIN_KEY: table.origin} if table.origin else {}
     with atomic(path) as scratch:
-        pq.write_table(
-            stored.replace_schema_metadata({ORIGIN_KEY: table.origin} if table.origin else {}), scratch
-        )
+        pq.write_table(stored.replace_schema_metadata(metadata), scratch)
 
 
 def _blocks(recording: Recording) -> Iterator[tuple[Floats, ...]]:

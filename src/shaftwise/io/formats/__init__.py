@@ -39,16 +39,16 @@ _COMTRADE_SETTINGS = re.compile(rb"(?i)[^\n]*\n\s*\d+ *, *\d+ *A *, *\d+ *D")
 _COMTRADE_ROWS = re.compile(rb" *0*1, *0+(, *-?\d*)+\r?\n *0*2, *\d+(, *-?\d*)+\r?\n")
 # A JSON file with fewer numbers at its start describes a recording, and is none.
 MIN_JSON_NUMBERS = 64
+_JSON_NUMBER = re.compile(rb"[\[,:]\s*-?\d[\d.eE+-]*\s*(?=[,\]}])")
 
 
 def partner(path: Path) -> Path | None:
     """The other file of a COMTRADE recording, if this is one of its two."""
     suffix = {".cfg": ".dat", ".dat": ".cfg"}.get(path.suffix.casefold())
     for other in map(path.with_suffix, (suffix, suffix.upper(), suffix.title()) if suffix else ()):
+        settings = other if suffix == ".cfg" else path
         with suppress(OSError):
-            if other.is_file() and _COMTRADE_SETTINGS.match(
-                first_bytes(other if suffix == ".cfg" else path, OPENING_BYTES)
-            ):
+            if other.is_file() and _COMTRADE_SETTINGS.match(first_bytes(settings, OPENING_BYTES)):
                 return other
     return None
 
@@ -58,10 +58,7 @@ def stands_for_recording(path: Path) -> bool:
     suffix = path.suffix.casefold()
     if SUFFIXES.get(suffix) == "json_arrays":
         with suppress(OSError):
-            return (
-                len(re.findall(rb"[\[,:]\s*-?\d[\d.eE+-]*\s*(?=[,\]}])", first_bytes(path, OPENING_BYTES)))
-                >= MIN_JSON_NUMBERS
-            )
+            return len(_JSON_NUMBER.findall(first_bytes(path, OPENING_BYTES))) >= MIN_JSON_NUMBERS
     # Rigs that name their files by date leave them without a real extension.
     return (suffix in SUFFIXES and suffix != ".cfg") or not suffix or suffix[1:].isdigit()
 
@@ -94,5 +91,4 @@ def open_table(path: Path, sheet: str | None = None) -> Table | None:
 def read_contents(path: Path) -> Contents:
     """What a file holds that is not one table."""
     with reading(path):
-        contents: Contents = _module(path).read(path)
-        return contents
+        return _module(path).read(path)

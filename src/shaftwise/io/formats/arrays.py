@@ -16,8 +16,7 @@ from shaftwise.io.variables import Stored, as_signal
 
 
 def _mapped(path: Path) -> NDArray[Any]:
-    array: NDArray[Any] = np.lib.format.open_memmap(path, mode="r")
-    return array
+    return np.lib.format.open_memmap(path, mode="r")
 
 
 def _take(path: Path, field: str | None, index: tuple[int | slice, ...]) -> NDArray[Any]:

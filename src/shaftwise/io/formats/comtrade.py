@@ -97,13 +97,8 @@ def read(path: Path) -> Contents:
     timebase = timebase.at(rate) if rate else timebase
     channels, scaled = [], []
     for about, values in zip(settings.analog_channels, record.analog, strict=True):
-        channel = Channel(
-            about.name or f"ch{about.n}",
-            values[rows],
-            timebase.rate,
-            plain_unit(about.uu),
-            gaps=timebase.gaps,
-        )
+        name, unit = about.name or f"ch{about.n}", plain_unit(about.uu)
+        channel = Channel(name, values[rows], timebase.rate, unit, gaps=timebase.gaps)
         if about.pors.upper() == "S" and 0 < about.secondary != about.primary > 0:
             channel = channel.scaled(about.primary / about.secondary)
             scaled.append(channel.name)

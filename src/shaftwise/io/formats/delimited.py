@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
@@ -137,40 +138,6 @@ def _cut_bytes(source: Any, encoding: str, separator: str, width: int) -> int:
     return len(last) if line_end and last.strip() and last.count(separator.encode()) + 1 < width else 0
 
 
-def _regular_body(
-    path: Path,
-    encoding: str,
-    separator: str,
-    skipped: int,
-    width: int,
-    layout: Layout,
-    numeric: Collection[int],
-) -> Body:
-    names = [str(position) for position in range(max(width, len(layout.columns)))]
-    types = {name: pa.float64() if int(name) in numeric else pa.string() for name in names}
-    types |= dict.fromkeys(names[len(layout.columns) :], pa.null())
-    with pa.BufferReader(all_bytes(path)) if is_gzipped(path) else pa.OSFile(str(path)) as source:
-        cut = _cut_bytes(source, encoding, separator, min(width, len(layout.columns)))
-        parsed = pyarrow.csv.read_csv(
-            source.get_stream(0, source.size() - cut),
-            pyarrow.csv.ReadOptions(
-                column_names=names[:width],
-                skip_rows=skipped,
-                encoding="utf8" if encoding in ("ascii", "utf_8") else encoding,
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                null_values=[""],
-                decimal_point="," if layout.marks == "," else ".",
-                include_columns=names,
-                include_missing_columns=True,
-            ),
-        )
-    body = tidy(parsed.columns[: len(layout.columns)], layout.columns)
-    return Body(body.cells, ("The last line is cut short, and was left out.",)) if cut else body
-
-
 def _closed_quotes(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
     row: Row = ()
     for row in rows:
@@ -181,28 +148,53 @@ def _closed_quotes(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
         )
 
 
-def _load(
-    path: Path,
-    encoding: str,
-    separator: str,
-    head: Sequence[Row],
-    layout: Layout,
-    packing: Packing | None,
-    numeric: Collection[int],
-) -> Body:
-    check_loaded(path, path.stat().st_size)
-    if numeric and separator != SPACES and not packing and (data := head[layout.start :]):
+@dataclass(frozen=True)
+class _TextFile:
+    """What the first lines show of a file. `head` has its rows up to the first one of data."""
+
+    path: Path
+    encoding: str
+    separator: str
+    head: Sequence[Row]
+    layout: Layout
+    packing: Packing | None
+
+    def load(self, numeric: Collection[int]) -> Body:
+        """The cells under the header. The columns at the positions `numeric` may come as numbers."""
+        path, layout, packing = self.path, self.layout, self.packing
+        check_loaded(path, path.stat().st_size)
+        if numeric and self.separator != SPACES and not packing and len(self.head) > layout.start:
+            with suppress(pa.ArrowInvalid, UnicodeError):
+                return self._regular_body(numeric)
+        rows = _rows(lines_of(path, decode(all_bytes(path), path)[0]), self.separator)
+        rows = islice(_closed_quotes(path, rows), layout.start, None)
+        return gather(str(path), map(packing.split, rows) if packing else rows, layout.columns)
+
+    def _regular_body(self, numeric: Collection[int]) -> Body:
+        path, start, columns = self.path, self.layout.start, self.layout.columns
+        width = len(self.head[start])
         # PyArrow skips lines, and a quoted title may hold several.
-        breaks = sum(len(re.findall(r"\r\n|\r|\n", "".join(row))) for row in head[: layout.start])
-        try:
-            return _regular_body(
-                path, encoding, separator, layout.start + breaks, len(data[0]), layout, numeric
+        skipped = start + sum(len(re.findall(r"\r\n|\r|\n", "".join(row))) for row in self.head[:start])
+        encoding = "utf8" if self.encoding in ("ascii", "utf_8") else self.encoding
+        names = [str(position) for position in range(max(width, len(columns)))]
+        types = {name: pa.float64() if int(name) in numeric else pa.string() for name in names}
+        types |= dict.fromkeys(names[len(columns) :], pa.null())
+        with pa.BufferReader(all_bytes(path)) if is_gzipped(path) else pa.OSFile(str(path)) as source:
+            cut = _cut_bytes(source, encoding, self.separator, min(width, len(columns)))
+            parsed = pyarrow.csv.read_csv(
+                source.get_stream(0, source.size() - cut),
+                pyarrow.csv.ReadOptions(column_names=names[:width], skip_rows=skipped, encoding=encoding),
+                pyarrow.csv.ParseOptions(delimiter=self.separator),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types,
+                    null_values=[""],
+                    decimal_point="," if self.layout.marks == "," else ".",
+                    include_columns=names,
+                    include_missing_columns=True,
+                ),
             )
-        except (pa.ArrowInvalid, UnicodeError):
-            pass
-    rows = _rows(lines_of(path, decode(all_bytes(path), path)[0]), separator)
-    rows = islice(_closed_quotes(path, rows), layout.start, None)
-    return gather(str(path), map(packing.split, rows) if packing else rows, layout.columns)
+        body = tidy(parsed.columns[: len(columns)], columns)
+        return Body(body.cells, ("The last line is cut short, and was left out.",)) if cut else body
 
 
 def open_table(path: Path, _: str | None) -> Table:
@@ -214,5 +206,5 @@ def open_table(path: Path, _: str | None) -> Table:
     grouped = any("," in cell for row in head[layout.start :] for cell in row)
     marks = layout.marks or ("," if separator == ";" and grouped else "")
     # Only the rows that tell where the data start are kept until the body is wanted.
-    load = partial(_load, path, encoding, separator, head[: layout.start + 1], layout, packing)
+    load = _TextFile(path, encoding, separator, head[: layout.start + 1], layout, packing).load
     return Table(str(path), layout.columns, load, layout.facts, marks, layout.notices, titles=layout.titles)

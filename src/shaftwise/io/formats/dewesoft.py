@@ -72,14 +72,8 @@ def _unpack(path: Path, folder: Path) -> dict[str, Any]:
                 check_loaded(path, size)
                 samples, warned = _samples(library, file, channel)
                 np.save(folder / f"{len(waveforms)}.npy", samples)
-                waveforms.append(
-                    {
-                        "name": channel.name,
-                        "unit": channel.unit,
-                        "rate": channel.sample_rate,
-                        "warned": warned,
-                    }
-                )
+                about = {"name": channel.name, "unit": channel.unit, "rate": channel.sample_rate}
+                waveforms.append(about | {"warned": warned})
     return {"waveforms": waveforms, "skipped": skipped}
 
 

@@ -53,18 +53,14 @@ def _check_size(path: Path) -> None:
             with archive.open(name) as sheet:
                 corner = _LAST_CELL.search(sheet.read(DIMENSION_WITHIN_BYTES))
             if corner:
-                columns = sum(
-                    (letter - ord("A") + 1) * 26**place for place, letter in enumerate(corner[1][::-1])
-                )
-                check_count(
-                    path, columns * int(corner[2]), MAX_SHEET_CELLS, "cells from A1 to a sheet's last one"
-                )
+                letters, rows = corner.groups()
+                columns = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(letters[::-1]))
+                check_count(path, columns * int(rows), MAX_SHEET_CELLS, "cells from A1 to a sheet's last one")
 
 
 def _picked(path: Path, names: Sequence[str], typed: str) -> str:
-    by_spelling = {str(number): name for number, name in enumerate(names, 1)} | {
-        fold(name): name for name in names
-    }
+    by_spelling = {str(number): name for number, name in enumerate(names, 1)}
+    by_spelling |= {fold(name): name for name in names}
     if typed not in names and fold(typed) not in by_spelling:
         raise ShaftwiseError(f"{path} has no sheet '{typed}'. It has: {listing(names)}.")
     return typed if typed in names else by_spelling[fold(typed)]
@@ -92,9 +88,8 @@ def _sheets(path: Path, typed: str | None) -> tuple[list[_Sheet], list[str]]:
             else:
                 sheets.append(_Sheet(sheet, layout, packing, fractions))
     for sheet, refusal in faults:
-        if sheet.name == wanted or (
-            not wanted and all(sheet.height > other.cells.height for other in sheets)
-        ):
+        longest = all(sheet.height > other.cells.height for other in sheets)
+        if sheet.name == wanted or (longest and not wanted):
             raise refusal
     if not sheets or (wanted and wanted not in filled):
         raise ShaftwiseError(f"{path}{f', sheet {wanted!r},' if wanted else ''} is empty. Export it again.")

@@ -51,20 +51,15 @@ class _Tree:
 
     def _group(self, group: Any, depth: int) -> Any:
         # A soft link repeats a variable, and an external one leads out of the file.
-        names = [
-            name
-            for name in group
-            if not name.startswith("#") and isinstance(group.get(name, getlink=True), h5py.HardLink)
-        ]
-        members = {name: self.value(group[name], depth + 1) for name in names}
+        links = {name: group.get(name, getlink=True) for name in group}
+        hard = [name for name, link in links.items() if isinstance(link, h5py.HardLink)]
+        members = {name: self.value(group[name], depth + 1) for name in hard if not name.startswith("#")}
         # MATLAB stores an array of structs as one list of references for each field.
-        if members and all(
-            isinstance(members[name], list) and "MATLAB_class" not in group[name].attrs for name in names
-        ):
-            return [
-                dict(zip(members, record, strict=True)) for record in zip(*members.values(), strict=False)
-            ]
-        outside = [name for name in group if isinstance(group.get(name, getlink=True), h5py.ExternalLink)]
+        lists = all(isinstance(member, list) for member in members.values())
+        if members and lists and not any("MATLAB_class" in group[name].attrs for name in members):
+            records = zip(*members.values(), strict=False)
+            return [dict(zip(members, record, strict=True)) for record in records]
+        outside = [name for name, link in links.items() if isinstance(link, h5py.ExternalLink)]
         return _attributes(group) | members | dict.fromkeys(outside, Undecoded("in another file"))
 
     def _dataset(self, dataset: Any, depth: int) -> Any:

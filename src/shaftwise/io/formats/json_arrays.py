@@ -109,11 +109,8 @@ def _walk(path: Path, holder: Mapping[str, Any], place: tuple[str, ...], outer: 
         # pandas writes a column as an object with the row numbers for keys.
         if isinstance(value, dict) and len(value) >= MIN_SAMPLES and all(name.isdecimal() for name in value):
             value = list(value.values())
-        channels = (
-            isinstance(value, list)
-            and len(value) <= FEW_ROWS
-            and all(isinstance(each, dict) for each in value)
-        )
+        few = isinstance(value, list) and len(value) <= FEW_ROWS
+        channels = few and all(isinstance(each, dict) for each in value)
         if channels and not all(_is_scalar(cell) for each in value for cell in each.values()):
             value = {str(each.get("name", number)): each for number, each in enumerate(value, 1)}
         if isinstance(value, dict):
@@ -148,13 +145,8 @@ def _tables(path: Path) -> dict[str, Table]:
             f"{path} holds no array of numbers. Export the signal with an array for each channel."
         )
     least = min(MIN_SAMPLES, max(extents))
-    short = [
-        str(name)
-        for arrays, extent in zip(found, extents, strict=True)
-        for frame in arrays.frames
-        for name in frame.select_dtypes("number")
-        if extent < least
-    ]
+    settings = [arrays for arrays, extent in zip(found, extents, strict=True) if extent < least]
+    short = [name for one in settings for frame in one.frames for name in frame.select_dtypes("number")]
     notices = (f"Short arrays were taken for settings, and left out: {listing(short)}.",) if short else ()
     kept = [arrays for arrays, extent in zip(found, extents, strict=True) if extent >= least]
     names = [".".join(filter(None, arrays.place)) for arrays in kept]

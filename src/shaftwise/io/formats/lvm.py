@@ -93,9 +93,8 @@ def _timebase(
     timebase = replace(timebase, rate=rate_of(steps[0])) if rounded else timebase
     if len(segments) == 1 or not timebase.rate:
         return timebase
-    doubt = (
-        2 * ROUNDING * timebase.rate * (rounded and "e" not in fold(segments[0].setting("Delta_X", position)))
-    )
+    six_decimals = rounded and "e" not in fold(segments[0].setting("Delta_X", position))
+    doubt = 2 * ROUNDING * timebase.rate if six_decimals else 0.0
     coarse = not any(re.search("[.,]", segment.setting("Time", position)) for segment in segments)
     clocks = np.array([segment.clock(position) for segment in segments])
     offsets = (

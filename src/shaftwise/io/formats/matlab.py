@@ -80,13 +80,10 @@ def _objects(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
 def _table(path: Path, frame: pd.DataFrame) -> Table:
     units = frame.attrs.get("varUnits") or frame.attrs.get("VariableUnits") or []
     # A variable of several columns has one unit, and columns named after it.
-    variables = list(
-        dict.fromkeys(
-            frame.columns
-            if len(units) == frame.shape[1]
-            else frame.columns.str.replace(r"_\d+$", "", regex=True)
-        )
-    )
+    names = frame.columns
+    if len(units) != len(names):
+        names = names.str.replace(r"_\d+$", "", regex=True)
+    variables = list(dict.fromkeys(names))
     known = dict(zip(variables, units, strict=True)) if len(units) == len(variables) else {}
     table = frame_table(frame, str(path))
     columns = (

@@ -25,7 +25,7 @@ from shaftwise.io.names import (
     seconds_in,
     time_name,
 )
-from shaftwise.io.timebase import Timebase, bare_unit, elapsed, find_timebase, is_time, rate_of, segment_gaps
+from shaftwise.io.timebase import Timebase, elapsed, find_timebase, is_time, rate_of, segment_gaps
 from shaftwise.recording import Channel, Gap
 
 # InsightCM's property for the speed in rpm.
@@ -71,11 +71,9 @@ def _stored_rate(properties: Mapping[str, Any]) -> float | None:
     # LabVIEW gives a waveform that was never told its step an increment of exactly 1.
     increment = float(properties.get("wf_increment", 1))
     unit = seconds_in(properties.get("wf_xunit_string")) or 1
-    return (
-        rate_of(increment * unit)
-        if increment != 1 or unit != 1
-        else _number(properties, SAMPLE_RATE.fullmatch)
-    )
+    if increment == unit == 1:
+        return _number(properties, SAMPLE_RATE.fullmatch)
+    return rate_of(increment * unit)
 
 
 def _is_spectrum(properties: Mapping[str, Any]) -> bool:
@@ -93,7 +91,7 @@ def _time_axis(path: Path, channel: Any, samples: Lazy) -> Timebase | None:
     unit = _unit(channel) or unit
     if not named or (unit and not seconds_in(unit)):
         return None
-    timebase = find_timebase(samples, seconds_in(unit) or bare_unit(samples))
+    timebase = Timebase.of_stamps(samples, unit)
     return timebase if is_time("" if unit else channel.name, samples, timebase) else None
 
 
@@ -108,9 +106,8 @@ def _restamped(nptdms: ModuleType, file: _Reopened) -> Stamps:
                 known = stamps.setdefault(name, {})
                 latest = known[next(reversed(known))] if known else {}
                 if (timing := latest | {key: value for key, value in pairs if key in TIMING}) != latest:
-                    known[self.object_metadata[name].num_values if name in self.object_metadata else 0] = (
-                        timing
-                    )
+                    before = self.object_metadata[name].num_values if name in self.object_metadata else 0
+                    known[before] = timing
             return segment, properties
 
     with file.opened():
@@ -172,17 +169,14 @@ def read(path: Path) -> Contents:
         properties = {**tdms.properties, **group.properties, **channel.properties}
         axis = axes.get((group.name, len(channel)), Timebase())
         if rate := _stored_rate(properties):
-            axis = (
-                axis.at(rate)
-                if axis.rate
-                else Timebase(rate, axis.at(rate).gaps or _segment_gaps(path, channel, stamps, rate))
-            )
+            timed_by_axis, axis = axis.rate, axis.at(rate)
+            if not (timed_by_axis or axis.gaps):
+                axis = Timebase(rate, _segment_gaps(path, channel, stamps, rate))
         name = channel.name if uses[channel.name] == 1 else f"{group.name}/{channel.name}"
         channels.append(Channel(name, samples, axis.rate, _unit(channel), gaps=axis.gaps))
         speeds.append(_number(properties, lambda key: key == INSIGHT_SPEED or SPEED_RPM.fullmatch(key)))
     cut = ["The file is cut short. Its readable part was read."] * tdms.file_status.incomplete_final_segment
     others = [channel.name for _, channel in stored if channel.dtype.kind not in "iufM"]
     left_out = [f"Channels that hold no real numbers were left out: {listing(others)}."] * bool(others)
-    return Contents(
-        tuple(channels), next(filter(None, speeds), None), (*spectra, *left_out, *cut), "stores no time step"
-    )
+    rpm = next(filter(None, speeds), None)
+    return Contents(tuple(channels), rpm, (*spectra, *left_out, *cut), "stores no time step")

@@ -27,6 +27,7 @@ MOTIONS: dict[int, Quantity] = {8: "displacement", 11: "velocity", 12: "accelera
 RPM_AXIS = 19
 # About these directions a displacement is an angle, and an acceleration is in rad/s².
 ROTATIONS = (4, 5, 6)
+ANGULAR_UNITS = {"displacement": "rad", "velocity": "rad/s", "acceleration": "rad/s²"}
 # Fortran writes double precision with a D, which pyuff does not read in data set 58.
 _D_EXPONENT = re.compile(rb"(\.\d{4,})[dD](?=[+-]\d\d)")
 
@@ -90,11 +91,7 @@ def _meaning(record: Record) -> tuple[str | None, Quantity | None, float]:
     if code == RPM_AXIS:
         return label or "rpm", "speed", 1.0
     if quantity and abs(record["rsp_dir"]) in ROTATIONS:
-        return (
-            label or {"displacement": "rad", "velocity": "rad/s", "acceleration": "rad/s²"}[quantity],
-            None,
-            1.0,
-        )
+        return label or ANGULAR_UNITS[quantity], None, 1.0
     if label or not quantity or not record["length"]:
         return label, quantity, 1.0
     units = [unit for unit in UNITS if unit.quantity == quantity]
@@ -117,10 +114,10 @@ def read(path: Path) -> Contents:
     channels = []
     for record in waveforms:
         seconds = seconds_in(record["abscissa_axis_units_lab"]) or 1.0
-        even = Timebase(rate_of(record["abscissa_inc"] * seconds))
-        timebase = (
-            even if record["abscissa_spacing"] else find_timebase(record["x"][: record["num_pts"]], seconds)
-        )
+        if record["abscissa_spacing"]:
+            timebase = Timebase(rate_of(record["abscissa_inc"] * seconds))
+        else:
+            timebase = find_timebase(record["x"][: record["num_pts"]], seconds)
         name, values = _name(record, titles.count(record["id1"]) > 1), record["data"][: record["num_pts"]]
         if len(values) < record["num_pts"]:
             notices.append(f"'{name}' has {len(values)} of its {record['num_pts']} samples.")

@@ -22,16 +22,7 @@ from shaftwise.io.names import (
 from shaftwise.io.tables.facts import axis_unit, stored_rate
 from shaftwise.io.tables.series import Series
 from shaftwise.io.tables.table import Column, Table
-from shaftwise.io.timebase import (
-    NO_UNIT,
-    PROBED,
-    STILL,
-    Timebase,
-    advances,
-    bare_unit,
-    find_timebase,
-    is_time,
-)
+from shaftwise.io.timebase import NO_UNIT, PROBED, STILL, Timebase, advances, find_timebase, is_time
 from shaftwise.recording import Samples
 
 # A rate in the settings is more exact than rounded stamps, if the two agree this well.
@@ -87,10 +78,10 @@ def surely_time(column: Column) -> bool:
 def _timebase(table: Table, one: Series) -> tuple[Timebase, bool]:
     """The timebase of one column, and whether its unit had to be assumed."""
     column = one.column
+    if column.kind == "moment":
+        return find_timebase(one.values, 1.0), False
     unit = column.unit or time_name(column.name)[1] or column.any_unit or axis_unit(table)
-    if column.kind == "moment" or unit:
-        return find_timebase(one.values, 1.0 if column.kind == "moment" else seconds_in(unit)), False
-    return find_timebase(one.values, bare_unit(one.values)), True
+    return Timebase.of_stamps(one.values, unit), not unit
 
 
 def find_clocks(table: Table, series: Sequence[Series], notices: list[str]) -> dict[int, Timebase]:
@@ -106,9 +97,8 @@ def find_clocks(table: Table, series: Sequence[Series], notices: list[str]) -> d
             continue
         timebase, assumed = _timebase(table, one)
         if place in named:
-            agrees = column.kind == "moment" or is_time(
-                "" if surely_time(column) else column.name, one.values, timebase
-            )
+            doubtful_name = "" if surely_time(column) else column.name
+            agrees = column.kind == "moment" or is_time(doubtful_name, one.values, timebase)
         elif stated and timebase.rate:
             agrees, assumed = abs(timebase.rate / stated - 1) < RATES_AGREE, False
         else:

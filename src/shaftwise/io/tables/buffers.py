@@ -41,10 +41,8 @@ def _stem(column: Column) -> str | None:
 
 
 def may_be_wide(columns: Sequence[Column]) -> bool:
-    return (
-        sum((stem := _stem(column)) is not None and bool(_SAMPLE_STEM.fullmatch(stem)) for column in columns)
-        >= WIDE
-    )
+    stems = [stem for stem in map(_stem, columns) if stem is not None and _SAMPLE_STEM.fullmatch(stem)]
+    return len(stems) >= WIDE
 
 
 def _continuous(rows: Floats) -> bool:
@@ -64,9 +62,8 @@ def _continuous(rows: Floats) -> bool:
     joined = errors(rows[:-1], rows[1:])
     # Rows that do not follow each other show what a break costs.
     shifts = np.unique(np.linspace(1, len(rows) - 2, 16).astype(int))
-    extra = (
-        np.mean([errors(np.roll(rows[:-1], shift, axis=0), rows[1:]) for shift in shifts], axis=0) - joined
-    )
+    broken = [errors(np.roll(rows[:-1], shift, axis=0), rows[1:]) for shift in shifts]
+    extra = np.mean(broken, axis=0) - joined
     sure = extra.mean() > SURE_DEVIATIONS * extra.std() / math.sqrt(len(extra))
     return bool(sure and joined.mean() - within < extra.mean())
 
@@ -76,11 +73,8 @@ def _is_beside(edge: Floats, middle: Floats) -> bool:
 
     def traits(values: Floats) -> tuple[bool, ...]:
         steps = np.diff(values) if len(values) > MAX_INTERLEAVED else np.array([-1])
-        return (
-            bool(np.all(steps > 0)),
-            bool(np.all(steps == 0)),
-            len(values) > 2 and bool(np.all(values % 1 == 0)),
-        )
+        whole = len(values) > 2 and bool(np.all(values % 1 == 0))
+        return bool(np.all(steps > 0)), bool(np.all(steps == 0)), whole
 
     others = np.any([traits(column) for column in middle.T], axis=0)
     far = np.abs(np.median(edge) - np.median(middle)) > 100 * np.ptp(middle) > 0
@@ -95,10 +89,8 @@ def _interleaved(rows: Floats) -> int:
         phases = phases[np.isfinite(phases).all(axis=1)]
         if len(phases) < 2:
             continue
-        if (
-            np.any(np.all(np.diff(phases[: rows.shape[1] // count], axis=0) > 0, axis=0))
-            and rows.shape[1] >= 16 * count
-        ):
+        length = rows.shape[1] // count
+        if length >= 16 and np.any(np.all(np.diff(phases[:length], axis=0) > 0, axis=0)):
             return 1 if advances(rows[0]) else count
         between, within = np.var(np.mean(phases, axis=0)), np.mean(np.var(phases, axis=0))
         sure = between * phases.size > SURE_RATIO * (count - 1) * within and between > within / 10
@@ -126,9 +118,8 @@ def _as_buffers(rows: Floats, block: Sequence[Series], notices: list[str]) -> tu
     count = _interleaved(rows)
     phases = [rows[:, phase::count] for phase in range(count)]
     clocks = [phase for phase in range(count) if count > 1 and advances(phases[phase][0])]
-    joined = len(rows) == 1 or any(
-        _continuous(phase) for place, phase in enumerate(phases) if place not in clocks
-    )
+    signals = [phase for place, phase in enumerate(phases) if place not in clocks]
+    joined = len(rows) == 1 or any(map(_continuous, signals))
     length = phases[0].shape[1]
     turns = f", in which {count} values take turns" if count > 1 else ""
     notices.append(
@@ -151,9 +142,8 @@ def _as_buffers(rows: Floats, block: Sequence[Series], notices: list[str]) -> tu
         )
         for place, phase in enumerate(phases)
     ]
-    return series, () if joined or clocks else tuple(
-        Gap(row * length, math.nan) for row in range(1, len(rows))
-    )
+    joints = tuple(Gap(row * length, math.nan) for row in range(1, len(rows)))
+    return series, () if joined or clocks else joints
 
 
 def _block(series: Sequence[Series]) -> list[Series]:
@@ -163,9 +153,8 @@ def _block(series: Sequence[Series]) -> list[Series]:
     if len(block) < WIDE:
         return []
     start, stop, half = 0, len(block), len(block) // 2
-    middle = np.column_stack(
-        [one.values[:PROBED_ROWS] for one in block[half - MAX_INTERLEAVED : half + MAX_INTERLEAVED]]
-    )
+    central = block[half - MAX_INTERLEAVED : half + MAX_INTERLEAVED]
+    middle = np.column_stack([one.values[:PROBED_ROWS] for one in central])
     # Channels that take turns make each place differ, but then like some place in the middle.
     while start < MAX_INTERLEAVED and _is_beside(block[start].values[:PROBED_ROWS], middle):
         start += 1

@@ -58,11 +58,8 @@ def _days(dates: Sequence[str], day_first: bool) -> Moments:
         if found := _YEAR_LAST.fullmatch(text):
             first, _, second, year = found.groups()
             month, number = (second, first) if day_first else (first, second)
-            parsed = pd.to_datetime(
-                f"{year} {month} {number}",
-                format="%Y %m %d" if len(year) == 4 else "%y %m %d",
-                errors="coerce",
-            )
+            pattern = "%Y %m %d" if len(year) == 4 else "%y %m %d"
+            parsed = pd.to_datetime(f"{year} {month} {number}", format=pattern, errors="coerce")
         else:
             year_first = text[:4].isdigit() and not re.search("[a-zA-Z]", text)
             parsed = pd.to_datetime(text, format="ISO8601" if year_first else "mixed", errors="coerce")

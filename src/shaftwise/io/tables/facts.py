@@ -33,19 +33,12 @@ def _amounts(table: Table) -> Iterator[tuple[str, float, str]]:
     for title, cells in table.facts.items():
         name, unit = split_unit(title.strip(":= "))
         *leading, last = words(name) or [""]
-        if (
-            leading
-            and not unit
-            and (seconds_in(last) or last in HERTZ)
-            and not SAMPLE_RATE.fullmatch(letters(name))
-        ):
+        ends_in_unit = leading and (seconds_in(last) or last in HERTZ)
+        if ends_in_unit and not unit and not SAMPLE_RATE.fullmatch(letters(name)):
             name, unit = "".join(leading), last
         key = letters(name)
-        if (
-            any(kind.fullmatch(key) for kind in kinds)
-            and cells
-            and (found := _AMOUNT.fullmatch(cells[0].strip()))
-        ):
+        known = any(kind.fullmatch(key) for kind in kinds)
+        if known and cells and (found := _AMOUNT.fullmatch(cells[0].strip())):
             # "25.600" in a header is too easily either of two numbers, unless the data show the mark.
             value = parse_number(found[1].rstrip(","), table.marks)
             following = cells[1] if len(cells) > 1 and not _AMOUNT.fullmatch(cells[1]) else ""

@@ -33,16 +33,15 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
         names = [level or "time" for level in frame.index.names]
         frame = frame.reset_index(names=names, drop=any(level in frame for level in names))
     unnamed = isinstance(frame.columns, pd.RangeIndex)
+    titles = ["" if unnamed else clean(str(title)) for title in frame.columns]
     cells = [_cells(column) for _, column in frame.items()]
     heads = [
         [clean(cell or "") for cell in found[:HEAD_ROWS].to_pylist()] if found.type == pa.string() else None
         for found in cells
     ]
     columns = tuple(
-        Column(
-            "" if unnamed else clean(str(title)), typed_kind(found.type) if head is None else kind_of(head)
-        )
-        for title, found, head in zip(frame.columns, cells, heads, strict=True)
+        Column(title, typed_kind(found.type) if head is None else kind_of(head))
+        for title, found, head in zip(titles, cells, heads, strict=True)
     )
     marks = decimal_marks(cell for head in heads for cell in head or ())
     return Table(name, columns, lambda _: tidy(cells, columns), marks=marks)

@@ -31,19 +31,12 @@ def as_history(table: Table, indicators: Collection[str]) -> Table:
     own = (*RESERVED, *(("start", "end") if listed else ()))
     free = [at for at, column in enumerate(table.columns) if column.key not in own or column.key == "time"]
     timed = [at for at in time_columns(table) if at in free and not table.columns[at].key.startswith(META)]
-    naming = [
-        at
-        for at, column in enumerate(table.columns)
-        if at in free
-        and not listed
-        and source_role(column.name, numeric=True)
-        and fold(column.name) not in wanted
-    ]
+    unwanted = [at for at in free if fold(table.columns[at].name) not in wanted]
+    naming = [] if listed else [at for at in unwanted if source_role(table.columns[at].name, numeric=True)]
     numeric = [at for at in free if table.columns[at].kind == "number" and at not in timed + naming]
     body = table.load(() if listed else [at for at in numeric if not table.columns[at].key.startswith(META)])
-    cells = joined_moments(
-        dict(enumerate(body.cells)), [at for at in timed if table.columns[at].kind == "moment"]
-    )
+    dated = [at for at in timed if table.columns[at].kind == "moment"]
+    cells = joined_moments(dict(enumerate(body.cells)), dated)
 
     def agrees(at: int) -> bool:
         column = table.columns[at]
@@ -63,7 +56,7 @@ def as_history(table: Table, indicators: Collection[str]) -> Table:
     if table.columns[time].key == "time":
         # Beside a column that is named so, a T or an X that rises is an indicator.
         clocks = [at for at in clocks if surely_time(table.columns[at])]
-    unused = [at for at in clocks if at != time and fold(table.columns[at].name) not in wanted]
+    unused = [at for at in clocks if at != time and at in unwanted]
     columns = {
         at: Column(META + column.name, "text") if at in naming + unused and not listed else column
         for at, column in enumerate(table.columns)

@@ -25,14 +25,7 @@ from shaftwise.io.tables.dates import is_moment
 from shaftwise.io.tables.numbers import decimal_marks, is_missing, is_number
 from shaftwise.io.tables.rows import Row, cell_at, clean, extent, filled, is_value, is_word
 from shaftwise.io.tables.table import Column, Kind
-from shaftwise.io.tables.titles import (
-    facts_in,
-    passed_over,
-    settings_beside,
-    settings_in,
-    stated_above,
-    title_lines,
-)
+from shaftwise.io.tables.titles import passed_over, settings_beside, settings_in, stated_above, title_lines
 
 # Instruments write up to a few hundred rows of settings above their data.
 HEAD_ROWS = 1000
@@ -130,11 +123,8 @@ class _FirstRows:
         rows, top = self.rows, index
         while top and self.counts[top - 1] and not _is_setting(rows[top - 1]) and not _has_key(rows[top - 1]):
             top -= 1
-        if (
-            top < index
-            and top - 1 in self.headers
-            and not (_is_setting(rows[top - 1]) or _names_by_number(rows[index - 1]))
-        ):
+        headed = top < index and top - 1 in self.headers
+        if headed and not (_is_setting(rows[top - 1]) or _names_by_number(rows[index - 1])):
             return top
         if top == index - 1 and self.is_spoilt_data(top):
             return top
@@ -169,9 +159,8 @@ def _is_units(row: Row, values: Sequence[int]) -> bool:
 def _covers(row: Row, values: Sequence[int]) -> bool:
     """Whether a row names these columns. The first may go without, as an index does."""
     named = sum(bool(cell_at(row, position)) for position in values)
-    return (
-        named == len(values) or (named > 0 and not row[0] and named + 1 == len(values))
-    ) and not _is_setting(row)
+    all_but_first = named > 0 and not row[0] and named + 1 == len(values)
+    return (named == len(values) or all_but_first) and not _is_setting(row)
 
 
 def _header_rows(
@@ -184,17 +173,12 @@ def _header_rows(
     nearest = rows[above[-1]]
     # Between spaces, any line of a few words falls into cells.
     short = start < len(rows) and extent(nearest) < extent(rows[start])
-    if (
-        separator == " "
-        and short
-        and not _is_units(nearest, values)
-        and not any(time_name(cell)[0] or cell in RESERVED for cell in map(fold, nearest))
-    ):
+    known_names = (time_name(cell)[0] or cell in RESERVED for cell in map(fold, nearest))
+    if separator == " " and short and not _is_units(nearest, values) and not any(known_names):
         return None, ()
     upper = rows[above[-2]] if len(above) > 1 else [""]
-    if _covers(upper, values) and not any(
-        is_number(value.split()[0]) for _, value in settings_in(separator.join(upper))
-    ):
+    settings = settings_in(separator.join(upper))
+    if _covers(upper, values) and not any(is_number(value.split()[0]) for _, value in settings):
         keyed = _has_key(upper) and not _has_key(nearest) and len(values) > 2
         if keyed or _is_units(nearest, values):
             return above[-2], nearest
@@ -241,26 +225,16 @@ def find_layout(name: str, head: Sequence[Row], separator: str = "\t") -> Layout
     data = rows[start:]
     above = rows[: start if header is None else header]
     titles = title_lines(above, separator)
-    facts = stated_above(above, titles)
-    # Rigol puts Start and Increment in the header and their values among the units.
-    facts |= {key: (value,) for key, value in zip(names, units, strict=False) if is_number(value)}
-    # Newer Rigol scopes write them into the header, as `tInc = 2e-09`.
-    facts |= facts_in([[title] for title in names if "=" in title])
+    facts = stated_above(above, titles, names, units)
     beside = settings_beside(data, values) if header is None else {}
     facts |= beside
     width = extent(names) if names else max(map(extent, data))
     if not width:
         raise ShaftwiseError(f"{name} is empty. Export it again.")
     sample = data[:: max(1, len(data) // SAMPLED_ROWS)]
-    columns = tuple(
-        Column(
-            cell_at(names, position),
-            "text"
-            if beside and position not in values
-            else kind_of([cell_at(row, position) for row in sample]),
-            plain_unit(cell_at(units, position)),
-        )
-        for position in range(width)
-    )
+    columns = []
+    for at in range(width):
+        kind = "text" if beside and at not in values else kind_of([cell_at(row, at) for row in sample])
+        columns.append(Column(cell_at(names, at), kind, plain_unit(cell_at(units, at))))
     marks = decimal_marks(cell for row in data for cell in row)
-    return Layout(start, columns, facts, marks, titles, passed_over(above))
+    return Layout(start, tuple(columns), facts, marks, titles, passed_over(above))

@@ -79,9 +79,8 @@ def _parsed(table: Table, position: int, cells: Cells) -> tuple[Series, Booleans
     if column.kind == "moment":
         return Series(position, column, _clock(table, cells)), None
     if pa.types.is_floating(cells.type):
-        return Series(
-            position, column, Lazy(table.name, len(cells), lambda i, j: to_floats(cells[i:j]))
-        ), None
+        samples = Lazy(table.name, len(cells), lambda start, stop: to_floats(cells[start:stop]))
+        return Series(position, column, samples), None
     values, bad = parse_numbers(cells, table.marks)
     if bad.any():
         values, bad = parse_numbers(with_exponents(cells), table.marks)
@@ -117,9 +116,8 @@ def _on_disk(table: Table) -> list[Series] | None:
     for position, column in enumerate(table.columns):
         values = table.lazy(position)
         if column.kind != "text":
-            found.append(
-                Series(position, column, elapsed(table.name, values) if column.kind == "moment" else values)
-            )
+            samples = elapsed(table.name, values) if column.kind == "moment" else values
+            found.append(Series(position, column, samples))
         elif len(set(map(str, [*values[:BLOCK], *values[-1:]]))) > 1:
             return None
         else:
@@ -134,9 +132,8 @@ def load_series(table: Table, times: Sequence[int], notices: list[str]) -> list[
     body = table.load([at for at, column in enumerate(table.columns) if column.kind == "number"])
     notices += body.notices
     filled = {at: cells for at, cells in enumerate(body.cells) if cells.null_count < len(cells)}
-    if filled and (
-        empty := [one.name for at, one in enumerate(table.columns) if one.name and at not in filled]
-    ):
+    empty = [one.name for at, one in enumerate(table.columns) if one.name and at not in filled]
+    if filled and empty:
         notices.append(f"Empty columns were left out: {listing(empty)}.")
     cells = joined_moments(filled, [at for at in filled if table.columns[at].kind == "moment"])
     parsed = [_parsed(table, at, found) for at, found in cells.items()]
@@ -146,11 +143,9 @@ def load_series(table: Table, times: Sequence[int], notices: list[str]) -> list[
     numeric = [one.position for one in series if one.column.kind != "text"]
     stamped = [at for at in times if at in numeric]
     doubtful = bad or any(at in written or cells[at].type == pa.string() for at in stamped)
-    stray = (
-        _stray_rows(series, bad, stamped)
-        if doubtful and len(numeric) > len(stamped)
-        else np.zeros(0, dtype=np.bool_)
-    )
+    stray = np.zeros(0, dtype=np.bool_)
+    if doubtful and len(numeric) > len(stamped):
+        stray = _stray_rows(series, bad, stamped)
     if stray.any() and not stray.all():
         notices.append(f"Rows that hold no sample were left out: {listing(np.flatnonzero(stray) + 1)}.")
         series = [one.rows(~stray) for one in series]

@@ -82,10 +82,8 @@ def _sensors(found: _Reading, series: Sequence[Series]) -> dict[str, list[Series
         name = "/".join(names) or "unnamed"
         units = [one.labels[one.values[:][rows[0]]] for one in words if np.ptp(one.values[:][rows]) == 0]
         own = [one.rows(rows) for one in numbers]
-        own = [
-            one.in_unit(next(filter(is_unit, units), None)) if not surely_time(one.column) else one
-            for one in own
-        ]
+        unit = next(filter(is_unit, units), None)
+        own = [one if surely_time(one.column) else one.in_unit(unit) for one in own]
         # A sensor of one axis leaves the other columns empty.
         sensors[name + " " * (name in sensors)] = [one for one in own if not np.isnan(one.values[:]).all()]
     titles = listing(f"'{one.title}'" for one in series if one.position in keys)
@@ -137,11 +135,8 @@ def _timebases(
     """The timebase of each column that is no axis."""
     rated = {at: timebase for at, timebase in axes.items() if timebase.rate}
     found.fault = found.fault or next((timebase.fault for timebase in axes.values() if timebase.fault), None)
-    unused = [
-        one.title
-        for one in series
-        if one.position in axes and axes[one.position].fault not in (None, NO_UNIT)
-    ]
+    faulty = {at for at, timebase in axes.items() if timebase.fault not in (None, NO_UNIT)}
+    unused = [one.title for one in series if one.position in faulty]
     if rated and unused:
         found.notices.append(f"Columns of time that give no rate were left out: {listing(unused)}.")
     used, stored = rated or dict(axes) or {-1: Timebase()}, stored_rate(found.table)

@@ -119,12 +119,8 @@ def _fits(column: SourceColumn, rows: _GroupedRows, split: Integers, *, named: b
         # Within a machine, a name that changes once is that of a sensor that was replaced.
         return not named or rows.overlap(split) or not rows.timed
     states = all(_STATE_WORDS.fullmatch(letters(label)) for label in column.labels)
-    if (
-        states
-        or _STATE.search(letters(column.name))
-        or split_unit(column.name)[1]
-        or all(map(is_unit, column.labels))
-    ):
+    has_units = split_unit(column.name)[1] or all(map(is_unit, column.labels))
+    if states or has_units or _STATE.search(letters(column.name)):
         return False
     if column.numeric and not (column.name and hints_at_source(column.name)):
         # Readings alternate too, but not in a fixed order.
@@ -175,12 +171,8 @@ def find_sources(
         for key, split in fitting.items():
             crosses = _count(combined(groups, split)) > max(_count(groups), _count(split))
             suffices = not repeats[key] and (rows.repeats or role[key] == "machine")
-            if (
-                crosses
-                and suffices
-                and bool(role[key]) == bool(role[best])
-                and (rows.repeats or role[key] == role[best])
-            ):
+            same_standing = bool(role[key]) == bool(role[best]) and (rows.repeats or role[key] == role[best])
+            if crosses and suffices and same_standing:
                 raise ShaftwiseError(
                     f"{place}: both '{left[best].name}' and '{left[key].name}' could tell its machines apart, and they"
                     " disagree. Name the right one 'specimen', or remove the other."

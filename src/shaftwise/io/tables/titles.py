@@ -76,10 +76,19 @@ def settings_beside(data: Sequence[Row], values: Sequence[int]) -> dict[str, tup
     return facts
 
 
-def stated_above(rows: Sequence[Row], titles: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """Each row as one setting with its cells, unless its line is seen to hold several."""
+def stated_above(
+    rows: Sequence[Row], titles: Sequence[str], names: Row, units: Row
+) -> dict[str, tuple[str, ...]]:
+    """The settings above the data: in the `rows` over the header, and in the header's `names` and `units`.
+
+    Each row is one setting with its cells, unless its line in `titles` is seen to hold several.
+    """
     facts = facts_in(rows)
     listed = {key: (value,) for line in titles for key, value in settings_in(line)}
-    return facts | {
-        key: value for key, value in listed.items() if key not in facts or _ASSIGNS.search(facts[key][0])
-    }
+    for key, value in listed.items():
+        if key not in facts or _ASSIGNS.search(facts[key][0]):
+            facts[key] = value
+    # Rigol puts Start and Increment in the header and their values among the units.
+    facts |= {key: (value,) for key, value in zip(names, units, strict=False) if is_number(value)}
+    # Newer Rigol scopes write them into the header, as `tInc = 2e-09`.
+    return facts | facts_in([[title] for title in names if "=" in title])
