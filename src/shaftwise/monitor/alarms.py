@@ -39,11 +39,8 @@ class Alarms:
         self, db: Connection, history: History, diagnosis: Diagnosis, forecast: Forecast, now: float
     ) -> None:
         """Count an asset's newest recording. One that says nothing of the condition neither raises nor ends."""
-        asset, unusable, stopped = (
-            history.specimen,
-            history.comparable[-1].unusable,
-            history.readings[-1].rpm == 0,
-        )
+        asset, unusable = history.specimen, history.comparable[-1].unusable
+        stopped = history.readings[-1].rpm == 0
         streaks: dict[str, int] = json.loads(asset_row(db, asset)["streaks"])
         if forecast.state == "degrading" or diagnosis.verdict == "fault":
             _extend(streaks, "condition", bad=True)
@@ -83,9 +80,8 @@ class Alarms:
             )
             return
         query = "INSERT INTO alarms (asset, kind, summary, onset, fault, raised_at) VALUES (?, ?, ?, ?, ?, ?)"
-        self._tell(
-            db, db.execute(query, (asset, kind, storable(summary), onset, fault, now)).lastrowid, "raised"
-        )
+        inserted = db.execute(query, (asset, kind, storable(summary), onset, fault, now))
+        self._tell(db, inserted.lastrowid, "raised")
 
     def end(self, db: Connection, asset: str, kind: Kind, now: float, event: str = "cleared") -> None:
         if alarm := standing(db, asset).get(kind):

@@ -59,11 +59,9 @@ class Analyst:
             # A baseline is read as its recordings are, but ran at a speed of its own.
             like, _ = settle(options | {"rpm": None, "machine": stated.machine})
             diagnoser = Diagnoser(model, segments=wants_segments(options))
-            baseline = (
-                Baseline(open_recording(asset.baseline, like), diagnoser.by_segments)
-                if asset.baseline
-                else None
-            )
+            baseline = None
+            if asset.baseline:
+                baseline = Baseline(open_recording(asset.baseline, like), diagnoser.by_segments)
             return cls(asset, stated, diagnoser, baseline, life_model)
         except ShaftwiseError as error:
             raise ShaftwiseError(f"Asset '{asset.name}': {in_plant_terms(str(error))}") from None

@@ -62,9 +62,8 @@ def webhook(address: str) -> Send:
 
     def send(event: str) -> None:
         try:
-            opener.open(
-                urllib.request.Request(address, event.encode(), headers), timeout=WEBHOOK_SECONDS
-            ).close()
+            request = urllib.request.Request(address, event.encode(), headers)
+            opener.open(request, timeout=WEBHOOK_SECONDS).close()
         except urllib.error.HTTPError as refusal:
             refusal.close()
             raise ConnectionError(f"it answers with status {refusal.code}") from None

@@ -20,16 +20,14 @@ LISTED = 50
 def fleet(db: Connection, plant: Plant) -> dict[str, Any]:
     refused = inbox.latest_aside(db)
     assets = [_asset(db, asset.name, refused.get(asset.name)) for asset in plant.assets]
-    ended = db.execute(
-        "SELECT * FROM alarms WHERE ended_at NOTNULL ORDER BY ended_at DESC LIMIT ?", (LISTED,)
-    )
+    ended = "SELECT * FROM alarms WHERE ended_at NOTNULL ORDER BY ended_at DESC LIMIT ?"
     return {
         "name": plant.name,
         "note": plant.note,
         "assets": sorted(assets, key=_urgency),
         "waiting": sum(inbox.waiting(db).values()),
         "set_aside": inbox.aside(db, LISTED),
-        "ended_alarms": [alarm_json(row) for row in ended],
+        "ended_alarms": [alarm_json(row) for row in db.execute(ended, (LISTED,))],
     }
 
 

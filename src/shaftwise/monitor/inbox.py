@@ -126,9 +126,8 @@ def try_again(db: Connection) -> None:
 
 
 def waiting(db: Connection) -> dict[str, int]:
-    return dict(
-        db.execute("SELECT asset, count(*) FROM inbox WHERE reason IS NULL GROUP BY asset").fetchall()
-    )
+    query = "SELECT asset, count(*) FROM inbox WHERE reason IS NULL GROUP BY asset"
+    return dict(db.execute(query).fetchall())
 
 
 def latest_aside(db: Connection) -> dict[str, Any]:

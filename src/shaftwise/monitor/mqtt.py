@@ -152,11 +152,8 @@ class Link:
         if not (connection := self._connection) or not connection.is_connected():
             raise ConnectionError("the broker is not connected")
         if not self._sending or self._sending[:2] != (connection, event) or self._sending[2].rc:
-            self._sending = (
-                connection,
-                event,
-                connection.publish(self._broker.alarm_topic, event, AT_LEAST_ONCE),
-            )
+            message = connection.publish(self._broker.alarm_topic, event, AT_LEAST_ONCE)
+            self._sending = connection, event, message
         sent = self._sending[2]
         sent.wait_for_publish(PUBLISH_SECONDS)
         if (receipt := connection.receipts.pop(sent.mid, None)) is None:
@@ -197,9 +194,8 @@ class Link:
     def _granted(
         self, _client: Client, _data: Any, _mid: int, codes: list[ReasonCode], _properties: Any
     ) -> None:
-        if denied := [
-            topic for topic, code in zip(self._assets, codes, strict=True) if code != AT_LEAST_ONCE
-        ]:
+        denied = [topic for topic, code in zip(self._assets, codes, strict=True) if code != AT_LEAST_ONCE]
+        if denied:
             self._troubles.report(
                 PART, f"{self._name} denies {listing(denied)} at QoS 1. Check its access list."
             )

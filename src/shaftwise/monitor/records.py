@@ -77,17 +77,10 @@ def store(db: Connection, arrival: Arrival, judged: Judged) -> tuple[float, bool
     while _at(db, asset, time):
         time += NUDGE
     followed = state["reset_after"] is None or time > state["reset_after"]
-    db.execute(
-        "INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(asset, time, arrival.received, arrival.origin, judged.opening, judged.digest, followed),
-            *(
-                judged.diagnosis.verdict,
-                as_json(judged.diagnosis.findings),
-                as_json(judged.reading.to_json()),
-            ),
-        ),
-    )
+    identity = (asset, time, arrival.received, arrival.origin, judged.opening, judged.digest)
+    findings, reading = as_json(judged.diagnosis.findings), as_json(judged.reading.to_json())
+    query = "INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    db.execute(query, (*identity, followed, judged.diagnosis.verdict, findings, reading))
     db.execute(
         "UPDATE assets SET recordings = recordings + ?, heard_at = max(coalesce(heard_at, 0), ?) WHERE"
         " name = ?",

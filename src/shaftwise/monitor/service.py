@@ -60,9 +60,8 @@ def running(plant: Plant, announce: Callable[[dict[str, Any]], None]) -> Iterato
         for route, send in routes.items():
             parts[f"The {route} outbox"] = partial(deliver, route, send, database, troubles, stop)
         if any(asset.folder for asset in plant.assets):
-            parts["The folder watch"] = partial(
-                Folders(plant.assets, plant.settle, database, troubles).watch, stop
-            )
+            folders = Folders(plant.assets, plant.settle, database, troubles)
+            parts["The folder watch"] = partial(folders.watch, stop)
         if plant.retention:
             parts["The retention"] = partial(_retain, database, plant.retention, stop)
         for name, part in parts.items():

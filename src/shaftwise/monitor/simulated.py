@@ -53,7 +53,6 @@ def record_days(folder: Path) -> Iterator[None]:
             damage = (day - ONSET) / (DAYS - ONSET) if name == FAILING else -1
             fault = "outer_race" if damage >= 0 else "healthy"
             recording = vibration(fault, severity=max(damage, 0), seconds=1, specimen=specimen, seed=day)
-            write_signal(
-                recording, folder / name / f"simulated_{first + timedelta(day):%Y%m%d_%H%M%S}.parquet"
-            )
+            file = f"simulated_{first + timedelta(day):%Y%m%d_%H%M%S}.parquet"
+            write_signal(recording, folder / name / file)
         yield

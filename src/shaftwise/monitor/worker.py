@@ -50,10 +50,8 @@ class Worker:
         load = cache(load_model)
         analysts = {asset.name: Analyst.of(asset, load) for asset in plant.assets}
         with database.transaction() as db:
-            db.executemany(
-                "INSERT OR IGNORE INTO assets (name, heard_at) VALUES (?, ?)",
-                [(name, now) for name in analysts],
-            )
+            query = "INSERT OR IGNORE INTO assets (name, heard_at) VALUES (?, ?)"
+            db.executemany(query, [(name, now) for name in analysts])
             inbox.try_again(db)
         return cls(database, analysts, Alarms(plant.alarms, routes, database.id), now)
 
@@ -107,10 +105,8 @@ class Worker:
                     f"{source} changed before it was read. Give each recording its own name."
                 )
         else:
-            (source, stated), unstated = (
-                read_message(arrival.origin, arrival.payload or b""),
-                arrival.received,
-            )
+            source, stated = read_message(arrival.origin, arrival.payload or b"")
+            unstated = arrival.received
         time = unstated if stated is None else stated
         if not 0 <= time <= arrival.received + MAX_AHEAD:
             when = "before 1970" if time < 0 else "in the future"
