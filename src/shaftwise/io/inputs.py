@@ -69,7 +69,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 @dataclass(frozen=True)
-class _Wanted:
+class _HowToRead:
     """A table with most of `feature_names` is one of features. So, for a `history`, is any table with times."""
 
     stated: Stated
@@ -82,7 +82,7 @@ def _read_from(items: Sequence[Item], *paths: Path) -> list[Item]:
     return [replace(item, files=files + item.files) for item in items]
 
 
-def _folder(folder: Path, wanted: _Wanted) -> Sequence[Item]:
+def _folder(folder: Path, wanted: _HowToRead) -> Sequence[Item]:
     if manifest := _manifest_in(folder):
         return _items(manifest, wanted)
     entries = []
@@ -95,7 +95,7 @@ def _folder(folder: Path, wanted: _Wanted) -> Sequence[Item]:
 
 
 def _from_table(
-    table: Table, folder: Path, wanted: _Wanted, objects: Objects | None = None
+    table: Table, folder: Path, wanted: _HowToRead, objects: Objects | None = None
 ) -> Sequence[Item] | None:
     """The rows of a manifest, a feature table, or None for a signal."""
     table = as_history(table, wanted.feature_names) if wanted.history else table
@@ -106,7 +106,7 @@ def _from_table(
     return [read_feature_table(table, names)] if timed or is_feature_table(table, names) else None
 
 
-def _frame(frame: pd.DataFrame, wanted: _Wanted) -> Sequence[Item]:
+def _frame(frame: pd.DataFrame, wanted: _HowToRead) -> Sequence[Item]:
     frame = frame.dropna(how="all") if "file" in map(column_key, map(str, frame)) else frame
     objects = {
         (row, column_key(str(name))): cell
@@ -128,7 +128,7 @@ def open_input(path: Path, stated: Stated) -> tuple[Table | None, Stated]:
     return table, replace(stated, sheet=None) if workbook and not manifest else stated
 
 
-def _path(typed: str, wanted: _Wanted) -> Sequence[Item]:
+def _path(typed: str, wanted: _HowToRead) -> Sequence[Item]:
     if wanted.stated.anchored and not (path := Path(typed)).is_absolute():
         here = str(Path.cwd() / "_")[:-1]
         anchored = _path(str(path.absolute()), wanted)
@@ -152,7 +152,7 @@ def _path(typed: str, wanted: _Wanted) -> Sequence[Item]:
     return _read_from(items or [Entry(typed, opener, identity(path))], path)
 
 
-def _items(given: object, wanted: _Wanted) -> Sequence[Item]:
+def _items(given: object, wanted: _HowToRead) -> Sequence[Item]:
     if isinstance(given, Entry | FeatureTable):
         return [given]
     if isinstance(given, Recording):
@@ -187,7 +187,7 @@ def collect(
     """
     single = isinstance(inputs, str | bytes) or hasattr(inputs, "shape")
     given = inputs if isinstance(inputs, Iterable) and not single else [inputs]
-    wanted = _Wanted(stated, feature_names, history)
+    wanted = _HowToRead(stated, feature_names, history)
     return unify([item for one in given for item in _items(one, wanted)])
 
 

@@ -44,7 +44,7 @@ def _distinct(channels: Sequence[Channel]) -> tuple[Channel, ...]:
     return tuple(named)
 
 
-def _doubts(stored: Recording, no_rate: str, stated: Stated) -> Iterator[str]:
+def _time_notices(stored: Recording, no_rate: str, stated: Stated) -> Iterator[str]:
     """What a stated rate would otherwise cover up."""
     first, *others = stored.channels
     if first.sample_rate:
@@ -74,7 +74,7 @@ def open_leniently(source: Source, stated: Stated) -> tuple[Recording, str | Non
         check_channels(name, len(channels))
         stored = Recording(_distinct(channels), name, contents.rpm, notices=contents.notices)
         recording, no_rate = apply(stored, stated, numbered=contents.numbered), contents.no_rate
-        recording = recording.noting(*_doubts(stored, no_rate, stated))
+        recording = recording.noting(*_time_notices(stored, no_rate, stated))
     unrated = [channel.name for channel in recording.channels if channel.sample_rate is None]
     if not unrated:
         return recording, None

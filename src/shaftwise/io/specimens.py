@@ -31,7 +31,7 @@ def _texts(column: pd.Series) -> pd.Series:
     return pd.Series(np.array([usual[text] for text in texts], dtype=object)[codes], index=column.index)
 
 
-def _candidate(name: str, texts: pd.Series) -> SourceColumn:
+def _source_column(name: str, texts: pd.Series) -> SourceColumn:
     codes, labels = pd.factorize(texts)
     numeric = all(is_number(label) for label in labels if label)
     return SourceColumn(name, codes, tuple(labels), numeric)
@@ -48,7 +48,7 @@ def _seconds(times: pd.Series) -> Floats:
     return times.to_numpy(np.float64, na_value=np.nan)
 
 
-def _told_apart(
+def _specimens_and_points(
     place: str, about: pd.DataFrame, numbers: pd.DataFrame, notices: list[str]
 ) -> tuple[pd.DataFrame, list[str]]:
     """Each row's `specimen` and `point`, and the names of the columns that they came from.
@@ -70,7 +70,7 @@ def _told_apart(
     }
     machine = [stated[key] for key in ("specimen", "asset") if key in stated][:1]
     point = [stated["point"]] if "point" in stated else []
-    every = {at: _candidate(name, column) for at, (name, column) in enumerate(texts.items())}
+    every = {at: _source_column(name, column) for at, (name, column) in enumerate(texts.items())}
     groups: Integers | None = None
     for one in (one for one in every.values() if one.name in machine + point):
         groups = one.codes if groups is None else combined(groups, one.codes)
@@ -125,7 +125,7 @@ def _of_table(table: FeatureTable, indicators: Collection[str], notices: list[st
     free = [name for name in table.features if str(name).casefold() not in kept and not table.origin]
     described = about[carried].rename(columns=lambda name: name.removeprefix(META))
     described = described.loc[:, ~described.columns.duplicated()]
-    names, used = _told_apart(table.name, described, table.features[free], notices)
+    names, used = _specimens_and_points(table.name, described, table.features[free], notices)
     histories = names.groupby(["specimen", "point"]).ngroup()
     times = _seconds(about["time"])
     # A gateway numbers the packets of all its sensors in one series.
@@ -155,7 +155,7 @@ def _of_manifest(entries: Sequence[Entry], notices: list[str]) -> list[Entry]:
     about = pd.DataFrame(map(described, entries))
     if about["time"].isna().all():
         return list(entries)
-    names, _ = _told_apart(entries[0].manifest or "The data", about, about[[]], notices)
+    names, _ = _specimens_and_points(entries[0].manifest or "The data", about, about[[]], notices)
     return [
         replace(entry, specimen=specimen or None, point=point or None)
         for entry, specimen, point in zip(entries, names["specimen"], names["point"], strict=True)

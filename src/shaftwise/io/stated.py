@@ -78,7 +78,7 @@ def _matched(machine: Machine, channels: Sequence[Channel], notices: list[str]) 
     return machine if sensors == machine.channels else machine.model_copy(update={"channels": sensors})
 
 
-def _meaning(channel: Channel, unit: str | None, quantity: Quantity | None) -> Channel:
+def _with_unit(channel: Channel, unit: str | None, quantity: Quantity | None) -> Channel:
     """The channel with this unit and quantity. What it had is kept where it does not contradict them."""
     known = find_unit(unit or channel.unit)
     # Any sensor can put out volts.
@@ -102,7 +102,7 @@ def _described(channels: Sequence[Channel], unit: str | None, quantity: Quantity
     fitting = [channel for channel in channels if channel.quantity in (None, meant)]
     sensors = [channel for channel in channels if channel.quantity not in _SHAFT_SIGNALS]
     chosen = (fitting if meant else None) or sensors or channels
-    return [_meaning(channel, unit, quantity) if channel in chosen else channel for channel in channels]
+    return [_with_unit(channel, unit, quantity) if channel in chosen else channel for channel in channels]
 
 
 def _differs(stated: float | None, stored: float | None) -> bool:
@@ -135,7 +135,7 @@ def apply(recording: Recording, stated: Stated, *, numbered: bool = False) -> Re
             if _scales(sensor) and not _scales(recording.machine.sensor(channel.name)):
                 channel = channel.scaled(sensor.scale, sensor.offset)
                 scaled.add(at)
-            channels[at] = _meaning(channel, sensor.unit, sensor.quantity)
+            channels[at] = _with_unit(channel, sensor.unit, sensor.quantity)
     if stated.unit or stated.quantity:
         quantity = parse_quantity(stated.quantity) if stated.quantity else None
         channels = _described(channels, stated.unit, quantity)

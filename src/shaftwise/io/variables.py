@@ -58,7 +58,7 @@ class Undecoded:
 
 
 @dataclass
-class _Found:
+class _Variables:
     tables: dict[Place, Table] = field(default_factory=dict)
     undecoded: list[str] = field(default_factory=list)
     arrays: dict[Place, Stored] = field(default_factory=dict)
@@ -92,7 +92,7 @@ class _Found:
         return value if 0 < value < math.inf else None
 
 
-def _walk(path: Path, value: Any, place: Place, found: _Found) -> None:
+def _walk(path: Path, value: Any, place: Place, found: _Variables) -> None:
     found.visited += 1
     check_count(path, found.visited, MAX_VARIABLES, "variables")
     check_count(path, len(place), MAX_NESTING, "levels of nesting")
@@ -141,7 +141,7 @@ def _columns(path: Path, name: str, array: Stored) -> list[Lazy]:
     return [Lazy(path, array.shape[time], partial(fetch, column)) for column in range(count)]
 
 
-def _own(found: _Found, place: Place, key: str) -> str | None:
+def _record_text(found: _Variables, place: Place, key: str) -> str | None:
     """A text field of the record whose `Data` is at `place`, as in a dSPACE list of named channels."""
     if letters(place[-1]) not in _SAMPLES:
         return None
@@ -149,16 +149,16 @@ def _own(found: _Found, place: Place, key: str) -> str | None:
     return next((text.strip() for text in spellings if isinstance(text, str) and text.strip()), None)
 
 
-def _is_axis(found: _Found, place: Place) -> bool:
-    unnamed_x = len(place) > 1 and "X" in place[-3:-1] and _own(found, place, "raster") is not None
-    return unnamed_x or time_name(_own(found, place, "name") or place[-1])[0]
+def _is_axis(found: _Variables, place: Place) -> bool:
+    unnamed_x = len(place) > 1 and "X" in place[-3:-1] and _record_text(found, place, "raster") is not None
+    return unnamed_x or time_name(_record_text(found, place, "name") or place[-1])[0]
 
 
 def _shared_depth(one: Place, other: Place) -> int:
     return next((depth for depth, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]), 0)
 
 
-def _timebases(path: Path, found: _Found, notices: list[str]) -> Iterator[tuple[Place, Timebase]]:
+def _timebases(path: Path, found: _Variables, notices: list[str]) -> Iterator[tuple[Place, Timebase]]:
     for place, array in found.arrays.items():
         dated = array.dtype.kind in "Mm"
         if not (dated or _is_axis(found, place)) or len(columns := _columns(path, place[-1], array)) > 1:
@@ -167,24 +167,26 @@ def _timebases(path: Path, found: _Found, notices: list[str]) -> Iterator[tuple[
             yield place, find_timebase(elapsed(path, columns[0]), 1.0)
             continue
         own = (found.settings.get((*place, key)) for key in ("unit", "units"))
-        unit = time_name(place[-1])[1] or _own(found, place, "unit") or next(filter(None, own), None)
+        unit = time_name(place[-1])[1] or _record_text(found, place, "unit") or next(filter(None, own), None)
         timebase = Timebase.of_stamps(columns[0], str(unit or ""))
         if timebase.fault != STILL and is_time(place[-1], columns[0], timebase):
-            if timebase.rate and not unit and not _own(found, place, "raster"):
+            if timebase.rate and not unit and not _record_text(found, place, "raster"):
                 notices.append(f"'{'.'.join(place)}' names no unit and was read as seconds.")
             yield place, timebase
 
 
-def _timebase(found: _Found, place: Place, length: int, axes: Mapping[Place, Timebase]) -> Timebase:
+def _timebase(found: _Variables, place: Place, length: int, axes: Mapping[Place, Timebase]) -> Timebase:
     """A stored rate comes first; a time axis of the same length gives the gaps, and else the rate."""
     as_long = [at for at in axes if max(found.arrays[at].shape) == length]
-    fitting = [at for at in as_long if _own(found, at, "raster") == _own(found, place, "raster")]
+    fitting = [
+        at for at in as_long if _record_text(found, at, "raster") == _record_text(found, place, "raster")
+    ]
     timebase = axes[max(fitting, key=partial(_shared_depth, place))] if fitting else Timebase()
     rate = found.number(place, SAMPLE_RATE) or rate_of(found.number(place, SAMPLE_INTERVAL) or 0)
     return timebase.at(rate) if rate else timebase
 
 
-def _rpm(found: _Found, place: Place) -> float | None:
+def _rpm(found: _Variables, place: Place) -> float | None:
     if rpm := found.number(place, SPEED_RPM):
         return rpm
     # MFPT files call the shaft's speed in Hz `rate`, beside the sample rate `sr`.
@@ -192,7 +194,7 @@ def _rpm(found: _Found, place: Place) -> float | None:
     return 60 * shaft_hz if shaft_hz and sample_rate and 10 * shaft_hz < sample_rate else None
 
 
-def _of_tables(found: _Found, alone: bool) -> Iterator[Contents]:
+def _of_tables(found: _Variables, alone: bool) -> Iterator[Contents]:
     """Each table's channels, named by their place unless the table is `alone`. A variable may give its rate."""
     for place, table in found.tables.items():
         contents, rate = table_signal(table), _timebase(found, place, 0, {}).rate
@@ -209,7 +211,7 @@ def _of_tables(found: _Found, alone: bool) -> Iterator[Contents]:
 
 def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
     """`variables` holds dicts, lists, numbers, texts, tables, `Undecoded`, and arrays in memory or `Stored`."""
-    found = _Found()
+    found = _Variables()
     _walk(path, variables, (), found)
     check_channels(path, len(found.arrays))
     notices: list[str] = []
@@ -225,7 +227,7 @@ def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
     channels: list[Channel] = []
     fault, short = None, []
     for place, array in signals.items():
-        length, named = max(array.shape), _own(found, place, "name")
+        length, named = max(array.shape), _record_text(found, place, "name")
         if (length < min(MIN_SAMPLES, longest) and not named) or array.dtype.kind in "Mm":
             short.append(".".join(place))
             continue

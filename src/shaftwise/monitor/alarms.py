@@ -43,25 +43,27 @@ class Alarms:
         stopped = history.readings[-1].rpm == 0
         streaks: dict[str, int] = json.loads(asset_row(db, asset)["streaks"])
         if forecast.state == "degrading" or diagnosis.verdict == "fault":
-            _extend(streaks, "condition", bad=True)
+            _extend_streak(streaks, "condition", bad=True)
             if max(streaks["condition"], _since_onset(history, forecast)) >= self.rules.persistence:
                 fault = forecast.fault or next((finding.fault for finding in diagnosis.findings), None)
-                self.sound(db, asset, "condition", _summary(diagnosis, forecast), now, forecast.onset, fault)
+                self.trigger(
+                    db, asset, "condition", _summary(diagnosis, forecast), now, forecast.onset, fault
+                )
         elif forecast.state == "healthy" and diagnosis.verdict != "inconclusive":
-            calm = _extend(streaks, "condition", bad=False)
+            calm = _extend_streak(streaks, "condition", bad=False)
             if calm >= self.rules.release:
                 self.end(db, asset, "condition", now)
         elif diagnosis.verdict != "not_assessable":
             streaks["condition"] = 0
         if not stopped:
-            run = _extend(streaks, "unusable", bad=bool(unusable))
+            run = _extend_streak(streaks, "unusable", bad=bool(unusable))
             if unusable and run >= self.rules.persistence:
-                self.sound(db, asset, "unusable", in_plant_terms(unusable), now)
+                self.trigger(db, asset, "unusable", in_plant_terms(unusable), now)
             elif not unusable and run >= self.rules.release:
                 self.end(db, asset, "unusable", now)
         db.execute("UPDATE assets SET streaks = ? WHERE name = ?", (as_json(streaks), asset))
 
-    def sound(
+    def trigger(
         self,
         db: Connection,
         asset: str,
@@ -81,27 +83,27 @@ class Alarms:
             return
         query = "INSERT INTO alarms (asset, kind, summary, onset, fault, raised_at) VALUES (?, ?, ?, ?, ?, ?)"
         inserted = db.execute(query, (asset, kind, storable(summary), onset, fault, now))
-        self._tell(db, inserted.lastrowid, "raised")
+        self._queue_event(db, inserted.lastrowid, "raised")
 
     def end(self, db: Connection, asset: str, kind: Kind, now: float, event: str = "cleared") -> None:
         if alarm := standing(db, asset).get(kind):
             db.execute("UPDATE alarms SET ended_at = ? WHERE id = ?", (now, alarm["id"]))
-            self._tell(db, alarm["id"], event)
+            self._queue_event(db, alarm["id"], event)
 
     def acknowledge(self, db: Connection, alarm: int, now: float) -> bool:
         """Whether there is such an alarm."""
         query = "UPDATE alarms SET acknowledged_at = ? WHERE id = ? AND acknowledged_at IS NULL"
         if db.execute(query, (now, alarm)).rowcount:
-            self._tell(db, alarm, "acknowledged")
+            self._queue_event(db, alarm, "acknowledged")
         return bool(db.execute("SELECT 1 FROM alarms WHERE id = ?", (alarm,)).fetchone())
 
-    def _tell(self, db: Connection, alarm: int | None, event: str) -> None:
+    def _queue_event(self, db: Connection, alarm: int | None, event: str) -> None:
         row = db.execute("SELECT * FROM alarms WHERE id = ?", (alarm,)).fetchone()
         body = as_json({"event_id": f"{self.source}-{alarm}-{event}", "event": event, **alarm_json(row)})
         db.executemany("INSERT INTO outbox VALUES (NULL, ?, ?)", [(route, body) for route in self.routes])
 
 
-def _extend(streaks: dict[str, int], kind: Kind, *, bad: bool) -> int:
+def _extend_streak(streaks: dict[str, int], kind: Kind, *, bad: bool) -> int:
     """The length of the present run. A run of bad recordings is stored as positive, and of good as negative."""
     sign = 1 if bad else -1
     run = max(sign * streaks.get(kind, 0), 0) + 1

@@ -75,10 +75,10 @@ class Database:
             with ExitStack() as opened:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 # The system frees this lock however the process ends, and the history stays open to readers.
-                lock = opened.enter_context(closing(_connect(f"{path}.lock", patience=0)))
+                lock = opened.enter_context(closing(_connect(f"{path}.lock", wait_seconds=0)))
                 lock.execute("PRAGMA journal_mode = OFF")
                 lock.execute("BEGIN EXCLUSIVE")
-                self._connection = opened.enter_context(closing(_connect(str(path), patience=5)))
+                self._connection = opened.enter_context(closing(_connect(str(path), wait_seconds=5)))
                 self._prepare()
                 self.id: str = self._connection.execute("SELECT id FROM identity").fetchone()[0]
                 self.close = opened.pop_all().close
@@ -122,7 +122,7 @@ class Database:
         return f"{self.path} cannot be written: {error}. Free some space or check the disk; new input waits."
 
 
-def _connect(path: str, patience: float) -> Connection:
-    connection = sqlite3.connect(path, timeout=patience, isolation_level=None, check_same_thread=False)
+def _connect(path: str, wait_seconds: float) -> Connection:
+    connection = sqlite3.connect(path, timeout=wait_seconds, isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
     return connection

@@ -28,7 +28,7 @@ RESCAN_SECONDS, RESCAN_SHARE = 10.0, 0.02
 
 
 @dataclass(frozen=True)
-class _Sighting:
+class _UnsettledFile:
     stamp: str
     since: float
     modified: float
@@ -44,7 +44,7 @@ class Folders:
         for asset in assets:
             if asset.folder:
                 self._assets.setdefault(asset.folder, []).append(asset)
-        self._unsettled: dict[Path, _Sighting] = {}
+        self._unsettled: dict[Path, _UnsettledFile] = {}
         self._writers = Writers()
 
     def watch(self, stop: threading.Event) -> None:
@@ -100,7 +100,7 @@ class Folders:
                 with self._database.transaction() as db:
                     assets = [asset for asset in assets if not inbox.knows_file(db, asset.name, path, stamp)]
                 if assets:
-                    self._unsettled[path] = _Sighting(stamp, now, status.st_mtime, assets)
+                    self._unsettled[path] = _UnsettledFile(stamp, now, status.st_mtime, assets)
 
     def _readers(self, path: Path) -> Iterator[Asset]:
         """Copy tools hide a file, or give it another extension, until it is whole. `files` may name any."""
@@ -130,7 +130,7 @@ class Folders:
             del self._unsettled[path]
 
 
-def _time_of(path: Path, seen: _Sighting) -> float:
+def _time_of(path: Path, seen: _UnsettledFile) -> float:
     with suppress(ShaftwiseError):
         return time_in_name(path.name, seen.assets[0].time_pattern) or seen.modified
     return seen.modified

@@ -123,12 +123,12 @@ class Link:
     def _try_versions(self) -> ReasonCode | None:
         answer = None
         for version in VERSIONS:
-            answer = self._converse(version)
+            answer = self._run_connection(version)
             if self._stop.is_set() or (answer is not None and answer.value != UNSUPPORTED_VERSION):
                 break
         return answer
 
-    def _converse(self, version: MQTTProtocolVersion) -> ReasonCode | None:
+    def _run_connection(self, version: MQTTProtocolVersion) -> ReasonCode | None:
         """One connection, to its end. Gives the broker's answer to it, if there was any."""
         connection = _Connection(f"shaftwise-{self._database.id}", version)
         if username := os.environ.get(USERNAME):

@@ -65,14 +65,16 @@ def running(plant: Plant, announce: Callable[[dict[str, Any]], None]) -> Iterato
         if plant.retention:
             parts["The retention"] = partial(_retain, database, plant.retention, stop)
         for name, part in parts.items():
-            thread = threading.Thread(target=_keep, args=(name, part, database, troubles, stop), daemon=True)
+            thread = threading.Thread(
+                target=_keep_running, args=(name, part, database, troubles, stop), daemon=True
+            )
             thread.start()
             stack.callback(thread.join)
         stack.callback(stop.set)
         yield Monitor(address, database, link)
 
 
-def _keep(
+def _keep_running(
     name: str, part: Callable[[], None], database: Database, troubles: Troubles, stop: threading.Event
 ) -> None:
     """A part that died unseen would leave a page that looks well, so a failure is shown and the part restarts."""

@@ -123,7 +123,7 @@ class Worker:
         if not (history := records.followed_history(db, asset)):
             return
         forecast, trend = self.analysts[asset].look_ahead(history)
-        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": _patience(history)}
+        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": _allowed_silence(history)}
         db.execute("UPDATE assets SET outlook = ? WHERE name = ?", (as_json(outlook), asset))
         time, new = stored
         # A late recording takes its place in the history, but says nothing of the present.
@@ -148,7 +148,7 @@ class Worker:
                         f"No new recording could be read for {span_text(now - heard_at, dated=True)}, since"
                         f" {moment_text(int(heard_at))} UTC. Check the sensor and its link."
                     )
-                    self.alarms.sound(db, name, "silent", summary, now)
+                    self.alarms.trigger(db, name, "silent", summary, now)
 
     def reset(self, asset: str, now: float) -> None:
         """After a repair, the alarm ends and the asset learns its normal anew."""
@@ -158,7 +158,7 @@ class Worker:
             records.start_anew(db, asset)
 
 
-def _patience(history: History) -> float | None:
+def _allowed_silence(history: History) -> float | None:
     """How long a silence may last, going by the asset's latest pauses."""
     if len(history) < RHYTHM_READINGS:
         return None

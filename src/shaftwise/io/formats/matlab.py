@@ -56,7 +56,7 @@ def _version(path: Path) -> int:
     return scipy.io.matlab.matfile_version(str(path), appendmat=False)[0]
 
 
-def _marked(value: Any) -> Any:
+def _with_undecoded(value: Any) -> Any:
     """SciPy's variables, with each object as `Undecoded`."""
     if isinstance(value, scipy.io.matlab.MatlabOpaque):
         texts = [text.decode() if isinstance(text, bytes) else text for text in value.flat[0].item()]
@@ -64,8 +64,8 @@ def _marked(value: Any) -> Any:
         *name, _, kind = (text for text in texts if isinstance(text, str))
         return Undecoded(f"a MATLAB {kind}", "".join(name))
     if isinstance(value, dict):
-        return {key: _marked(inner) for key, inner in value.items()}
-    return [_marked(inner) for inner in value] if isinstance(value, list) else value
+        return {key: _with_undecoded(inner) for key, inner in value.items()}
+    return [_with_undecoded(inner) for inner in value] if isinstance(value, list) else value
 
 
 def _objects(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
@@ -134,7 +134,9 @@ def _variables(path: Path) -> dict[str, Any]:
         check_loaded(path, _unpacked_size(path) if version == 1 else path.stat().st_size)
         with _quietly() if _has_objects(path) else nullcontext():
             loaded = scipy.io.loadmat(str(path), simplify_cells=True, appendmat=False)
-        variables = {name: _marked(value) for name, value in loaded.items() if not name.startswith("__")}
+        variables = {
+            name: _with_undecoded(value) for name, value in loaded.items() if not name.startswith("__")
+        }
     objects = list(_objects(variables))
     tables = [f"{kind} '{name}'" for name, kind in objects if kind.endswith(TABLES)]
     if tables and not _has_objects(path):

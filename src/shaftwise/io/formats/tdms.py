@@ -95,7 +95,7 @@ def _time_axis(path: Path, channel: Any, samples: Lazy) -> Timebase | None:
     return timebase if is_time("" if unit else channel.name, samples, timebase) else None
 
 
-def _restamped(nptdms: ModuleType, file: _Reopened) -> Stamps:
+def _segment_stamps(nptdms: ModuleType, file: _Reopened) -> Stamps:
     """Where a channel's timing is stated anew, and how. npTDMS itself keeps only the last value of a property."""
     stamps: Stamps = {}
 
@@ -163,7 +163,7 @@ def read(path: Path) -> Contents:
     if spectra and not waveforms:
         raise not_a_waveform(path, "spectra")
     timed = any(key in channel.properties for _, channel, _ in waveforms for key in TIMING)
-    stamps = _restamped(nptdms, file) if timed else {}
+    stamps = _segment_stamps(nptdms, file) if timed else {}
     channels, speeds = [], []
     for group, channel, samples in waveforms:
         properties = {**tdms.properties, **group.properties, **channel.properties}

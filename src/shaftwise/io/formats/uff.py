@@ -81,7 +81,7 @@ def _name(record: Record, shared: bool) -> str:
     return place if shared or fold(title) in ("", "none") else title
 
 
-def _meaning(record: Record) -> tuple[str | None, Quantity | None, float]:
+def _unit_and_scale(record: Record) -> tuple[str | None, Quantity | None, float]:
     """The unit, the quantity, and what the values are multiplied by. A label of units beats the codes."""
     label, code = plain_unit(record["ordinate_axis_units_lab"]), record["ordinate_spec_data_type"]
     quantity = MOTIONS.get(code)
@@ -123,6 +123,6 @@ def read(path: Path) -> Contents:
             notices.append(f"'{name}' has {len(values)} of its {record['num_pts']} samples.")
         elif np.any(record["data"][len(values) :]):
             notices.append(f"'{name}' lists {len(values)} samples. The values after them were left out.")
-        unit, quantity, scale = _meaning(record)
+        unit, quantity, scale = _unit_and_scale(record)
         channels.append(Channel(name, values, timebase.rate, unit, quantity, timebase.gaps).scaled(scale))
     return Contents(tuple(channels), notices=tuple(notices), no_rate="has no even time step")

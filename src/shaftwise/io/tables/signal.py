@@ -32,7 +32,7 @@ MAX_NUMBERED_SENSORS = 16
 
 
 @dataclass
-class _Reading:
+class _TableNotes:
     """What is learned of a table beside its channels. `fault` says why its time stamps give no rate."""
 
     table: Table
@@ -40,7 +40,7 @@ class _Reading:
     fault: str | None = None
 
 
-def _candidate(one: Series) -> SourceColumn | None:
+def _source_column(one: Series) -> SourceColumn | None:
     if one.labels:
         return SourceColumn(one.column.name, np.asarray(one.values[:]), one.labels, numeric=False)
     if one.column.kind != "number" or not hints_at_source(one.column.name):
@@ -53,7 +53,7 @@ def _candidate(one: Series) -> SourceColumn | None:
     return SourceColumn(one.column.name, codes, tuple(map(spell, numbers)), numeric=True) if few else None
 
 
-def _sensors(found: _Reading, series: Sequence[Series]) -> dict[str, list[Series]]:
+def _sensors(found: _TableNotes, series: Sequence[Series]) -> dict[str, list[Series]]:
     """The columns of numbers and dates of each sensor, where several write their rows into one table."""
     clock = next((one for one in series if not one.labels and surely_time(one.column)), None)
     readings = [one for one in series if not one.labels and one is not clock]
@@ -61,7 +61,7 @@ def _sensors(found: _Reading, series: Sequence[Series]) -> dict[str, list[Series
     candidates = {
         one.position: candidate
         for one in series
-        if one is not clock and one not in readings[-1:] and (candidate := _candidate(one))
+        if one is not clock and one not in readings[-1:] and (candidate := _source_column(one))
     }
     several = any(len(one.labels) > 1 for one in candidates.values())
     times = clock.values[:] if clock and several else None
@@ -93,7 +93,7 @@ def _sensors(found: _Reading, series: Sequence[Series]) -> dict[str, list[Series
     return sensors
 
 
-def _straightened(found: _Reading, series: list[Series]) -> tuple[list[Series], dict[int, Timebase]]:
+def _in_time_order(found: _TableNotes, series: list[Series]) -> tuple[list[Series], dict[int, Timebase]]:
     """The columns with one sample in each row, in the order of time, and the timebases of those that are time."""
     table, notices = found.table, found.notices
     time = next((one for one in series if surely_time(one.column)), None)
@@ -109,7 +109,7 @@ def _straightened(found: _Reading, series: list[Series]) -> tuple[list[Series], 
     return series, clocks
 
 
-def _named(found: _Reading, signals: Sequence[Series], sensor: str) -> Iterator[Channel]:
+def _named(found: _TableNotes, signals: Sequence[Series], sensor: str) -> Iterator[Channel]:
     table = found.table
     names = setting(table, "source|signal", len(signals))
     units = stored_units(table, len(signals))
@@ -130,7 +130,7 @@ def _named(found: _Reading, signals: Sequence[Series], sensor: str) -> Iterator[
 
 
 def _timebases(
-    found: _Reading, series: Sequence[Series], axes: Mapping[int, Timebase]
+    found: _TableNotes, series: Sequence[Series], axes: Mapping[int, Timebase]
 ) -> dict[int, Timebase]:
     """The timebase of each column that is no axis."""
     rated = {at: timebase for at, timebase in axes.items() if timebase.rate}
@@ -147,13 +147,13 @@ def _timebases(
     }
 
 
-def _channels(found: _Reading, series: list[Series], sensor: str) -> Iterator[Channel]:
+def _channels(found: _TableNotes, series: list[Series], sensor: str) -> Iterator[Channel]:
     joints: Gaps = ()
     if turned := along_rows(series, found.notices):
         series, joints = turned
     series = [one for one in series if not one.labels]
     check_channels(found.table.name, len(series))
-    series, clocks = _straightened(found, series)
+    series, clocks = _in_time_order(found, series)
     series = without_spectra(found.table, series, clocks, found.notices)
     timebases = _timebases(found, series, clocks | find_counters(series, clocks))
     signals = [one for one in series if one.position in timebases]
@@ -168,7 +168,7 @@ def as_signal(table: Table) -> Contents:
         raise ShaftwiseError(f"{table.name} is a manifest, not a recording. Give it as an input of its own.")
     wide = may_be_wide(table.columns)
     check_channels(table.name, 0 if wide else len(table.columns))
-    found = _Reading(table, list(table.notices))
+    found = _TableNotes(table, list(table.notices))
     times = [at for at, column in enumerate(table.columns) if surely_time(column)]
     series = load_series(table, times, found.notices)
     if not any(len(one.values) for one in series if not one.labels):
