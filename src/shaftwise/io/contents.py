@@ -17,7 +17,9 @@ from shaftwise.recording import Channel
 
 @dataclass(frozen=True)
 class Contents:
-    """`no_rate` finishes the sentence "FILE ..., so its sample rate is unknown", for channels without one.
+    """The channels of a file, with the shaft speed in rpm that it states and the notices from reading it.
+
+    `no_rate` finishes the sentence "FILE ..., so its sample rate is unknown", for channels without one.
 
     The gaps of a channel without a rate are counted in sample steps, until a rate turns them into seconds.
     `numbered` says that the names are ch1, ch2, ... after the columns of a table that has no header.
@@ -53,6 +55,7 @@ def reading(name: object) -> Iterator[None]:
 
 
 def not_a_waveform(name: object, what: str) -> ShaftwiseError:
+    """The error to raise for the file `name`, which holds `what` (such as "a spectrum") and no time signal."""
     return ShaftwiseError(f"{name} is not a waveform: it holds {what}. Export the time signal instead.")
 
 

@@ -31,6 +31,7 @@ _PER_SIGNAL = ("signal", "signal_id", "signal_file", "signal_row", "signal_row_g
 
 
 def is_dataset(given: object) -> bool:
+    """Whether `given` is an object of the bearing-datasets package, or a DataFrame of its metadata."""
     if isinstance(given, pd.DataFrame):
         return _COLUMNS.issubset(given.columns)
     return any(kind.__module__.startswith("bearing_datasets.") for kind in type(given).__mro__)

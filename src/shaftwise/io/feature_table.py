@@ -20,6 +20,10 @@ FILE_SPELLINGS = ("filename", "file_name", "filepath", "file_path", "path")
 
 
 def is_feature_table(table: Table, feature_names: Collection[str]) -> bool:
+    """Whether the table holds features and not samples.
+
+    It does if Shaftwise computed it, or it has a column such as `label` or `meta.*`, or most of `feature_names`.
+    """
     keys = [column.key for column in table.columns]
     if table.origin or any(key.startswith(META) or (key in RESERVED and key != "time") for key in keys):
         return True
@@ -40,7 +44,10 @@ def _text(cells: Cells) -> pd.Series:
 
 
 def read_feature_table(table: Table, feature_names: Collection[str] = ()) -> FeatureTable:
-    """A column that matches one of `feature_names` but for letter case or spaces takes that spelling."""
+    """Load the table, and part its columns into features and what is known of each row.
+
+    A column that matches one of `feature_names` but for letter case or spaces takes that spelling.
+    """
     reserved = {key: at for key in RESERVED if (at := table.position(key)) is not None}
     # A column without a name, in a table that has names, is the index that pandas writes.
     others = {

@@ -42,6 +42,7 @@ def _children(folder: Path) -> list[Path]:
 
 
 def named_as_recording(path: Path) -> bool:
+    """Whether a file in a folder is taken for a recording. Hidden files, lock files and notes are not."""
     return not _NOT_DATA.match(path.name) and stands_for_recording(path)
 
 

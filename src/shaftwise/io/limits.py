@@ -29,6 +29,7 @@ ALWAYS_UNPACKED_BYTES = 256 * MIB
 
 
 def check_unpacked(path: Path, size: int) -> None:
+    """Refuse a file that unpacks to `size` bytes, if that is large and far more than it takes on disk."""
     if size > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * path.stat().st_size):
         raise ShaftwiseError(
             f"{path} unpacks to more than {MAX_PACKING_RATIO} times its size, which is past the limit. "
@@ -37,6 +38,7 @@ def check_unpacked(path: Path, size: int) -> None:
 
 
 def check_loaded(path: Path, size: int) -> None:
+    """Refuse a file that would take `size` bytes of memory, if that is too much or it is packed too tightly."""
     check_unpacked(path, size)
     if size > MAX_LOADED_BYTES:
         raise ShaftwiseError(
@@ -46,11 +48,13 @@ def check_loaded(path: Path, size: int) -> None:
 
 
 def check_count(name: object, count: int, limit: int, things: str) -> None:
+    """Refuse the input `name` if `count` is over `limit`. `things` says what is counted, for the message."""
     if count > limit:
         raise ShaftwiseError(f"{name} is past the limit of {limit:,} {things}. Export a smaller part of it.")
 
 
 def check_columns(name: object, count: int) -> None:
+    """Refuse the table `name` if its `count` of columns is past the limit."""
     if count > MAX_COLUMNS:
         raise ShaftwiseError(
             f"{name} is past the limit of {MAX_COLUMNS:,} columns. If its samples run along a row, save them in a"
@@ -59,6 +63,7 @@ def check_columns(name: object, count: int) -> None:
 
 
 def check_channels(name: object, count: int) -> None:
+    """Refuse the recording `name` if its `count` of channels is past the limit."""
     if count > MAX_CHANNELS:
         raise ShaftwiseError(
             f"{name} has {count:,} channels, past the limit of {MAX_CHANNELS:,}. "

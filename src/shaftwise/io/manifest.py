@@ -41,6 +41,7 @@ Objects = Mapping[tuple[int, str], Recording | Machine]
 
 
 def refuse(message: str) -> NoReturn:
+    """Raise a `ShaftwiseError`, where an expression or a function is needed in place of a statement."""
     raise ShaftwiseError(message)
 
 
@@ -87,6 +88,7 @@ class _ManifestRows:
     machines: dict[str, Machine | str] = field(default_factory=dict)
 
     def text(self, row: int, key: str) -> str | None:
+        """The cell in the column `key`, or None if it is empty or absent. `row` counts from 0."""
         return (self.cells[key][row] or None) if key in self.cells else None
 
     def value(self, row: int, key: str) -> Any:
@@ -99,11 +101,13 @@ class _ManifestRows:
         return pd.Timestamp(value)
 
     def source(self, row: int, key: str) -> Path | Recording | None:
+        """The file that the cell names, or the recording that a DataFrame holds there."""
         if isinstance(held := self.objects.get((row, key)), Recording):
             return held
         return self.locate(cell) if (cell := self.text(row, key)) else None
 
     def machine(self, row: int) -> Machine | None:
+        """The row's machine. Each machine file is read once, however many rows name it."""
         if isinstance(held := self.objects.get((row, "machine")), Machine):
             return held
         if not (cell := self.text(row, "machine")):
@@ -117,6 +121,7 @@ class _ManifestRows:
         return refuse(machine) if isinstance(machine, str) else machine
 
     def stated(self, row: int, options: Stated) -> Stated:
+        """What the row states of its recording, with the `options` laid over it."""
         for key in self.values:
             cell = self.cells[key][row]
             if self.value(row, key) is None and not is_missing(cell) and getattr(options, key, None) is None:
@@ -199,6 +204,10 @@ def _scale(table: Table, position: int) -> float:
 
 
 def read_manifest(table: Table, folder: Path, options: Stated, objects: Objects | None = None) -> list[Entry]:
+    """An entry for each row of the manifest, whose paths are relative to `folder`.
+
+    `options` beat what a row states. `objects` are the recordings and machines in a DataFrame's cells.
+    """
     body = table.load(())
     columns = [texts(cells) for cells in body.cells]
     known = {key: at for key in KEYS if (at := table.position(key)) is not None}

@@ -71,10 +71,12 @@ def column_key(name: str) -> str:
 
 
 def seconds_in(unit: str | None) -> float | None:
+    """How many seconds a unit of time lasts, as 0.001 for "ms". None for any other unit."""
     return _SECONDS.get(fold(unit or ""))
 
 
 def is_unit(text: str) -> bool:
+    """Whether the text is a known unit, including those that do not convert, such as N or °C."""
     return bool(find_unit(text) or seconds_in(text) or _OTHER_UNITS.fullmatch(fold(text)))
 
 
@@ -102,7 +104,8 @@ def split_unit(name: str) -> tuple[str, str | None]:
 
 
 def words(name: str) -> list[str]:
-    """
+    """The words of a name in lower case, split at spaces, punctuation and capitals.
+
     >>> words("SensorID"), words("time_us")
     (['sensor', 'id'], ['time', 'us'])
     """
@@ -119,10 +122,12 @@ def frequency_name(name: str, unit: str | None = None) -> bool:
 
 
 def tells_of_spectrum(text: str) -> bool:
+    """Whether a name or a title mentions a spectrum, an FFT, a PSD or the unit of a spectral density."""
     return bool(_SPECTRUM.search(text.replace("_", " ")))
 
 
 def doubtful_time_name(name: str) -> bool:
+    """Whether a name such as `T` or `X-Axis` may be time, but also a temperature, a torque or a direction."""
     return bool(_MAYBE_TIME.fullmatch(letters(name)))
 
 

@@ -37,11 +37,13 @@ class Options(TypedDict, total=False):
 
 
 def wants_segments(options: Options) -> bool:
+    """Whether `segments` is "auto", which keeps only the stretches in which the machine runs."""
     typed = str(options.get("segments") or "none").casefold()
     return look_up({"auto": True, "none": False}, typed, "way to segment")
 
 
 def settle(options: Options) -> tuple[Stated, Batch]:
+    """Check the options, and part them into what is stated of the recordings and how the batch is run."""
     if unknown := options.keys() - Options.__optional_keys__:
         raise TypeError(f"unexpected keyword argument '{unknown.pop()}'")
     options = cast(Options, checked_options(options, {"jobs": int, "quantity": str, "scheduler": str}))

@@ -22,6 +22,7 @@ EXTENSIONS = {
 
 
 def check_extension(path: Path | None, kind: str) -> None:
+    """Refuse a path whose extension does not suit the `kind` of output, which is a key of `EXTENSIONS`."""
     if path and path.suffix.casefold() not in EXTENSIONS[kind]:
         allowed = " or ".join(filter(None, EXTENSIONS[kind]))
         wants_pdf = kind == "report" and path.suffix.casefold() == ".pdf"
@@ -77,12 +78,14 @@ def _as_text(cell: object) -> object:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """Write the frame without its index. Text that a spreadsheet would run as a formula gets an apostrophe."""
     safe = frame.apply(lambda column: column if column.dtype.kind in "iufbM" else column.map(_as_text))
     with atomic(path) as scratch:
         safe.rename(columns=_as_text).to_csv(scratch, index=False)
 
 
 def write_predictions(frame: pd.DataFrame, path: Path, inputs: Iterable[Path]) -> None:
+    """Write a table of predictions as CSV, unless `path` is one of the `inputs` or has the wrong extension."""
     check_extension(path, "table of predictions")
     check_outputs([path], inputs)
     write_csv(frame, path)

@@ -101,6 +101,10 @@ def _part(recording: Recording, start: float | None, end: float | None) -> Recor
 def open_recording(
     source: Source, stated: Stated, start: float | None = None, end: float | None = None
 ) -> Recording:
+    """The recording with what is `stated` applied, from `start` to `end` in seconds.
+
+    A channel without a sample rate is left out, or refused if it was asked for or no channel has a rate.
+    """
     recording, no_rate = open_leniently(source, stated)
     if no_rate:
         rated = tuple(channel for channel in recording.channels if channel.sample_rate)
@@ -130,10 +134,41 @@ def read(
     """Read a recording from a file of any known format, or from a DataFrame with a column per channel.
 
     The options supply what the file lacks, and beat what it says; each override is in `notices`.
-    `channels` are names in any letter case or positions from 1, as a sequence or joined by `|`.
-    `unit` says what the values are in, and converts nothing. `sheet` is a workbook's, by name or
-    position from 1. `start` and `end` are in seconds.
 
+    Parameters
+    ----------
+    source
+        The path of a file, a DataFrame, or a `Recording` to which the options are applied.
+    sample_rate
+        In Hz, for every channel that is read. Nothing is resampled.
+    channels
+        Those to read: names in any letter case or positions from 1, as a sequence or joined by `|`. By default, all.
+    unit
+        What the values are in, such as `g` or `mm/s`. It converts nothing.
+    quantity
+        What was measured: `acceleration`, `velocity`, `displacement`, `current`, `voltage`, `sound`, `speed` or
+        `tachometer`. By default it follows from the unit.
+    rpm
+        The speed of shaft 1, in revolutions per minute.
+    machine
+        A `Machine`, or the path of a machine file. Its sensors' scales, offsets and units are applied.
+    sheet
+        A workbook's sheet, by name or position from 1. By default, the one that holds the data.
+    start, end
+        The part to read, in seconds from the first sample. By default, all of it.
+
+    Returns
+    -------
+    Recording
+        Its `channels` have their samples, sample rates and units. Its `notices` say what was overridden or left out.
+
+    Raises
+    ------
+    ShaftwiseError
+        If the file cannot be read or holds no waveform, or its sample rate is neither stored nor stated.
+
+    Examples
+    --------
     >>> read(pd.DataFrame({"time (ms)": [0, 1, 2], "x (g)": [0.1, 0.3, 0.2]})).channels[0].sample_rate
     1000.0
     """

@@ -16,6 +16,7 @@ from shaftwise.machine import Machine
 
 
 def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
+    """The keys and values of a TOML file, in any of the usual text encodings and line ends."""
     with reading(path):
         data = first_bytes(Path(path), MAX_SETTINGS_BYTES + 1)
         check_count(path, len(data), MAX_SETTINGS_BYTES, "bytes for a settings file")
@@ -30,6 +31,23 @@ def read_toml(path: str | PathLike[str]) -> dict[str, Any]:
 
 
 def read_machine(path: str | PathLike[str]) -> Machine:
+    """Read a machine file, which describes the speed, motor, gears, bearings and sensors of one machine.
+
+    Parameters
+    ----------
+    path
+        The path of the file, which is TOML.
+
+    Returns
+    -------
+    Machine
+        The checked description, to pass as `machine` to `read`, `diagnose` and the others.
+
+    Raises
+    ------
+    ShaftwiseError
+        If the file cannot be read, or a key or a value is wrong. The message names the file and the fault.
+    """
     return Machine.parse(read_toml(path), str(path))
 
 

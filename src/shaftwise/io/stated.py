@@ -21,6 +21,7 @@ _SHAFT_SIGNALS = ("speed", "tachometer")
 
 
 def split_channels(channels: str | int | Sequence[str | int] | None) -> tuple[str, ...] | None:
+    """The option `channels` as a tuple of names or positions, or None if it names none. A text is split at `|`."""
     if channels is None:
         return None
     if isinstance(channels, str) or not isinstance(channels, Iterable):
@@ -120,6 +121,10 @@ def recognised(channel: Channel) -> Channel:
 
 
 def apply(recording: Recording, stated: Stated, *, numbered: bool = False) -> Recording:
+    """The recording with the stated channels, machine, unit, quantity, rate and speed, and a notice of each override.
+
+    `numbered` says that its channels are named ch1, ch2, ... after the columns of a table without a header.
+    """
     name, notices = recording.name, list[str]()
     kinds = {"sample_rate": float, "rpm": float, "unit": str, "quantity": str}
     stated = replace(stated, **checked_options({key: getattr(stated, key) for key in kinds}, kinds))

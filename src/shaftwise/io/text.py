@@ -29,6 +29,7 @@ def decode(data: bytes, name: object) -> tuple[str, str]:
 
 
 def is_gzipped(path: Path) -> bool:
+    """Whether the file's name ends in .gz."""
     return path.suffix.casefold() == ".gz"
 
 
@@ -37,11 +38,13 @@ def _open(path: Path) -> io.BufferedIOBase:
 
 
 def first_bytes(path: Path, count: int) -> bytes:
+    """The first `count` bytes of the file, unpacked if it is gzipped."""
     with _open(path) as stream:
         return stream.read(count)
 
 
 def all_bytes(path: Path) -> bytes:
+    """The whole file, unpacked if it is gzipped. One that is past the limits on size is refused."""
     check_loaded(path, path.stat().st_size)
     blocks: list[bytes] = []
     with _open(path) as stream:

@@ -49,7 +49,7 @@ NO_UNIT = "have no unit"
 
 @dataclass(frozen=True)
 class Timebase:
-    """`fault` says why there is no rate. Without a rate, gaps are counted in sample steps."""
+    """A sample `rate` in Hz and the gaps, or the `fault` that leaves no rate. Then gaps are counted in sample steps."""
 
     rate: float | None = None
     gaps: tuple[Gap, ...] = ()
@@ -88,6 +88,7 @@ def _known(stamps: Samples) -> Floats:
 
 
 def rises(samples: Samples) -> bool:
+    """Whether each of the first values is above the one before, as in an axis of time or frequency."""
     head = samples[:PROBED]
     return len(head) > 2 and bool(np.all(head[1:] > head[:-1]))
 

@@ -85,6 +85,7 @@ class _Variables:
         return scopes
 
     def number(self, place: Place, pattern: re.Pattern[str]) -> float | None:
+        """The nearest setting whose name matches `pattern`, if it is a positive number."""
         try:
             value = float(self.nearest(place, pattern) or math.nan)
         except ValueError:
@@ -178,9 +179,8 @@ def _timebases(path: Path, found: _Variables, notices: list[str]) -> Iterator[tu
 def _timebase(found: _Variables, place: Place, length: int, axes: Mapping[Place, Timebase]) -> Timebase:
     """A stored rate comes first; a time axis of the same length gives the gaps, and else the rate."""
     as_long = [at for at in axes if max(found.arrays[at].shape) == length]
-    fitting = [
-        at for at in as_long if _record_text(found, at, "raster") == _record_text(found, place, "raster")
-    ]
+    raster = _record_text(found, place, "raster") if as_long else None
+    fitting = [at for at in as_long if _record_text(found, at, "raster") == raster]
     timebase = axes[max(fitting, key=partial(_shared_depth, place))] if fitting else Timebase()
     rate = found.number(place, SAMPLE_RATE) or rate_of(found.number(place, SAMPLE_INTERVAL) or 0)
     return timebase.at(rate) if rate else timebase

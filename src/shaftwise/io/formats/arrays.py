@@ -37,6 +37,7 @@ def _variables(path: Path) -> dict[str, Any]:
 
 
 def read(path: Path) -> Contents:
+    """The signal in an NPY file, whose samples stay on disk, or in an NPZ file, which is loaded whole."""
     try:
         contents = as_signal(path, _variables(path))
     except ValueError as error:

@@ -45,6 +45,7 @@ def _damage(about: Any, size: int) -> tuple[str, ...]:
 
 
 def read(path: Path) -> Contents:
+    """The channels of a sound file, named ch1, ch2, ... Their samples stay on disk."""
     about = soundfile.info(path)
     check_channels(path, about.channels)
     check_unpacked(path, about.frames * about.channels)

@@ -69,6 +69,7 @@ def _longest_stretch(rates: list[list[float]], count: int, notices: list[str]) -
 
 
 def read(path: Path) -> Contents:
+    """The analog channels as primary values. Where the sample rate changes, the longest stretch is read."""
     text, data = _parts(path)
     configuration = decode(text, path)[0]
     counts = re.search(r"\n\s*(\d+)", configuration)

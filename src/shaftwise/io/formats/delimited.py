@@ -42,6 +42,7 @@ _COMMA_DECIMAL = re.compile(r"\s*([+-]?\d+)(?:,(\d+(?:[eE][+-]?\d+)?))?\s*")
 
 
 def lines_of(name: object, text: str) -> Iterator[str]:
+    """The lines of `text`, with their line ends. One that is too long is refused, as a fault of the file `name`."""
     for found in _LINE.finditer(text):
         check_count(name, found.end() - found.start(), MAX_LINE_CHARACTERS, "characters in a line")
         yield found[0]
@@ -198,6 +199,7 @@ class _TextFile:
 
 
 def open_table(path: Path, _: str | None) -> Table:
+    """The file as a table. Its encoding, separator and header are found from its first lines."""
     lines, encoding = _head(path)
     separator = _separator(str(path), lines)
     head = list(_rows(lines, separator))

@@ -86,6 +86,7 @@ def _channel(about: dict[str, Any], saved: Path) -> Channel:
 
 
 def read(path: Path) -> Contents:
+    """The file's waveforms, loaded whole. Spectra and other arrays are left out, with a notice."""
     _library(path)
     with tempfile.TemporaryDirectory() as folder:
         # -P keeps the working folder, which may be one of data, off the import path.

@@ -40,6 +40,7 @@ class _Tree:
     visited: int = 0
 
     def value(self, node: Any, depth: int) -> Any:
+        """A group as a dict or a list, and a data set as a value or a `Stored`. `depth` is its level of nesting."""
         self.visited += 1
         check_count(self.path, self.visited, MAX_VARIABLES, "variables")
         check_count(self.path, depth, MAX_NESTING, "levels of nesting")
@@ -98,9 +99,11 @@ def has_objects(path: Path) -> bool:
 
 
 def variables(path: Path) -> dict[str, Any]:
+    """The file's groups, data sets and attributes as nested dicts. Arrays of samples stay on disk."""
     with h5py.File(path, "r") as file:
         return _Tree(path, file).value(file, 0)
 
 
 def read(path: Path) -> Contents:
+    """The signal among the file's data sets, with the rate, speed and units that are stored beside it."""
     return as_signal(path, variables(path))

@@ -157,9 +157,11 @@ def _tables(path: Path) -> dict[str, Table]:
 
 
 def open_table(path: Path, _: str | None) -> Table | None:
+    """The file's table, or None if its arrays make several."""
     tables = list(_tables(path).values())
     return tables[0] if len(tables) == 1 else None
 
 
 def read(path: Path) -> Contents:
+    """The channels of all the file's tables, as one signal."""
     return as_signal(path, _tables(path))

@@ -39,6 +39,7 @@ class _Segment:
     settings: dict[str, list[str]] = field(default_factory=dict)
 
     def cell(self, key: str, position: int) -> str:
+        """The text of the setting `key` in the column at `position`, or ""."""
         return "".join(self.settings.get(key, [])[position : position + 1]).strip()
 
     def setting(self, key: str, position: int) -> str:
@@ -46,6 +47,7 @@ class _Segment:
         return next(filter(None, (self.cell(key, at) for at in range(position, 0, -1))), "")
 
     def number(self, key: str, position: int) -> float:
+        """The setting as a number, or NaN."""
         value = parse_number(self.setting(key, position).replace(",", "."), ".")
         return np.nan if value is None else value
 
@@ -116,6 +118,7 @@ def _timebase(
 
 
 def read(path: Path) -> Contents:
+    """The file's channels with their segments joined. Time that is lost between two segments is a gap."""
     text = decode(all_bytes(path), path)[0]
     if not text.startswith(SIGNATURE):
         raise ShaftwiseError(

@@ -163,4 +163,5 @@ def open_table(path: Path, _: str | None) -> Table | None:
 
 
 def read(path: Path) -> Contents:
+    """The signal among the file's variables, with the rate, speed and units that are stored beside it."""
     return as_signal(path, _variables(path))

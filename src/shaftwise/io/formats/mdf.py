@@ -35,6 +35,7 @@ def _open(path: Path) -> Any:
 
 
 def read(path: Path) -> Contents:
+    """The channels of numbers, each with its group's rate. A sample that is marked invalid is NaN."""
     channels, faults, others = [], [], []
     with _open(path) as file:
         check_channels(path, sum(len(group.channels) for group in file.groups))

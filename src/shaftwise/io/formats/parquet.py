@@ -45,6 +45,7 @@ def _samples(path: Path, metadata: Any, name: str) -> Lazy:
 
 
 def open_table(path: Path, _: str | None) -> Table:
+    """The file as a table, from its schema and metadata alone."""
     with pq.ParquetFile(path) as file:
         metadata, schema = file.metadata, file.schema_arrow
     check_columns(path, len(schema))

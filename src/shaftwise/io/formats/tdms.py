@@ -45,6 +45,7 @@ class _Reopened:
 
     @contextmanager
     def opened(self) -> Iterator[None]:
+        """Hold the file open while the block lasts, for one thread at a time."""
         with self._lock, self._path.open("rb") as self._file:
             yield
 
@@ -140,6 +141,7 @@ def _segment_gaps(path: Path, channel: Any, stamps: Stamps, rate: float) -> tupl
 
 
 def read(path: Path) -> Contents:
+    """The waveforms of all the file's groups, with their rates, units and gaps. Their samples stay on disk."""
     nptdms = import_extra("nptdms", "formats", f"Reading {path}")
     # The library logs to the terminal what is reported here as a notice.
     nptdms.log.log_manager.set_level("ERROR")

@@ -100,6 +100,7 @@ def _unit_and_scale(record: Record) -> tuple[str | None, Quantity | None, float]
 
 
 def read(path: Path) -> Contents:
+    """A channel for each time response. Spectra and other functions are left out, with a notice."""
     data = all_bytes(path)
     if not (records := _records(path, data)):
         raise ShaftwiseError(f"{path} has no whole data set 58. Export the time signals as UFF 58 or 58b.")

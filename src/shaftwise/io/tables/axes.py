@@ -40,6 +40,7 @@ _WRAPPING = re.compile(
 
 
 def is_counter_name(name: str) -> bool:
+    """Whether the name is one that a column of row or packet numbers has, such as `index` or `seq_no`."""
     key = letters(name)
     return key not in ("x", "f") and bool(_INDEX.fullmatch(key) or _WRAPPING.fullmatch(key))
 
@@ -135,6 +136,7 @@ def find_counters(series: Sequence[Series], clocks: Mapping[int, Timebase]) -> d
 
 
 def with_stored_rate(timebase: Timebase, stored: float | None, notices: list[str]) -> Timebase:
+    """The timebase with the rate in Hz that is `stored` in the file's settings, unless its stamps contradict it."""
     if stored and timebase.rate and abs(stored / timebase.rate - 1) > RATES_AGREE:
         notices.append(
             f"The settings say {stored:g} Hz, but the time stamps {timebase.rate:g} Hz, which is used."

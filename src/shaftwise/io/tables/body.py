@@ -18,6 +18,7 @@ _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|average|mean):?|```",
 
 
 def gather(name: str, rows: Iterable[Row], columns: Sequence[Column]) -> Body:
+    """Rows of text as tidy columns of cells. Short rows are padded, and a row of data that is too wide is refused."""
     width = len(columns)
     chunks: list[list[Cells]] = [[] for _ in columns]
     remaining, done = iter(rows), 0

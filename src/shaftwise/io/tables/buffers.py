@@ -41,6 +41,7 @@ def _stem(column: Column) -> str | None:
 
 
 def may_be_wide(columns: Sequence[Column]) -> bool:
+    """Whether enough columns are unnamed or numbered, as s1, s2, ..., for the samples to run along the rows."""
     stems = [stem for stem in map(_stem, columns) if stem is not None and _SAMPLE_STEM.fullmatch(stem)]
     return len(stems) >= WIDE
 

@@ -34,6 +34,7 @@ _NOT_A_TIME = np.datetime64("NaT", "ns")
 
 
 def is_moment(text: str) -> bool:
+    """Whether the text is a date, a time of day, or both."""
     return bool(text and _IS_MOMENT.match(text))
 
 

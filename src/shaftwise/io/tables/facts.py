@@ -63,6 +63,7 @@ def stored_rate(table: Table) -> float | None:
 
 
 def stored_rpm(table: Table) -> float | None:
+    """The shaft speed in rpm that the settings give, if they give just one."""
     speeds = {
         value
         for key, value, unit in _amounts(table)
@@ -81,6 +82,7 @@ def setting(table: Table, pattern: str, count: int) -> list[str]:
 
 
 def axis_unit(table: Table) -> str:
+    """The unit that the settings give the horizontal axis, in lower case, or ""."""
     return fold(setting(table, "(horizontal|x|xaxis)units?", 1)[0])
 
 

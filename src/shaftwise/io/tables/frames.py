@@ -14,6 +14,7 @@ from shaftwise.io.tables.table import Cells, Column, Kind, Table
 
 
 def typed_kind(arrow_type: Any) -> Kind:
+    """The kind of column that a PyArrow type makes: number, moment (a date, time or duration) or text."""
     if pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type) or pa.types.is_decimal(arrow_type):
         return "number"
     return "moment" if pa.types.is_temporal(arrow_type) else "text"
@@ -27,6 +28,7 @@ def _cells(column: pd.Series) -> Cells:
 
 
 def frame_table(frame: pd.DataFrame, name: str) -> Table:
+    """The DataFrame as a table, called `name` in messages. An index that has a name or holds times is a column."""
     if frame.empty:
         raise ShaftwiseError(f"The {name} is empty. Give it a row for each sample or recording.")
     if any(frame.index.names) or frame.index.dtype.kind in "Mm":

@@ -90,5 +90,6 @@ def parse_times(table: Table, columns: Mapping[str, Sequence[str]]) -> dict[str,
 
 
 def time_fault(text: str) -> str:
+    """Why a cell was not read as a time, and the remedy."""
     remedy = "Use numbers throughout, or dates such as 2024-01-31 14:30."
     return f"'{text[:40]}' is not a time like the others. {remedy}"

@@ -96,6 +96,7 @@ class _FirstRows:
         self.headers = {index for index, count in enumerate(self.words) if count == len(values)}
 
     def is_data(self, index: int) -> bool:
+        """Whether the row has enough numbers or dates in those columns, and no words."""
         # A lone number or date in a title fills too few columns.
         count = self.counts[index]
         enough = 2 * count > len(self.values) or (count > 0 and index - 1 in self.headers)
@@ -137,6 +138,7 @@ class _FirstRows:
         return index
 
     def start(self) -> int:
+        """The index of the first row of data."""
         for index in filter(self.is_data, range(len(self.rows))):
             if not self.is_among_settings(index):
                 numbered = _is_numbered_header(self.rows[index], self.rows[index + 1 :])
@@ -195,6 +197,7 @@ def _header_rows(
 
 
 def kind_of(cells: Sequence[str]) -> Kind:
+    """Whether a column is of numbers, of moments (dates or times) or of text, going by most of its filled cells."""
     present = [cell for cell in cells if not is_missing(cell)]
     if 2 * sum(map(is_number, present)) >= len(present):
         return "number"
@@ -202,7 +205,10 @@ def kind_of(cells: Sequence[str]) -> Kind:
 
 
 def find_layout(name: str, head: Sequence[Row], separator: str = "\t") -> Layout:
-    """`separator` is what stood between the cells, and joins them again into the lines of the titles."""
+    """The columns, settings and first row of data that the `head`, the first rows of the file `name`, shows.
+
+    `separator` is what stood between the cells, and joins them again into the lines of the titles.
+    """
     check_columns(name, max(map(len, head), default=0))
     rows = [[clean(cell) for cell in row] or [""] for row in head]
     if not any(map(any, rows)):

@@ -33,10 +33,12 @@ def _plain(text: str) -> str:
 
 
 def is_number(text: str) -> bool:
+    """Whether the text is a number, with either decimal mark, grouped thousands or Fortran's exponent."""
     return bool(_NUMBER.fullmatch(_plain(text)))
 
 
 def is_missing(text: str) -> bool:
+    """Whether the cell is empty, or says that it has no value, as NaN, n/a and #DIV/0! do."""
     return not text or bool(_IS_MISSING.fullmatch(text))
 
 
@@ -53,6 +55,7 @@ def decimal_marks(cells: Iterable[str]) -> str:
 
 
 def is_ambiguous(text: str) -> bool:
+    """Whether the text is like 1,234, in which the comma may mark decimals or thousands."""
     return bool(re.fullmatch(_EITHER % ",", text))
 
 
@@ -72,6 +75,7 @@ def _matching(cells: Cells, pattern: str) -> Booleans:
 
 
 def to_floats(cells: Cells) -> Floats:
+    """The cells as float64, with NaN for an empty one. Text must be plain numbers with a decimal point."""
     return np.asarray(pc.cast(cells, pa.float64(), safe=False), dtype=np.float64)
 
 
@@ -110,5 +114,6 @@ def parse_numbers(cells: Cells, marks: str) -> tuple[Floats, Booleans]:
 
 
 def parse_number(text: str, marks: str) -> float | None:
+    """The text as a finite number, or None. `marks` are the decimal marks that its table is seen to use."""
     value = float(parse_numbers(pa.array([text]), marks)[0][0])
     return value if np.isfinite(value) else None

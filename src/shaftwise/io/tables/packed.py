@@ -44,6 +44,7 @@ class _Packed:
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> Self | None:
+        """The templates of a column, if most of its cells fit them and they hold readings, not names."""
         worded = [cell for cell in cells if is_word(cell)]
         # "Pump 7" is a name.
         parts = [_parts(cell) for cell in worded if not re.fullmatch(r"[^\d:=>\[(+-]+\d+", cell)]
@@ -64,6 +65,7 @@ class _Packed:
 
     @property
     def width(self) -> int:
+        """The number of cells that each one is split into."""
         return len(self.words) - 1 + self.keyed
 
     def split(self, cell: str, *, heads: bool) -> list[str]:
@@ -114,6 +116,7 @@ class Packing:
         return cls(found, width) if found else None
 
     def split(self, row: Row) -> Row:
+        """The row with each packed cell replaced by cells of one value."""
         heads = len(row) == self.width > 1
         cells: list[str] = []
         for at, cell in enumerate(row):

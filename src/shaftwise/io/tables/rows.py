@@ -17,20 +17,25 @@ def clean(cell: str) -> str:
 
 
 def cell_at(row: Row, position: int) -> str:
+    """The cell at `position` from 0, or "" if the row ends before it."""
     return row[position] if position < len(row) else ""
 
 
 def filled(row: Row) -> int:
+    """The number of cells that are not empty."""
     return sum(map(bool, row))
 
 
 def extent(row: Row) -> int:
+    """The length of the row without the empty cells at its end."""
     return max((position + 1 for position, cell in enumerate(row) if cell), default=0)
 
 
 def is_value(cell: str) -> bool:
+    """Whether the cell is a number, a date or a time."""
     return is_number(cell) or is_moment(cell)
 
 
 def is_word(cell: str) -> bool:
+    """Whether the cell is text: neither a value nor a mark for a missing one."""
     return not (is_missing(cell) or is_value(cell))

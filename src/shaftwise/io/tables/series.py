@@ -39,18 +39,23 @@ class Series:
 
     @property
     def title(self) -> str:
+        """What a message calls the column: its name, or else its position from 1."""
         return self.column.name or str(self.position + 1)
 
     def holding(self, values: Samples) -> Self:
+        """The same column with other values."""
         return replace(self, values=values, length=None)
 
     def named(self, name: str) -> Self:
+        """The same column under another name."""
         return replace(self, column=replace(self.column, name=name))
 
     def in_unit(self, unit: str | None) -> Self:
+        """The column labelled with `unit`, unless it has one. No value is converted."""
         return replace(self, column=replace(self.column, unit=self.column.unit or unit))
 
     def rows(self, kept: NDArray[Any]) -> Self:
+        """The column with only the rows `kept`: a mask, or indices in the order wanted."""
         return self.holding(self.values[:][kept])
 
 

@@ -164,6 +164,7 @@ def _channels(found: _TableNotes, series: list[Series], sensor: str) -> Iterator
 
 
 def as_signal(table: Table) -> Contents:
+    """The table's channels, with the rates and gaps that its time columns or settings give."""
     if any(column.key == "file" for column in table.columns):
         raise ShaftwiseError(f"{table.name} is a manifest, not a recording. Give it as an input of its own.")
     wide = may_be_wide(table.columns)

@@ -46,6 +46,7 @@ class SourceColumn:
 
     @property
     def role(self) -> str | None:
+        """`machine` or `point`, if the column's name says that it identifies one."""
         return source_role(self.name, numeric=self.numeric)
 
 
@@ -85,6 +86,7 @@ class _GroupedRows:
         self.repeats = self.repeats_in(groups)
 
     def repeats_in(self, groups: Integers) -> int:
+        """The number of rows that have the time of an earlier row of their group."""
         return len(groups) - _count(combined(groups, self.moments))
 
     def overlap(self, split: Integers) -> bool:
@@ -102,6 +104,7 @@ class _GroupedRows:
         )
 
     def alternate(self, split: Integers, *, packets: bool) -> bool:
+        """Whether the groups of `split` take turns in time. With `packets`, a turn may be many rows long."""
         if 2 * _count(split) > len(split):
             return False
         starts = np.flatnonzero(np.diff(split[self.in_time], prepend=-1))

@@ -37,13 +37,17 @@ class Column:
 
 @dataclass(frozen=True)
 class Body:
+    """A table's loaded cells, as one array for each column, and notices of what was left out."""
+
     cells: tuple[Cells, ...]
     notices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Table:
-    """`load` takes the positions of the columns that may come as numbers; the others keep their spelling.
+    """The columns of a table, and the means to load their cells.
+
+    `load` takes the positions of the columns that may come as numbers; the others keep their spelling.
 
     `facts` are the rows of metadata around the table, by their first cell. `marks` has each decimal mark
     that the table is seen to use. `lazy` gives a column without loading it, where the format can.
@@ -61,6 +65,7 @@ class Table:
     titles: tuple[str, ...] = ()
 
     def position(self, key: str) -> int | None:
+        """The position from 0 of the column whose `Column.key` is `key`, or None. Two such columns are refused."""
         found = [position for position, column in enumerate(self.columns) if column.key == key]
         if len(found) > 1:
             raise ShaftwiseError(f"{self.name} has two columns named '{key}'. Remove or rename one.")

@@ -40,6 +40,7 @@ def settings_in(line: str) -> Iterator[tuple[str, str]]:
 
 
 def facts_in(rows: Sequence[Row]) -> dict[str, tuple[str, ...]]:
+    """The settings in rows such as `Rate, 1000, Hz` or `Rate: 1000`: each name, with the cells after it."""
     facts = {}
     for row in rows:
         cells = list(row[: extent(row)])
@@ -54,6 +55,7 @@ def facts_in(rows: Sequence[Row]) -> dict[str, tuple[str, ...]]:
 
 
 def title_lines(rows: Sequence[Row], glue: str) -> tuple[str, ...]:
+    """The rows as lines of text, with `glue` between their cells. Empty and very long ones are left out."""
     return tuple(line for row in rows if 0 < len(line := glue.join(filter(None, row))) <= 4 * LONGEST_NAME)
 
 
