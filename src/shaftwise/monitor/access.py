@@ -24,6 +24,7 @@ HEADERS = {
 
 
 def page_token(host: str) -> str | None:
+    """The page's password, from SHAFTWISE_TOKEN. It may be None only if `host` is a loopback address."""
     token = os.environ.get(TOKEN, "").strip()
     if (token or not is_loopback(host)) and len(token) < TOKEN_CHARACTERS:
         raise ShaftwiseError(
@@ -33,6 +34,7 @@ def page_token(host: str) -> str | None:
 
 
 def refusal(method: str, headers: Mapping[str, str], token: str | None) -> tuple[HTTPStatus, str] | None:
+    """The HTTP status and the message with which a request is refused, or None if it is allowed."""
     host = headers.get("host", "")
     if token and not secrets.compare_digest(_offered(headers.get("authorization", "")), token.encode()):
         return HTTPStatus.UNAUTHORIZED, "This page needs its token. Give it as the password, under any name."

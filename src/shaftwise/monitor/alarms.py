@@ -18,18 +18,23 @@ Kind = Literal["condition", "unusable", "silent"]
 
 
 def alarm_json(row: sqlite3.Row) -> dict[str, Any]:
+    """A row of the table of alarms as a dict, with its times as ISO 8601 in UTC."""
     moments = ("raised_at", "acknowledged_at", "ended_at")
     return dict(row) | {name: row[name] and moment_text(int(row[name])) for name in moments}
 
 
 def standing(db: Connection, asset: str) -> dict[str, sqlite3.Row]:
+    """The asset's alarms that have not ended, by their kind."""
     query = "SELECT * FROM alarms WHERE asset = ? AND ended_at IS NULL"
     return {row["kind"]: row for row in db.execute(query, (asset,))}
 
 
 @dataclass(frozen=True)
 class Alarms:
-    """`routes` are the ways by which each event leaves, and `source` makes its id unique across histories."""
+    """Raises, acknowledges and ends alarms. In each method, `now` is in seconds since 1970.
+
+    `routes` are the ways by which each event leaves, and `source` makes its id unique across histories.
+    """
 
     rules: AlarmRules
     routes: Sequence[str]
@@ -46,9 +51,8 @@ class Alarms:
             _extend_streak(streaks, "condition", bad=True)
             if max(streaks["condition"], _since_onset(history, forecast)) >= self.rules.persistence:
                 fault = forecast.fault or next((finding.fault for finding in diagnosis.findings), None)
-                self.trigger(
-                    db, asset, "condition", _summary(diagnosis, forecast), now, forecast.onset, fault
-                )
+                summary = _summary(diagnosis, forecast)
+                self.trigger(db, asset, "condition", summary, now, forecast.onset, fault)
         elif forecast.state == "healthy" and diagnosis.verdict != "inconclusive":
             calm = _extend_streak(streaks, "condition", bad=False)
             if calm >= self.rules.release:
@@ -86,12 +90,13 @@ class Alarms:
         self._queue_event(db, inserted.lastrowid, "raised")
 
     def end(self, db: Connection, asset: str, kind: Kind, now: float, event: str = "cleared") -> None:
+        """End the asset's alarm of this kind, if one stands, and send that out under the name `event`."""
         if alarm := standing(db, asset).get(kind):
             db.execute("UPDATE alarms SET ended_at = ? WHERE id = ?", (now, alarm["id"]))
             self._queue_event(db, alarm["id"], event)
 
     def acknowledge(self, db: Connection, alarm: int, now: float) -> bool:
-        """Whether there is such an alarm."""
+        """Mark the alarm with the id `alarm` as seen, once, and say whether there is such an alarm."""
         query = "UPDATE alarms SET acknowledged_at = ? WHERE id = ? AND acknowledged_at IS NULL"
         if db.execute(query, (now, alarm)).rowcount:
             self._queue_event(db, alarm, "acknowledged")

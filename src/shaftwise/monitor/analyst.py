@@ -31,6 +31,8 @@ TREND_POINTS = 125
 
 @dataclass(frozen=True, eq=False)
 class Analyst:
+    """Diagnoses one asset's recordings and forecasts its life, with the options, baseline and models that it names."""
+
     asset: Asset
     stated: Stated
     diagnoser: Diagnoser

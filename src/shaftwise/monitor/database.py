@@ -58,11 +58,12 @@ Connection = sqlite3.Connection
 
 
 def as_json(value: object) -> str:
+    """The value as JSON text, with null for NaN and infinity."""
     return to_json(value, inf_nan_mode="null").decode()
 
 
 def storable(text: str) -> str:
-    """A file name or a message may hold code points that UTF-8 cannot."""
+    """The text with escapes for the code points that UTF-8 cannot hold, as a file name or a message may have."""
     return text.encode(errors="backslashreplace").decode()
 
 
@@ -119,6 +120,7 @@ class Database:
             yield self._connection
 
     def trouble(self, error: sqlite3.Error) -> str:
+        """The message for the user when a write to the history fails."""
         return f"{self.path} cannot be written: {error}. Free some space or check the disk; new input waits."
 
 

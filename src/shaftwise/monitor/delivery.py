@@ -22,6 +22,7 @@ Send = Callable[[str], None]
 
 
 def deliver(route: str, send: Send, database: Database, troubles: Troubles, stop: threading.Event) -> None:
+    """Pass the outbox's events for `route` to `send` until `stop` is set. One that fails is tried again."""
     part, wait = f"Sending alarms by {route}", FIRST_WAIT_SECONDS
     while not stop.is_set():
         with database.transaction() as db:
@@ -48,11 +49,11 @@ class _NoRedirect(urllib.request.HTTPRedirectHandler):
     """A redirect would drop the event, and could take the token to another host."""
 
     def redirect_request(self, *_: Any) -> None:
-        return None
+        """Follow no redirect, so that it counts as a refusal."""
 
 
 def webhook(address: str) -> Send:
-    """An address is often a secret itself, so no message holds it."""
+    """A function that posts an event's JSON to `address`. An address is often a secret, so no message holds it."""
     headers = {"Content-Type": "application/json"}
     if token := os.environ.get(WEBHOOK_TOKEN, "").strip():
         if not (token.isascii() and token.isprintable()):

@@ -18,6 +18,7 @@ LISTED = 50
 
 
 def fleet(db: Connection, plant: Plant) -> dict[str, Any]:
+    """Each asset's state, alarms, diagnosis and forecast, with what waits or was set aside, ready for JSON."""
     refused = inbox.latest_aside(db)
     assets = [_asset(db, asset.name, refused.get(asset.name)) for asset in plant.assets]
     ended = "SELECT * FROM alarms WHERE ended_at NOTNULL ORDER BY ended_at DESC LIMIT ?"

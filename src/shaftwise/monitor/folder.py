@@ -36,6 +36,11 @@ class _UnsettledFile:
 
 
 class Folders:
+    """Puts the new files of the assets' folders into the inbox, once they are unchanged for `settle` seconds.
+
+    In each method, `now` is in seconds on the clock of `time.monotonic`.
+    """
+
     def __init__(
         self, assets: Sequence[Asset], settle: float, database: Database, troubles: Troubles
     ) -> None:
@@ -48,6 +53,7 @@ class Folders:
         self._writers = Writers()
 
     def watch(self, stop: threading.Event) -> None:
+        """Follow the folders' events, list them now and then, and accept settled files, until `stop` is set."""
         rescan_at = 0.0
         self._writers.watch(self._assets)
         with closing(self._writers), closing(self._events(stop)) as events:
@@ -76,6 +82,7 @@ class Folders:
             yield []
 
     def scan(self, now: float) -> None:
+        """List every folder and look at its files. One that cannot be listed is reported as a trouble."""
         for folder in self._assets:
             try:
                 with os.scandir(folder) as entries:
@@ -85,6 +92,7 @@ class Folders:
                 self._troubles.report(str(folder), f"{folder} cannot be listed: {error.strerror}. Check it.")
 
     def look_at(self, paths: Iterable[Path], now: float) -> None:
+        """Start the wait to settle for each of these files that is new or has changed, if an asset reads it."""
         for path in paths:
             before = self._unsettled.pop(path, None)
             if not (assets := list(self._readers(path))):
@@ -113,7 +121,10 @@ class Folders:
                 yield asset
 
     def accept_settled(self, now: float) -> None:
-        """In the order of their times, so that a backlog raises the alarms that it would have raised live."""
+        """Put the files that have settled, and that no process writes to, into the inbox.
+
+        In the order of their times, so that a backlog raises the alarms that it would have raised live.
+        """
         due = [path for path, seen in self._unsettled.items() if now - seen.since >= self._settle]
         self.look_at(due, now)
         self._writers.catch_up()

@@ -23,7 +23,10 @@ REASON_CHARACTERS = 600
 
 @dataclass(frozen=True)
 class Arrival:
-    """A file, with the `stamp` that it had when it was accepted, or else a message's `payload`."""
+    """One item of the inbox. `origin` names it in messages, and `received` is in seconds since 1970.
+
+    A file, with the `stamp` that it had when it was accepted, or else a message's `payload`.
+    """
 
     id: int
     asset: str
@@ -36,26 +39,30 @@ class Arrival:
 
 
 def stamp_of(status: os.stat_result) -> str:
+    """A file's size and time of last change, as a text that differs once the file is written to."""
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
 def knows_file(db: Connection, asset: str, path: Path, stamp: str) -> bool:
+    """Whether the file was accepted for this asset before, with the same `stamp` (see `stamp_of`)."""
     query = "SELECT 1 FROM files WHERE asset = ? AND path = ? AND stamp = ?"
     return bool(db.execute(query, (asset, os.fsencode(path), stamp)).fetchone())
 
 
 def accept_file(db: Connection, asset: str, path: Path, stamp: str, now: float) -> None:
+    """Put a file into the inbox, and remember its `stamp`. `now` is in seconds since 1970."""
     db.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", (asset, os.fsencode(path), stamp, now))
     _add(db, asset, storable(str(path)), now, path=os.fsencode(path), stamp=stamp)
 
 
 def forget_file(db: Connection, arrival: Arrival) -> None:
-    """A copy that keeps the file's time ends with the same stamp, and must still be accepted again."""
+    """Forget that the file was accepted. A copy that keeps its time has the same stamp, and must be accepted again."""
     query = "DELETE FROM files WHERE asset = ? AND path = ? AND stamp = ?"
     db.execute(query, (arrival.asset, os.fsencode(arrival.path or ""), arrival.stamp))
 
 
 def accept_message(db: Connection, asset: str, topic: str, payload: bytes, now: float) -> None:
+    """Put an MQTT message into the inbox, or set it aside if it is too large. `now` is in seconds since 1970."""
     origin = f"Message {hashlib.sha256(payload).hexdigest()[:12]} on {topic}"
     try:
         check_size(origin, payload)
@@ -92,14 +99,20 @@ def take(db: Connection) -> Arrival | None:
 
 
 def count_attempts(db: Connection, arrival: int, attempts: int) -> None:
+    """Store the number of `attempts` at reading the arrival with the id `arrival`."""
     db.execute("UPDATE inbox SET attempts = ? WHERE id = ?", (attempts, arrival))
 
 
 def remove(db: Connection, arrival: int) -> None:
+    """Take the arrival with the id `arrival` out of the inbox."""
     db.execute("DELETE FROM inbox WHERE id = ?", (arrival,))
 
 
 def set_aside(db: Connection, arrival: int, asset: str, reason: str) -> None:
+    """Keep the arrival with the id `arrival` as refused, and log the `reason`.
+
+    The asset's oldest refused messages lose their samples when there are too many to keep.
+    """
     reason = storable(reason)
     if len(reason) > REASON_CHARACTERS:
         reason = f"{reason[: REASON_CHARACTERS // 2]} ... {reason[-REASON_CHARACTERS // 2 :]}"
@@ -126,6 +139,7 @@ def try_again(db: Connection) -> None:
 
 
 def waiting(db: Connection) -> dict[str, int]:
+    """The number of arrivals that wait to be analysed, for each asset that has any."""
     query = "SELECT asset, count(*) FROM inbox WHERE reason IS NULL GROUP BY asset"
     return dict(db.execute(query).fetchall())
 
@@ -140,6 +154,7 @@ def latest_aside(db: Connection) -> dict[str, Any]:
 
 
 def aside(db: Connection, count: int) -> list[dict[str, Any]]:
+    """The latest `count` arrivals that were set aside, newest first, each with its reason."""
     query = (
         "SELECT asset, origin, reason, received FROM inbox WHERE reason IS NOT NULL ORDER BY id DESC LIMIT ?"
     )

@@ -62,6 +62,7 @@ class _Connection(Client):
         connection.receipts[number] = code
 
     def begin(self, host: str, port: int) -> None:
+        """Connect to the broker with a lasting session, and start the client's thread."""
         if self.protocol == MQTTProtocolVersion.MQTTv5:
             lasting = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             lasting.SessionExpiryInterval = FOR_EVER

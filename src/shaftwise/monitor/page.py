@@ -51,10 +51,12 @@ _TEMPLATES.filters |= {
 
 
 def render(template: str, **values: Any) -> str:
+    """The text of the template of this name, filled in with `values`."""
     return _TEMPLATES.get_template(template).render(**values)
 
 
 def fleet_page(fleet: dict[str, Any]) -> str:
+    """The page's HTML, from what `fleet.fleet` gives with the monitor's `troubles` added."""
     counts = Counter(asset["state"] for asset in fleet["assets"])
     counted = {state: counts[state] for state in STATES}
     return render("fleet.html", **fleet, counts=counted, plot=_plot, width=WIDTH, height=HEIGHT)

@@ -31,11 +31,12 @@ class Message(Schema):
 
 
 def check_size(name: str, payload: bytes) -> None:
+    """Refuse the message `name` if it is longer than `MAX_PAYLOAD_BYTES`."""
     check_count(name, len(payload), MAX_PAYLOAD_BYTES, "bytes for a message")
 
 
 def read_message(name: str, payload: bytes) -> tuple[Recording, float | None]:
-    """The recording, and its time if the message gives one."""
+    """The recording, and its time in seconds since 1970 if the message gives one."""
     try:
         fields = json.loads(payload)
     except (ValueError, RecursionError) as error:

@@ -21,6 +21,7 @@ MQTT_PORT, MQTT_TLS_PORT = 1883, 8883
 
 
 def is_loopback(host: str) -> bool:
+    """Whether `host` is localhost or a loopback address, which only this computer can reach."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -121,7 +122,7 @@ class Asset(Schema):
 
 
 class Broker(Schema):
-    """TLS is on unless the broker is on this machine."""
+    """The MQTT broker: the plant file's [mqtt] table. TLS is on unless the broker is on this machine."""
 
     host: Host = "127.0.0.1"
     port: Annotated[Port, Field(gt=0)] | None = None
@@ -133,11 +134,13 @@ class Broker(Schema):
 
     @property
     def encrypted(self) -> bool:
+        """Whether TLS is used: as `tls` says, or else if a certificate is named or the broker is elsewhere."""
         implied = bool(self.ca_file or self.cert_file) or not is_loopback(self.host)
         return implied if self.tls is None else self.tls
 
     @property
     def address(self) -> tuple[str, int]:
+        """The host and the port, which by default is 8883 with TLS and 1883 without."""
         return self.host, self.port or (MQTT_TLS_PORT if self.encrypted else MQTT_PORT)
 
 
@@ -152,6 +155,8 @@ class AlarmRules(Schema):
 
 
 class Page(Schema):
+    """Where the fleet page is served: the plant file's [page] table. Port 0 takes any free one."""
+
     host: Host = "127.0.0.1"
     port: Port = 8750
     cert_file: Path | None = None
@@ -159,7 +164,10 @@ class Page(Schema):
 
 
 class Plant(Schema):
-    """`settle` is how long a file must stay unchanged before it is read. `note` stands under the page's title."""
+    """A plant file's contents. `retention` and `settle` are held in seconds.
+
+    `settle` is how long a file must stay unchanged before it is read. `note` stands under the page's title.
+    """
 
     name: str = "Plant"
     note: str = ""
@@ -197,7 +205,10 @@ def _anchored(value: Any, folder: Path) -> Any:
 
 
 def read_plant(path: str | PathLike[str]) -> Plant:
-    """Paths are relative to the plant file, and the history lies beside it unless it says otherwise."""
+    """Read and check a plant file.
+
+    Paths are relative to the plant file, and the history lies beside it unless it says otherwise.
+    """
     path = Path(path)
     plant = Plant.parse(read_toml(path), str(path))
     plant = plant.model_copy(update={"history": plant.history or Path(f"{path.stem}.sqlite")})

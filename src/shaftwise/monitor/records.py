@@ -29,7 +29,10 @@ NUDGE = 1e-3
 
 @dataclass(frozen=True)
 class Judged:
-    """`stated` says that `time` is the message's or the file name's, and so identifies the recording."""
+    """An analysed recording. `time` is in seconds since 1970; `opening` and `digest` hash its first and all samples.
+
+    `stated` says that `time` is the message's or the file name's, and so identifies the recording.
+    """
 
     time: float
     stated: bool
@@ -40,6 +43,7 @@ class Judged:
 
 
 def digest_of(recording: Recording, samples: int | None = None) -> bytes:
+    """A hash of the first `samples` samples of each channel, or of all, by which a repeat is recognised."""
     digest = hashlib.sha256()
     for channel in recording.channels:
         for block in channel.part(0, samples).blocks():
@@ -48,15 +52,20 @@ def digest_of(recording: Recording, samples: int | None = None) -> bytes:
 
 
 def asset_row(db: Connection, asset: str) -> sqlite3.Row:
+    """The asset's row in the history, with its counts and its latest diagnosis and forecast."""
     return db.execute("SELECT * FROM assets WHERE name = ?", (asset,)).fetchone()
 
 
 def latest_time(db: Connection, asset: str) -> float | None:
+    """The time of the asset's newest recording in seconds since 1970, or None if it has none."""
     return db.execute("SELECT max(time) FROM recordings WHERE asset = ?", (asset,)).fetchone()[0]
 
 
 def store(db: Connection, arrival: Arrival, judged: Judged) -> tuple[float, bool] | None:
-    """The recording's time, and whether it is new rather than the rest of a file. None for a repeat."""
+    """Add an analysed recording to its asset's history.
+
+    The recording's time, and whether it is new rather than the rest of a file. None for a repeat.
+    """
     asset, time, state = arrival.asset, judged.time, asset_row(db, arrival.asset)
     if earlier := _earlier_form(db, arrival, judged):
         if earlier["digest"] == judged.digest:

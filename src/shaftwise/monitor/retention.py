@@ -10,6 +10,11 @@ BATCH = 1000
 
 
 def forget(database: Database, before: float) -> None:
+    """Delete what is older than `before`, in seconds since 1970.
+
+    That is the recordings that the forecast no longer follows, refused arrivals, ended alarms, and the record of files
+    that have left their folder. No file is deleted.
+    """
     while _forget_recordings(database, before):
         pass
     with database.transaction() as db:

@@ -30,6 +30,8 @@ RESTART_SECONDS = 2.0
 
 @dataclass(frozen=True)
 class Monitor:
+    """A running monitor: the `address` of its page, its history, and its `link` to the MQTT broker, if any."""
+
     address: str
     database: Database
     link: Link | None
@@ -65,9 +67,8 @@ def running(plant: Plant, announce: Callable[[dict[str, Any]], None]) -> Iterato
         if plant.retention:
             parts["The retention"] = partial(_retain, database, plant.retention, stop)
         for name, part in parts.items():
-            thread = threading.Thread(
-                target=_keep_running, args=(name, part, database, troubles, stop), daemon=True
-            )
+            arguments = (name, part, database, troubles, stop)
+            thread = threading.Thread(target=_keep_running, args=arguments, daemon=True)
             thread.start()
             stack.callback(thread.join)
         stack.callback(stop.set)

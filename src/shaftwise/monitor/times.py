@@ -25,6 +25,7 @@ _YEAR_FIRST = re.compile(
 
 
 def checked_pattern(pattern: str) -> str:
+    """The `time_pattern` of an asset, if it has a year and uses only known `strptime` fields, each once."""
     fields = re.findall("%.?", pattern)
     if set(fields) - _FIELDS.keys() or len(set(fields)) < len(fields) or not {"%Y", "%y"} & set(fields):
         raise ValueError(
@@ -34,16 +35,19 @@ def checked_pattern(pattern: str) -> str:
 
 
 def seconds_of(moment: datetime) -> float:
+    """The moment in seconds since 1970. One without a zone is taken to be in UTC."""
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def moment_text(seconds: float) -> str:
-    """ISO 8601 in UTC, as `forecast` writes it."""
+    """Seconds since 1970 as ISO 8601 in UTC, as `forecast` writes it."""
     return datetime.fromtimestamp(seconds, UTC).replace(tzinfo=None).isoformat()
 
 
 def time_in_name(name: str, pattern: str | None) -> float | None:
-    """The pattern may stand anywhere in the name. Without one, a name that holds no date gives None.
+    """The time in a file's name, in seconds since 1970. `pattern` is in the notation of `strptime`.
+
+    The pattern may stand anywhere in the name. Without one, a name that holds no date gives None.
 
     >>> moment_text(time_in_name("pump7_20240131_120500.wav", None))
     '2024-01-31T12:05:00'

@@ -28,6 +28,7 @@ CLOSING_SECONDS = 2
 
 
 def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
+    """The web application: the fleet page, its JSON, and the calls that acknowledge an alarm or reset an asset."""
     app, token, database = FastAPI(openapi_url=None), page_token(plant.page.host), worker.database
 
     def state() -> dict[str, Any]:
@@ -80,7 +81,7 @@ def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
 
 @contextmanager
 def serving(app: FastAPI, page: Page) -> Iterator[str]:
-    """Gives the page's address."""
+    """Serve `app` on a thread of its own while the block lasts, and give the page's address."""
     config = uvicorn.Config(
         app,
         log_config=None,

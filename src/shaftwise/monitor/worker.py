@@ -40,6 +40,11 @@ GRACE = 60.0
 
 @dataclass(frozen=True, eq=False)
 class Worker:
+    """Analyses the inbox's arrivals one by one, and keeps each asset's history and alarms.
+
+    `started`, and `now` in each method, are in seconds since 1970.
+    """
+
     database: Database
     analysts: Mapping[str, Analyst]
     alarms: Alarms
@@ -47,6 +52,7 @@ class Worker:
 
     @classmethod
     def of(cls, plant: Plant, database: Database, routes: list[str], now: float) -> Self:
+        """A worker for the plant, whose alarms leave by `routes`. What was set aside gets another try."""
         load = cache(load_model)
         analysts = {asset.name: Analyst.of(asset, load) for asset in plant.assets}
         with database.transaction() as db:
@@ -135,6 +141,7 @@ class Worker:
                 self.alarms.consider(db, history, judged.diagnosis, forecast, now)
 
     def notice_silence(self, now: float) -> None:
+        """Raise an alarm for each asset from which no recording could be read for too long."""
         with self.database.transaction() as db:
             waiting = inbox.waiting(db)
             query = "SELECT name, heard_at, json_extract(outlook, '$.patience') FROM assets"

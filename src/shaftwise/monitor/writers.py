@@ -37,11 +37,13 @@ class Writers:
                 self._folders[self._events.add_watch(folder, wanted)] = folder
 
     def close(self) -> None:
+        """Stop watching, and forget which files were open."""
         if self._events:
             self._events.close()
         self._events, self._folders, self._unclosed = None, {}, set()
 
     def catch_up(self) -> None:
+        """Read the events that have come since the last call, to learn which files are still open."""
         if not self._events:
             return
         from inotify_simple import flags
@@ -52,6 +54,7 @@ class Writers:
                 (self._unclosed.add if event.mask & flags.MODIFY else self._unclosed.discard)(path)
 
     def writes_to(self, path: Path) -> bool:
+        """Whether a process has the file open for writing, and changed it within `LONGEST_PAUSE` seconds."""
         if sys.platform != "linux":
             return False
         import fcntl
