@@ -1,6 +1,6 @@
 """Speed beside the peers, as ratios from one run, and memory on a large file.
 
-Run: python benchmarks/speed.py [kernels] [bearings] [models] [threads] [fleet] [memory]
+Run: python benchmarks/speed.py [kernels] [bearings] [analysis] [models] [threads] [fleet] [memory]
 """
 
 import os
@@ -14,13 +14,14 @@ import tempfile
 import time
 import timeit
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pywt
 from public_data import folder, manifest
-from scipy import stats
+from scipy import signal, stats
 
 import shaftwise
 from shaftwise.features.extract import extract
@@ -196,6 +197,32 @@ def bearings():
     )
 
 
+def analysis():
+    """SciPy gives the bare array. Shaftwise also checks the signal, and finds the speed and the band where asked."""
+    for length in (1, 40):
+        [channel] = shaftwise.simulate.vibration("outer_race", seconds=length).channels
+        values, rate, recording = channel.read(), channel.rate, shaftwise.Recording((channel,))
+        sos = signal.butter(4, (3000, 5000), "bandpass", fs=rate, output="sos")
+        jobs = {
+            "spectrum": (
+                partial(shaftwise.spectrum, recording),
+                partial(signal.periodogram, values, rate, "hann"),
+            ),
+            "averaged spectrum": (
+                partial(shaftwise.spectrum, recording, resolution_hz=10),
+                partial(signal.welch, values, rate, nperseg=round(rate / 10)),
+            ),
+            "envelope spectrum": (
+                partial(shaftwise.envelope_spectrum, recording, band=(3000, 5000)),
+                lambda sos=sos, values=values: signal.periodogram(
+                    np.abs(signal.hilbert(signal.sosfiltfilt(sos, values))), window="hann"
+                ),
+            ),
+        }
+        for name, (ours, theirs) in jobs.items():
+            show(f"The {name} of {length} s, beside SciPy", seconds(ours), seconds(theirs), len(values))
+
+
 def stored(training):
     with tempfile.TemporaryDirectory() as scratch:
         training.save(Path(scratch) / "model")
@@ -330,6 +357,6 @@ def memory():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in (kernels, bearings, models, threads, fleet, memory):
+    for part in (kernels, bearings, analysis, models, threads, fleet, memory):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -3,7 +3,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, LIKELY, SURE, EnvelopeLines, Match
+from shaftwise.analysis.bearings.combs import (
+    CONFIRMED,
+    DEEP,
+    DEPTH_HARMONICS,
+    LIKELY,
+    SURE,
+    EnvelopeLines,
+    Match,
+)
+from shaftwise.analysis.bearings.demodulation import SPIKY
 from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
 from shaftwise.analysis.bearings.unexplained import INTERFERENCE_HZ, strongest_family
 from shaftwise.machine.forcing import ForcingFrequency
@@ -105,8 +114,9 @@ def _doubtful(
         if each.whitened >= SURE and each.match.depth >= DEEP / 2:
             yield each
     # So was one that lies on a supply or blade line, which makes no such strong and spiky modulation.
-    everything = EnvelopeLines.of(search.envelopes, ())
-    for each in (search.family(fault, everything) for fault in faults):
+    everything, spiky = EnvelopeLines.of(search.envelopes, ()), search.envelopes.spikiness >= SPIKY
+    possible = search.envelopes.depths.values[spiky].max(initial=0) * DEPTH_HARMONICS**0.5 >= 2 * DEEP
+    for each in (search.family(fault, everything) for fault in faults if possible):
         strong = each.spiky and each.match.log_odds >= SURE and each.match.depth >= 2 * DEEP
         if strong and each.match.band.high_hz <= INTERFERENCE_HZ:
             yield each

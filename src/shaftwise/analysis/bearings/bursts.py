@@ -7,6 +7,7 @@ import numpy as np
 from scipy import fft
 
 from shaftwise.core.arrays import Floats
+from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.envelope import whitened
 from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum
 
@@ -36,9 +37,13 @@ def hump_margin(spectrum: RawSpectrum, hz: float) -> float:
 
     def level(centre: float, reach: float) -> float:
         start, stop = np.searchsorted(spectrum.hz, [centre - reach, centre + reach])
-        return float(np.median(spectrum.values[start:stop]))
+        return float(percentiles(spectrum.values[start:stop], [50])[0])
 
-    return min(
-        level(number * hz, HUMP_WIDTH * number * hz) / level(number * hz, SURROUNDINGS * hz * number) / ratio
-        for number, ratio in enumerate(HUMP_RATIOS, 1)
-    )
+    margin = np.inf
+    for number, ratio in enumerate(HUMP_RATIOS, 1):
+        if margin >= 1:
+            centre = number * hz
+            margin = min(
+                margin, level(centre, HUMP_WIDTH * centre) / level(centre, SURROUNDINGS * centre) / ratio
+            )
+    return margin

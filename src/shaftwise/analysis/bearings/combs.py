@@ -111,25 +111,26 @@ class EnvelopeLines:
     ) -> Match:
         """`prior` weighs the candidates for the family's frequency, and `bands` limits the search."""
         lines_hz, index, usable = self._bins(candidates_hz, places)
-        rows = np.arange(len(self.ratio)) if bands is None else np.flatnonzero(bands)
+        rows = np.arange(len(self.envelopes.bands)) if bands is None else np.flatnonzero(bands)
         chances = np.array([place.chance for place in places], dtype=np.float32)
         odds = np.ones((len(rows), len(candidates_hz)), dtype=np.float32)
-        ratio = self.ratio[rows]
-        for place, chance in enumerate(chances):
-            odds *= np.take(ratio, index[place], axis=1) * (chance * usable[place]) + (
-                1 - chance * usable[place]
-            )
-        log_odds = np.log(odds) + np.log(prior / prior.sum())
+        ratio = self.ratio if bands is None else self.ratio[rows]
+        for bins, chance in zip(index, chances[:, None] * usable, strict=True):
+            factor = np.take(ratio, bins, axis=1)
+            factor *= chance
+            factor += 1 - chance
+            odds *= factor
         # The odds saturate, so the taller lines decide between near ties.
-        positions, tied = np.nonzero(log_odds >= log_odds.max() - NEAR_TIE)
+        weighed = odds * (prior / prior.sum())
+        positions, tied = np.nonzero(weighed >= weighed.max() * np.exp(-NEAR_TIE))
         heights = self.envelopes.spectra.values[rows[positions], index[:, tied]] * usable[:, tied]
-        winner = int(np.argmax(log_odds[positions, tied] + np.log1p(heights).sum(axis=0) / 4))
+        winner = int(np.argmax(np.log(weighed[positions, tied]) + np.log1p(heights).sum(axis=0) / 4))
         position, best = positions[winner], tied[winner]
         row = int(rows[position])
         visible = heights[:, winner] >= VISIBLE
         depths = self.envelopes.depths.values[row, index[:, best]] * visible
         return Match(
-            log_odds=float(np.log((odds @ prior).mean() / prior.sum())),
+            log_odds=float(np.log(weighed.sum() / len(rows))),
             hz=float(candidates_hz[best]),
             row=row,
             band=self.envelopes.bands[row],

@@ -106,10 +106,11 @@ def _envelope_power(lines: NDArray[Any], top: int) -> tuple[Floats, Floats]:
     The envelope is log(1 + its square over the median of that): a single knock then weighs little.
     """
     analytic = fft.ifft(lines, fft.next_fast_len(max(lines.shape[-1] * 5 // 4, top * 5 // 2), real=True))
-    squared = analytic.real**2 + analytic.imag**2
+    squared = np.square(analytic.real)
+    squared += np.square(analytic.imag)
     typical, high = percentiles(squared[..., :: 1 + squared.shape[-1] // 1500], [50, SPIKE_PERCENTILE])
     typical = np.maximum(typical, 1e-30).astype(np.float32)
-    outline = np.log1p(squared / typical[..., None])
+    outline = np.log1p(np.divide(squared, typical[..., None], out=squared), out=squared)
     # Only the low end is wanted, so the envelope is brought down to its rate before the padded transform.
     kept = fft.next_fast_len(2 * top + 8, real=True)
     low = fft.rfft(outline, norm="forward")[..., : kept // 2]

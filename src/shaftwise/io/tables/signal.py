@@ -80,12 +80,14 @@ def _sensors(found: _TableNotes, series: Sequence[Series]) -> dict[str, list[Ser
     for rows in np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1]):
         names = (candidates[key].labels[candidates[key].codes[rows[0]]].strip(":= ") for key in keys)
         name = "/".join(names) or "unnamed"
+        while name in sensors:
+            name += " "
         units = [one.labels[one.values[:][rows[0]]] for one in words if np.ptp(one.values[:][rows]) == 0]
         own = [one.rows(rows) for one in numbers]
         unit = next(filter(is_unit, units), None)
         own = [one if surely_time(one.column) else one.in_unit(unit) for one in own]
         # A sensor of one axis leaves the other columns empty.
-        sensors[name + " " * (name in sensors)] = [one for one in own if not np.isnan(one.values[:]).all()]
+        sensors[name] = [one for one in own if not np.isnan(one.values[:]).all()]
     titles = listing(f"'{one.title}'" for one in series if one.position in keys)
     found.notices.append(
         f"Its rows are of {len(sensors)} sensors, told apart by column {titles}: {listing(sensors)}."
