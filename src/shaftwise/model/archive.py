@@ -95,15 +95,31 @@ def _pack_scaling(scaling: Scaling, folder: str, files: dict[str, bytes]) -> dic
 def _pack_predictor(predictor: Predictor, folder: str, files: dict[str, bytes]) -> dict[str, Any]:
     graph = f"{folder}/graph.onnx"
     files[graph] = predictor.graph.to_onnx()
-    return {
-        "scaling": _pack_scaling(predictor.scaling, folder, files),
-        "graph": graph,
-        "classes": predictor.classes,
-    }
+    scaling = _pack_scaling(predictor.scaling, folder, files)
+    return {"scaling": scaling, "graph": graph, "classes": predictor.classes}
 
 
 def load_model(path: str | PathLike[str], *, features: Sequence[FeatureFunction] = ()) -> Model | LifeModel:
-    """Read a model file. `features` supplies the user's own feature functions, if it was trained with any."""
+    """Read a model file. It holds no code, and none is run from it.
+
+    Parameters
+    ----------
+    path
+        A file that `shaftwise train` or a training's `save` wrote.
+    features
+        Your own feature functions, if the model was trained with any. The file stores only their names.
+
+    Returns
+    -------
+    Model or LifeModel
+        A `LifeModel` if it was trained with `target="life"`. Pass either as `model` to `forecast`, or a `Model`
+        to `diagnose`.
+
+    Raises
+    ------
+    ShaftwiseError
+        If the file cannot be opened, is damaged or has a later format, or if a feature function is missing.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             model = _unpack(archive, str(path))
@@ -161,20 +177,14 @@ def _unpack_life(archive: zipfile.ZipFile, index: dict[str, Any], source: str) -
 def _unpack_model(archive: zipfile.ZipFile, index: dict[str, Any], source: str) -> Model:
     card = Card.parse(index["card"], source)
     stored = index["familiarity"]
-    familiarity = Familiarity(
-        _unpack_scaling(archive, stored["scaling"], card.columns),
-        _unpack_array(archive, stored["reference"]),
-        float(stored["limit"]),
-    )
+    scaling = _unpack_scaling(archive, stored["scaling"], card.columns)
+    familiarity = Familiarity(scaling, _unpack_array(archive, stored["reference"]), float(stored["limit"]))
     familiarity.distance(_blank_row(card.columns))
     return Model(
         card,
         index["label"] and _unpack_predictor(archive, index["label"], card.columns),
         index["calibration"] and TypeAdapter(Calibration).validate_python(index["calibration"]),
-        {
-            label: _unpack_predictor(archive, stored, card.columns)
-            for label, stored in index["severity"].items()
-        },
+        {label: _unpack_predictor(archive, own, card.columns) for label, own in index["severity"].items()},
         familiarity,
         index["fallback"] and _unpack_model(archive, index["fallback"], source),
     )

@@ -12,6 +12,7 @@ FLOOR = 1e-3
 
 
 def tempered(raw: Floats, temperature: float) -> Floats:
+    """The `[..., classes]` probabilities, flattened by a `temperature` over 1 or sharpened by one under 1."""
     return np.asarray(softmax(np.log(np.maximum(raw, 0) + FLOOR) / temperature, axis=-1))
 
 
@@ -27,8 +28,9 @@ class Calibration:
     most_uncertainty: float | None = None
 
     def probabilities(self, raw: Floats) -> Floats:
+        """The calibrated probabilities, from a predictor's `raw` ones. Both are `[..., classes]`."""
         return tempered(raw, self.temperature)
 
     def candidates(self, probabilities: Floats) -> np.ndarray:
-        """The most probable label is always one."""
+        """For each of the `[..., classes]` probabilities, whether its label remains possible. The top one does."""
         return probabilities >= np.minimum(self.cutoff, probabilities.max(axis=-1, keepdims=True))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shaftwise.core.arrays import Floats
-from shaftwise.model.predictor import ROWS_AT_ONCE, Scaling, Standardised
+from shaftwise.model.predictor import Scaling, Standardised, in_blocks
 
 # A fault that comes and goes, or a sensor that falls off, shows in only some of the windows.
 FAR_QUANTILE = 0.9
@@ -28,14 +28,15 @@ class Familiarity:
     limit: float
 
     def distance(self, features: pd.DataFrame) -> float:
+        """How far one recording's rows lie from the reference, as an RMS of the scaled columns.
+
+        It is the `FAR_QUANTILE` of each row's distance to its nearest reference row.
+        """
         rows = self.scaling(features)
-        nearest = [
-            squared_distances(rows[start : start + ROWS_AT_ONCE], self.reference).min(axis=1)
-            for start in range(0, len(rows), ROWS_AT_ONCE)
-        ]
+        nearest = [squared_distances(block, self.reference).min(axis=1) for block in in_blocks(rows)]
         return float(np.quantile(np.sqrt(np.concatenate(nearest)), FAR_QUANTILE))
 
-    def strangest(self, features: pd.DataFrame, count: int) -> tuple[str, ...]:
+    def most_unusual(self, features: pd.DataFrame, count: int) -> tuple[str, ...]:
         """The columns in which the strangest row lies farthest from its nearest reference row."""
         rows = self.scaling(features)
         typical = rows[np.square(rows).sum(axis=1).argmax()]

@@ -23,7 +23,9 @@ NEAR_CAP = 0.95
 
 
 class LifeCard(Schema):
-    """The `indicators` are a table's columns, the features of `plan`, or else those of a reading at `version`.
+    """What a life model reads, and how it was trained and scored.
+
+    The `indicators` are a table's columns, the features of `plan`, or else those of a reading at `version`.
 
     `logged` are followed as logarithms. `steps` counts the changes of severity seen in training, as
     (from, to, count), with None for failure.
@@ -60,10 +62,11 @@ class LifePredictor:
     errors: Floats
 
     def outputs(self, trends: pd.DataFrame) -> Floats:
+        """For each row, the life or, without a cap, its logarithm. It is kept within what training saw."""
         return self.predictor.values(with_blend(trends, self.blend)).clip(*self.span)
 
     def lives(self, trends: pd.DataFrame) -> Floats:
-        """`[rows, SHARES]`."""
+        """`[rows, SHARES]`: the quantiles of each row's remaining life, in the unit of the times."""
         outputs = self.outputs(trends)
         place = np.interp(outputs, self.anchors, np.arange(len(self.anchors)))
         lower, upper, share = np.floor(place).astype(int), np.ceil(place).astype(int), (place % 1)[:, None]
@@ -72,10 +75,11 @@ class LifePredictor:
 
 
 def with_blend(trends: pd.DataFrame, blend: Mapping[str, float]) -> pd.DataFrame:
-    """The columns are named `indicator:trend`."""
-    kinds = (
-        dict.fromkeys(str(name).rpartition(":")[2] for name in trends if ":" in str(name)) if blend else {}
-    )
+    """The trends, and for each kind of trend the sum over the indicators with the weights in `blend`.
+
+    The columns are named `indicator:trend`.
+    """
+    kinds = dict.fromkeys(str(name).rpartition(":")[2] for name in trends if blend and ":" in str(name))
     weights = np.array(list(blend.values()))
     values, places = trends.to_numpy(np.float64), {name: at for at, name in enumerate(trends)}
     blended = {
@@ -91,18 +95,31 @@ def interval(lives: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class LifeModel:
+    """A trained model of remaining life, as `load_model` or `LifeTraining.model` gives it.
+
+    Pass it to `forecast` as `model`. Its lives are in the unit of the training times, or in seconds if those were
+    dates.
+
+    Attributes
+    ----------
+    card
+        The indicators that it reads, its recipe and estimator, and its scores in `card.validation`.
+    life
+        The predictor, with its errors on held-out specimens. `life.max_life` is the cap on the life, or None.
+    functions
+        The user's own feature functions, if it was trained with any.
+    """
+
     card: LifeCard
     life: LifePredictor
     functions: tuple[FeatureFunction, ...] = ()
 
     def caveat(self, median: float) -> str:
-        """What goes with an answer."""
+        """The sentences that go with an answer whose `median` life is that, in the unit of the times."""
         cap, scores = self.life.max_life, self.card.validation["validation"]
         sentences = (
-            (
-                f"The life is a model's, whose interval held {scores['coverage']:.0%} of the lives of an"
-                f" unseen {scores['held_out']}."
-            ),
+            f"The life is a model's, whose interval held {scores['coverage']:.0%} of the lives of an"
+            f" unseen {scores['held_out']}.",
             "It counts from the first reading, which must be of a sound part.",
             "" if scores["beats"] else "The model beat neither baseline.",
             f"It does not tell lives over {cap:g} apart." if cap and median > NEAR_CAP * cap else "",

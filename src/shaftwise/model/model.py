@@ -24,7 +24,9 @@ DRIVERS = 3
 
 
 class Card(Schema):
-    """`plan` is None for a model of a table whose features Shaftwise did not compute.
+    """What a model reads, and how it was trained and scored.
+
+    `plan` is None for a model of a table whose features Shaftwise did not compute.
 
     `may_be_missing` lists the columns that were often empty in training, and `grades` the severities
     that training had. `healthy` has the labels that the user said are those of sound parts.
@@ -44,10 +46,28 @@ class Card(Schema):
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`label` names the condition, and `severity` holds a predictor for each label that has grades.
+    """A trained model of labels or severity, as `load_model` or `Training.model` gives it.
 
-    A model of healthy data alone has no `label`: what its `familiarity` does not know is an anomaly.
-    `fallback` answers for a recording that lacks what this model's features need.
+    Pass it to `diagnose` or `forecast` as `model`.
+
+    Attributes
+    ----------
+    card
+        The features that it reads, its recipe and estimator, and its scores in `card.validation`.
+    label
+        The predictor that names the condition. A model of severity alone has none. Nor has one of healthy data
+        alone: what its `familiarity` does not know is an anomaly.
+    calibration
+        Turns the outputs of `label` into probabilities and candidates. None where `label` is.
+    severity
+        A predictor for each label that has grades, or one under `""` for all labels. They answer in the unit of
+        the training data's severity.
+    familiarity
+        Tells whether a recording resembles those of the training data.
+    fallback
+        The model that answers for a recording that lacks what this one's features need, if there is one.
+    functions
+        The user's own feature functions, if it was trained with any.
     """
 
     card: Card
@@ -60,9 +80,11 @@ class Model:
 
     @property
     def labels(self) -> tuple[str, ...]:
+        """The labels that the model can name."""
         return self.card.labels
 
     def is_healthy(self, label: str) -> bool:
+        """Whether the label is that of sound parts, by a usual word or because the user said so."""
         return is_healthy(label, self.card.healthy)
 
     def may_be_healthy(self, label: str) -> bool:
@@ -76,10 +98,12 @@ class Model:
 
     @property
     def knows_healthy(self) -> bool:
+        """Whether one of its labels is that of sound parts."""
         return any(map(self.is_healthy, self.labels))
 
     @property
     def passes_or_fails(self) -> bool:
+        """Whether it was trained on healthy data alone, and so only tells healthy from an anomaly."""
         return self.label is None and self.knows_healthy
 
     @property
@@ -98,7 +122,23 @@ class Model:
         return ()
 
     def predict(self, features: pd.DataFrame) -> Prediction:
-        """One answer for all the rows, which hold the card's columns. Their probabilities are averaged."""
+        """One answer for the rows of one recording. Their probabilities are averaged.
+
+        Parameters
+        ----------
+        features
+            A row for each window, with the columns in `card.columns`.
+
+        Returns
+        -------
+        Prediction
+            The label, its rivals and the severity, as far as the model learned them, and whether it is unfamiliar.
+
+        Raises
+        ------
+        NotAssessableError
+            If a feature lacks a finite value that training seldom lacked, or if every feature lacks one.
+        """
         self._require_values(features)
         excess = self.familiarity.distance(features) / self.familiarity.limit
         if self.passes_or_fails:
@@ -111,6 +151,10 @@ class Model:
         possible = self.calibration.candidates(probabilities)
         best, doubts = self.labels[ranked[0]], answers.doubts.mean(axis=0)
         most = self.calibration.most_uncertainty
+        if excess > 1:
+            drivers = self.familiarity.most_unusual(features, DRIVERS)
+        else:
+            drivers = self.label.drivers(features, int(ranked[0]), DRIVERS)
         return Prediction(
             prediction=best,
             probabilities=dict(zip(self.labels, probabilities.tolist(), strict=True)),
@@ -118,11 +162,7 @@ class Model:
             unfamiliar=excess > 1,
             uncertainty=Uncertainty(*doubts.tolist()),
             rejected=most is not None and bool(doubts.sum() > most),
-            drivers=(
-                self.familiarity.strangest(features, DRIVERS)
-                if excess > 1
-                else self.label.drivers(features, int(ranked[0]), DRIVERS)
-            ),
+            drivers=drivers,
             predicted_severity=self._severity(best, features),
         )
 
@@ -138,7 +178,7 @@ class Model:
             unfamiliar=excess > 1,
             uncertainty=Uncertainty(*map(float, uncertainties(np.array([[1 - share, share]])))),
             rejected=False,
-            drivers=self.familiarity.strangest(features, DRIVERS) if excess > 1 else (),
+            drivers=self.familiarity.most_unusual(features, DRIVERS) if excess > 1 else (),
         )
 
     def _severity(self, label: str, features: pd.DataFrame) -> float | None:

@@ -32,17 +32,16 @@ class Scaling:
 
     @classmethod
     def of(cls, features: pd.DataFrame) -> Self:
+        """The mean and the standard deviation of each column. A constant one is scaled by its level, or by 1."""
         centre = np.nan_to_num(features.mean().to_numpy(np.float64))
         spread = features.std(ddof=0).to_numpy(np.float64)
         varies = spread > CONSTANT_SPREAD * np.abs(centre)
-        return cls(
-            tuple(features.columns), centre, np.where(varies, spread, np.where(centre, np.abs(centre), 1))
-        )
+        scale = np.where(varies, spread, np.where(centre, np.abs(centre), 1))
+        return cls(tuple(features.columns), centre, scale)
 
     def __call__(self, features: pd.DataFrame) -> Standardised:
-        values = np.take(
-            features.to_numpy(np.float64), features.columns.get_indexer(pd.Index(self.columns)), axis=1
-        )
+        places = features.columns.get_indexer(pd.Index(self.columns))
+        values = np.take(features.to_numpy(np.float64), places, axis=1)
         deviations = np.nan_to_num((values - self.centre) / self.scale)
         return np.ascontiguousarray(deviations.clip(-MAX_DEVIATIONS, MAX_DEVIATIONS), dtype=np.float32)
 
@@ -50,11 +49,16 @@ class Scaling:
 class Graph(Protocol):
     """Maps `[rows, columns]` to `[members, rows, outputs]`. The answer is the mean over the members."""
 
-    def run(self, rows: Standardised) -> Floats: ...
-    def to_onnx(self) -> bytes: ...
+    def run(self, rows: Standardised) -> Floats:
+        """`[members, rows, outputs]` for standardised `[rows, columns]`."""
+
+    def to_onnx(self) -> bytes:
+        """The graph as a serialised ONNX model."""
 
 
 class OnnxGraph:
+    """A `Graph` from a serialised ONNX model, which ONNX Runtime runs on one thread."""
+
     def __init__(self, serialised: bytes) -> None:
         options = onnxruntime.SessionOptions()
         # Threads are spent on recordings, and errors are ours to report.
@@ -69,9 +73,11 @@ class OnnxGraph:
         return OnnxGraph, (self._serialised,)
 
     def run(self, rows: Standardised) -> Floats:
+        """`[members, rows, outputs]` for standardised `[rows, columns]`."""
         return np.asarray(self._session.run(None, {self._input: rows})[0], dtype=np.float64)
 
     def to_onnx(self) -> bytes:
+        """The bytes that it was made from."""
         return self._serialised
 
 
@@ -90,34 +96,24 @@ class Predictor:
     graph: Graph
     classes: tuple[str, ...] = ()
 
-    def _members(self, rows: Standardised) -> Iterator[Floats]:
-        return (
-            self.graph.run(rows[start : start + ROWS_AT_ONCE]) for start in range(0, len(rows), ROWS_AT_ONCE)
-        )
-
     def _means(self, rows: Standardised) -> Floats:
-        return np.concatenate([part.mean(axis=0) for part in self._members(rows)])
+        return np.concatenate([self.graph.run(block).mean(axis=0) for block in in_blocks(rows)])
 
     def outputs(self, features: pd.DataFrame) -> Floats:
-        """`[rows, outputs]`."""
+        """`[rows, outputs]`: the mean of the members' answers."""
         return self._means(self.scaling(features))
 
     def answers(self, features: pd.DataFrame) -> Answers:
         """Probabilities, with their uncertainties."""
-        parts = [
-            (part.mean(axis=0), np.stack(uncertainties(part), axis=-1))
-            for part in self._members(self.scaling(features))
-        ]
+        blocks = map(self.graph.run, in_blocks(self.scaling(features)))
+        parts = [(members.mean(axis=0), np.stack(uncertainties(members), axis=-1)) for members in blocks]
         return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
     def values(self, features: pd.DataFrame) -> Floats:
         """A number for each row. Classes, if there are any, are grades."""
         outputs = self.outputs(features)
-        return (
-            np.array(self.classes, dtype=np.float64)[outputs.argmax(axis=1)]
-            if self.classes
-            else outputs[:, 0]
-        )
+        grades = np.array(self.classes, dtype=np.float64)
+        return grades[outputs.argmax(axis=1)] if self.classes else outputs[:, 0]
 
     def drivers(self, features: pd.DataFrame, output: int, count: int) -> tuple[str, ...]:
         """The columns that cost the output most when each alone is set to its training mean, in the median row."""
@@ -125,11 +121,13 @@ class Predictor:
         rows = np.vstack([typical, typical * (1 - np.eye(len(typical), dtype=np.float32))])
         outputs = self._means(rows)[:, output]
         losses = outputs[0] - outputs[1:]
-        return tuple(
-            self.scaling.columns[column]
-            for column in np.argsort(-losses, kind="stable")[:count]
-            if losses[column] > 0
-        )
+        costliest = np.argsort(-losses, kind="stable")[:count]
+        return tuple(self.scaling.columns[column] for column in costliest if losses[column] > 0)
+
+
+def in_blocks(rows: Standardised) -> Iterator[Standardised]:
+    """The rows, `ROWS_AT_ONCE` at a time, which bounds the memory that a step takes."""
+    return (rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE))
 
 
 def uncertainties(members: Floats) -> tuple[Floats, Floats]:

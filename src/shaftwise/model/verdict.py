@@ -23,9 +23,8 @@ UNTOLD = (
 
 def without_model(physics: Diagnosis, reason: Reason) -> Diagnosis:
     """The model was asked for and could not run, so the checks alone may find a fault but not clear the machine."""
-    result = replace(
-        physics, not_checked=(NotChecked("model", reason), *physics.not_checked), model=Prediction()
-    )
+    not_checked = (NotChecked("model", reason), *physics.not_checked)
+    result = replace(physics, not_checked=not_checked, model=Prediction())
     if result.verdict in ("fault", "inconclusive"):
         return result
     return replace(result, verdict="not_assessable", reasons=(reason,))
@@ -34,7 +33,10 @@ def without_model(physics: Diagnosis, reason: Reason) -> Diagnosis:
 def with_model(
     physics: Diagnosis, model: Model, answer: Prediction, unread: Collection[str] = ()
 ) -> Diagnosis:
-    """`unread` names the channels that the model did not look at."""
+    """Join the model's `answer` to the diagnosis of the physical checks.
+
+    `unread` names the channels that the model did not look at.
+    """
     result = replace(
         physics, checked=(*physics.checked, "model"), notices=physics.notices + model.caveats, model=answer
     )
@@ -43,24 +45,20 @@ def with_model(
             "channel_unknown", "It was not trained on a channel like {channels}.", channels=listing(unread)
         )
         result = replace(result, not_checked=(*result.not_checked, NotChecked("model", reason)))
-    ruled_out = [
-        finding
-        for finding in physics.findings
-        if finding.channel not in unread and _rules_out(model, answer, finding)
-    ]
     candidates = " or ".join(answer.candidates)
     disputes = tuple(
-        Reason("disputed", DISPUTED, fault=each.fault, candidates=candidates) for each in ruled_out
+        Reason("disputed", DISPUTED, fault=finding.fault, candidates=candidates)
+        for finding in physics.findings
+        if finding.channel not in unread and _rules_out(model, answer, finding)
     )
     said = _model_says(model, answer)
     own, doubt = ((said,) if isinstance(said, Finding) else ()), ((said,) if isinstance(said, Reason) else ())
     findings = tuple(sorted(physics.findings + own, key=lambda finding: -finding.confidence))
-    if ruled_out and len(ruled_out) == len(physics.findings):
+    if disputes and len(disputes) == len(physics.findings):
         return replace(result, verdict="inconclusive", findings=findings, reasons=disputes)
     if findings:
-        return replace(
-            result, verdict="fault", findings=findings, reasons=(), notices=result.notices + disputes + doubt
-        )
+        notices = result.notices + disputes + doubt
+        return replace(result, verdict="fault", findings=findings, reasons=(), notices=notices)
     if doubt or physics.obstacles:
         return replace(result, verdict="inconclusive", reasons=physics.obstacles + doubt)
     return replace(result, verdict="no_fault_found", reasons=())
@@ -72,11 +70,8 @@ def _rules_out(model: Model, answer: Prediction, finding: Finding) -> bool:
         return False
 
     def parts(labels: tuple[str, ...]) -> set[str]:
-        return {
-            part.replace(" ", "_")
-            for label in labels
-            for part in condition(label, model.card.healthy).split("+")
-        }
+        conditions = (condition(label, model.card.healthy) for label in labels)
+        return {part.replace(" ", "_") for each in conditions for part in each.split("+")}
 
     if parts(model.labels) & ADVICE.keys():
         return finding.fault in parts(model.labels) - parts(answer.candidates)
@@ -97,17 +92,15 @@ def _model_says(model: Model, answer: Prediction) -> Finding | Reason | None:
     if healthy and all(healthy):
         return None
     if len(healthy) > 1 and (any(healthy) or not model.knows_healthy):
-        return Reason(
-            "undecided", "The model cannot decide between {labels}.", labels=" and ".join(answer.candidates)
-        )
+        labels = " and ".join(answer.candidates)
+        return Reason("undecided", "The model cannot decide between {labels}.", labels=labels)
     if model.may_be_healthy(answer.prediction):
         return Reason("healthy_unknown", UNTOLD, label=answer.prediction)
     probability, record = answer.probabilities[answer.prediction], _track_record(model)
     text = "The model gives it a probability of {probability:.2f}."
     text = "The recording is unlike the healthy ones." if model.passes_or_fails else text
-    text += " It could also be {others}." * (len(healthy) > 1) + " It rests most on {drivers}." * bool(
-        drivers
-    )
+    text += " It could also be {others}." * (len(healthy) > 1)
+    text += " It rests most on {drivers}." * bool(drivers)
     facts = {"probability": probability, "others": " or ".join(answer.candidates[1:]), "drivers": drivers}
     evidence = Evidence("model", text + " {record}" * bool(record), record=record, **facts)
     return Finding(answer.prediction, None, None, "model", probability, None, evidence)
@@ -119,8 +112,6 @@ def _track_record(model: Model) -> str:
         return ""
     scores = results["validation"]
     if model.passes_or_fails:
-        return (
-            f"It failed {scores['false_alarm_rate']:.0%} of the healthy recordings of an unseen"
-            f" {scores['held_out']}."
-        )
+        rate = scores["false_alarm_rate"]
+        return f"It failed {rate:.0%} of the healthy recordings of an unseen {scores['held_out']}."
     return f"Its balanced accuracy on an unseen {scores['held_out']} was {scores['balanced_accuracy']:.2f}."
