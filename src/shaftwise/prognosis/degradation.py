@@ -123,19 +123,18 @@ def _posterior(times: Floats, values: Floats, sign: float) -> Paths | None:
     prior = np.where(bend > 0, BENT_SHARE / (len(BENDS) - 1), (1 - BENT_SHARE) / 2)
     prior *= np.where(knee == times[0], len(knees), 1)
     prior /= prior.sum()
-    odds = (effective - 2) / 2 * np.log1p(G_PRIOR) - (effective - 1) / 2 * np.log1p(
-        G_PRIOR * unexplained / yy
-    )
+    penalty = (effective - 1) / 2 * np.log1p(G_PRIOR * unexplained / yy)
+    odds = (effective - 2) / 2 * np.log1p(G_PRIOR) - penalty
     if not (slope > 0).any() or logsumexp((odds + np.log(prior))[slope > 0]) < np.log(TREND_ODDS):
         return None
 
     # The g-prior decides whether there is a trend. The draws take a flat one, which does not shrink the slope.
-    chance = np.random.default_rng(0)
+    random = np.random.default_rng(0)
     weights = softmax(np.where(slope > 0, np.log(prior) - (effective - 2) / 2 * misfit, -np.inf))
-    drawn = chance.choice(len(weights), DRAWS, p=weights)
-    deviation = np.sqrt(unexplained[drawn] / chance.chisquare(effective - 2, DRAWS))
-    slopes = slope[drawn] + deviation / np.sqrt(xx[drawn]) * chance.standard_normal(DRAWS)
-    means = y.mean(axis=1)[drawn] + deviation / np.sqrt(count) * chance.standard_normal(DRAWS)
+    drawn = random.choice(len(weights), DRAWS, p=weights)
+    deviation = np.sqrt(unexplained[drawn] / random.chisquare(effective - 2, DRAWS))
+    slopes = slope[drawn] + deviation / np.sqrt(xx[drawn]) * random.standard_normal(DRAWS)
+    means = y.mean(axis=1)[drawn] + deviation / np.sqrt(count) * random.standard_normal(DRAWS)
     levels = means - slopes * x.mean(axis=1)[drawn]
     return Paths(now, knee[drawn], rate[drawn], levels, slopes, logged[drawn], np.ones(DRAWS), sign, wander)
 

@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from shaftwise.core.arrays import Integers
-from shaftwise.core.errors import ShaftwiseError, listing, suggestion
-from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
+from shaftwise.core.errors import listing
+from shaftwise.features.pinned.indicators import VELOCITY
 from shaftwise.model.life import INTERVAL, SHARES, LifeModel, interval
 from shaftwise.prognosis.degradation import MIN_READINGS, POINTS, fit_paths, spread_rows
 from shaftwise.prognosis.grading import Grading
-from shaftwise.prognosis.history import History
+from shaftwise.prognosis.history import History, limited_indicator
 from shaftwise.prognosis.onset import AMPLITUDE, NONE, NORMAL_READINGS, settled_from, watch
 from shaftwise.prognosis.results import Forecast, Life
 from shaftwise.prognosis.transitions import Chain, Step
@@ -32,10 +32,24 @@ NO_LIMIT = "No life is given, since there is no limit. Pass `limit=`, or give [i
 
 @dataclass(frozen=True, eq=False)
 class Settings:
-    """`limit` is a value of `indicator`, and `horizon` is in the unit of the times.
+    """What a forecast is asked for. With none of it, the life comes from the ISO limit or the severities, if any.
 
-    `chain` is a given table of transitions. Without it they are learned from the model's counts and from
-    `steps`, which are in time order; each counts only from its time on.
+    Attributes
+    ----------
+    indicator
+        The name of the one indicator to follow. By default the onset is sought in all, and a `limit` is a value
+        of the level `rms`, or of the only indicator.
+    limit
+        The value of `indicator` at which life ends, in that indicator's unit. For the ISO velocity it is by
+        default the readings' `zone_limit`, in mm/s.
+    horizon
+        The time within which the probability of failure is given, in the unit of the times: seconds for dates.
+    model
+        A life model. It gives the life in place of the trend to a limit.
+    chain
+        A given table of transitions. Without it they are learned from the model's counts and from `steps`.
+    steps
+        `(time, (from severity, to severity))`, in time order. Each counts only from its time on.
     """
 
     indicator: str | None = None
@@ -47,7 +61,28 @@ class Settings:
 
 
 def forecast_last(history: History, settings: Settings) -> Forecast:
-    """The forecast at the history's last time."""
+    """The forecast at the history's last time.
+
+    Parameters
+    ----------
+    history
+        One specimen's readings so far.
+    settings
+        The indicator, limit, horizon and model. `Settings()` asks for the defaults.
+
+    Returns
+    -------
+    Forecast
+        The state, the onset of damage and, where one can be given, the remaining life in the unit of the times.
+
+    Examples
+    --------
+    >>> from shaftwise.prognosis.reading import Reading
+    >>> readings = [Reading({"rms": 1 + hour / 10}) for hour in range(11)]
+    >>> found = forecast_last(History("pump", np.arange(11), readings), Settings(limit=3))
+    >>> round(found.remaining_life.median), found.basis
+    (10, 'trend')
+    """
     return Forecaster(history, settings).at(len(history) - 1)
 
 
@@ -57,16 +92,14 @@ def forecast_each(history: History, settings: Settings) -> Iterator[Forecast]:
 
 
 class Forecaster:
-    """Answers for rows in rising order."""
+    """The forecasts of one history. It must be asked for its rows in rising order."""
 
     def __init__(self, history: History, settings: Settings) -> None:
         self.history, self.settings = history, settings
-        columns = [str(name) for name in history.indicators]
-        self.indicator, self.limit = _indicator(history, settings, columns), settings.limit
+        self.indicator = limited_indicator(history, settings.indicator, settings.limit)
+        self.limit = settings.limit
         if self.limit is None and self.indicator == VELOCITY:
-            self.limit = next(
-                (reading.zone_limit for reading in history.readings if reading.zone_limit), None
-            )
+            self.limit = next((one.zone_limit for one in history.readings if one.zone_limit), None)
         self.values = history.indicators[self.indicator].to_numpy() if self.indicator else np.zeros(0)
         known = self.values[np.isfinite(self.values)]
         starts_above = self.limit is not None and bool((known[:1] > self.limit).any())
@@ -74,12 +107,12 @@ class Forecaster:
         self.watch = watch(history, self.indicator if settings.indicator else None, falls=self.falls)
         stored = settings.model.card.steps if settings.model else ()
         counts = Counter({(start, math.inf if end is None else end): n for start, end, n in stored})
-        self._grades = (
-            pd.Series([reading.severity for reading in history.readings], dtype=np.float64).ffill().to_numpy()
-        )
+        severities = pd.Series([reading.severity for reading in history.readings], dtype=np.float64)
+        self._grades = severities.ffill().to_numpy()
         self._grading = Grading(history, settings.chain, counts, settings.steps, settings.horizon)
 
     def at(self, row: int) -> Forecast:
+        """The forecast at the reading in position `row`, from it and those before it."""
         found = self._condition(row)
         reading = self.history.comparable[row]
         if reading.unusable or self.watch.stopped[row]:
@@ -102,10 +135,10 @@ class Forecaster:
         onset, health = int(seen.onset[row]), float(seen.health[row])
         found = Forecast(
             history.specimen,
-            history.moment(history.times[row]),
+            history.moment_of(row),
             "not_assessable",
             reading.unusable or "",
-            onset=None if onset == NONE else history.moment(history.times[onset]),
+            onset=None if onset == NONE else history.moment_of(onset),
             fault=seen.faults[row],
             severity=reading.severity,
         )
@@ -122,10 +155,7 @@ class Forecaster:
             reason = f"{risen} {named}".strip() or "It left its normal earlier, and damage does not heal."
             return replace(found, state="degrading", reason=reason)
         if math.isnan(health):
-            reason = (
-                f"It has no normal yet: that takes {NORMAL_READINGS} earlier, non-zero readings at this"
-                " speed."
-            )
+            reason = f"It has no normal yet: that takes {NORMAL_READINGS} earlier, non-zero readings at this speed."
             if not np.isfinite(history.indicators.iloc[row][list(seen.columns)]).any():
                 reason = (
                     f"The reading has no value of {listing(seen.columns) or 'any indicator'}. Supply one."
@@ -133,16 +163,15 @@ class Forecaster:
             return replace(found, reason=reason)
         if health > 1 or reading.fault:
             sign = f"shows {reading.fault}" if reading.fault else f"is unusual in {found.rests_on[0]}"
-            return replace(
-                found, state="healthy", reason=f"This reading {sign}, which has not lasted so far."
-            )
+            reason = f"This reading {sign}, which has not lasted so far."
+            return replace(found, state="healthy", reason=reason)
         return replace(found, state="healthy", reason="It is within its normal.")
 
     @cached_property
     def _running(self) -> dict[int, Integers]:
         """For each speed, the rows that have the indicator."""
-        rows, duty = self._measured, self.watch.duty
-        return {int(number): rows[duty[rows] == number] for number in np.unique(duty)}
+        rows, speed_group = self._measured, self.watch.speed_group
+        return {int(number): rows[speed_group[rows] == number] for number in np.unique(speed_group)}
 
     @cached_property
     def _measured(self) -> Integers:
@@ -156,7 +185,7 @@ class Forecaster:
         return np.maximum.accumulate(np.where(within, np.arange(len(values)) + 1, 0))
 
     def _by_trend(self, found: Forecast, row: int, indicator: str, limit: float) -> Forecast:
-        rows = self._running[int(self.watch.duty[row])]
+        rows = self._running[int(self.watch.speed_group[row])]
         rows = rows[: np.searchsorted(rows, row, side="right")]
         found = replace(found, limit=limit)
         if not len(rows) or rows[-1] != row:
@@ -171,11 +200,7 @@ class Forecaster:
                 found,
                 state="degrading",
                 reason=kept + reason,
-                onset=(
-                    self.history.moment(self.history.times[measured[beyond]])
-                    if found.onset is None
-                    else found.onset
-                ),
+                onset=self.history.moment_of(measured[beyond]) if found.onset is None else found.onset,
                 remaining_life=Life(0.0, 0.0, 0.0),
                 failure_probability=None if self.settings.horizon is None else 1.0,
                 basis="trend",
@@ -185,10 +210,8 @@ class Forecaster:
             return found.adding(
                 f"No life is given, since a trend takes {MIN_READINGS} readings at one speed."
             )
-        if (
-            not self.falls
-            and len(rows) - (settled := settled_from(self.values[rows[:POINTS]])) >= MIN_READINGS
-        ):
+        settled = 0 if self.falls else settled_from(self.values[rows[:POINTS]])
+        if len(rows) - settled >= MIN_READINGS:
             rows = rows[settled:]
         if (onset := self.watch.onset[row]) != NONE:
             rows = rows[-max(LOOK_BACK * (len(rows) - int(np.searchsorted(rows, onset))), POINTS) :]
@@ -211,30 +234,19 @@ class Forecaster:
 
     def _without_trend(self, found: Forecast, rows: Integers, indicator: str, limit: float) -> Forecast:
         way = "down" if self.falls else "up"
-        if (
-            self.falls
-            and found.state == "healthy"
-            and self.values[rows[-1]] > self.values[rows[0]] * (1 + AWAY * np.sign(self.values[rows[0]]))
-        ):
+        first, last = self.values[rows[0]], self.values[rows[-1]]
+        if self.falls and found.state == "healthy" and last > first * (1 + AWAY * np.sign(first)):
             reason = (
                 f"{indicator} began over its limit of {limit:g}, and is rising. If that is an upper limit, it"
                 " has been passed."
             )
-            return replace(
-                found,
-                state="degrading",
-                reason=reason,
-                onset=self.history.moment(self.history.times[rows[0]]),
-            )
-        doubt = " It is over that limit, which is therefore taken for a lower one." if self.falls else ""
-        again = (
-            " A rise takes three readings to extrapolate: measure again soon."
-            if found.state == "degrading"
-            else ""
-        )
-        return found.adding(
-            f"No life is given, since {indicator} shows no trend {way} to {limit:g}.{doubt}{again}"
-        )
+            return replace(found, state="degrading", reason=reason, onset=self.history.moment_of(rows[0]))
+        reason = f"No life is given, since {indicator} shows no trend {way} to {limit:g}."
+        if self.falls:
+            reason += " It is over that limit, which is therefore taken for a lower one."
+        if found.state == "degrading":
+            reason += " A rise takes three readings to extrapolate: measure again soon."
+        return found.adding(reason)
 
     def _by_model(self, found: Forecast, row: int) -> Forecast:
         """An unusable reading takes the answer of the last usable one: a stopped machine does not wear."""
@@ -258,27 +270,3 @@ class Forecaster:
     def _inputs(self) -> pd.DataFrame:
         assert self.settings.model
         return model_inputs(self.history, self.settings.model.card, self.watch.stopped)
-
-
-def _indicator(history: History, settings: Settings, columns: Sequence[str]) -> str | None:
-    """The indicator that a limit is a value of: the one named, the ISO velocity, the level, or the only one."""
-    known = {name.casefold(): name for name in columns}
-    if not columns:
-        return None
-    if settings.indicator:
-        if settings.indicator.casefold() not in known:
-            raise ShaftwiseError(
-                f"{history.specimen} has no indicator '{settings.indicator}'."
-                f" {suggestion(settings.indicator, columns)}"
-            )
-        return known[settings.indicator.casefold()]
-    if settings.limit is None and VELOCITY in known:
-        return VELOCITY
-    if LEVEL in known or len(columns) == 1:
-        return known.get(LEVEL, columns[0])
-    if settings.limit is not None:
-        raise ShaftwiseError(
-            f"{history.specimen} has several indicators ({listing(columns)}), and `limit=` is a value of one."
-            " Pass `indicator=`."
-        )
-    return None

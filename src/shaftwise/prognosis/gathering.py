@@ -56,7 +56,9 @@ def gather(
     indicators: Collection[str] = (),
     grade: Callable[[FeatureTable], FeatureTable] | None = None,
 ) -> Gathered:
-    """A row or a specimen that cannot be used costs only itself, unless none is left.
+    """One history for each specimen in `items`. `read` reduces a recording, and `grade` adds severities to a table.
+
+    A row or a specimen that cannot be used costs only itself, unless none is left.
 
     `indicators` are columns of a table that are asked for, and so are never taken for a name or a counter.
     """
@@ -64,22 +66,21 @@ def gather(
     items = with_specimens(items, indicators, found.notices)
     entries = [item for item in items if isinstance(item, Entry)]
     rows: list[Row] = []
-    for row, failure in batch.map(lambda entry: _of_entry(entry, read), entries, "Reading"):
+    for row, failure in batch.map(lambda entry: _entry_row(entry, read), entries, "Reading"):
         rows += [row] if row else []
         found.failures.extend([failure] if failure else [])
     for table in items:
         if isinstance(table, FeatureTable):
             found.notices.extend(table.notices)
-            rows += _of_table(grade(table) if grade else table, found.failures)
+            rows += _table_rows(grade(table) if grade else table, found.failures)
     if len(found.failures) >= len(entries) == len(items) or not rows:
         raise ShaftwiseError(
             found.failures[0].error if found.failures else "There is no history. Pass a manifest or a table."
         )
-    if len({isinstance(row.time, pd.Timestamp) for row in rows}) > 1:
+    numbers = [row.time for row in rows if not isinstance(row.time, pd.Timestamp)]
+    if 0 < len(numbers) < len(rows):
         raise ShaftwiseError("Some times are dates and others are numbers. Write them all one way.")
-    if all(
-        not isinstance(row.time, pd.Timestamp) and COMPACT_DATE.fullmatch(f"{row.time:.12g}") for row in rows
-    ):
+    if numbers and all(COMPACT_DATE.fullmatch(f"{time:.12g}") for time in numbers):
         raise ShaftwiseError(
             f"Times such as {rows[0].time:.0f} may be dates or numbers. Write dates as 2024-08-01."
         )
@@ -97,7 +98,7 @@ def gather(
     return found
 
 
-def _of_entry(entry: Entry, read: Callable[[Recording], Reading]) -> tuple[Row | None, Failure | None]:
+def _entry_row(entry: Entry, read: Callable[[Recording], Reading]) -> tuple[Row | None, Failure | None]:
     """A file that cannot be read keeps its place in the history, lest the reading before pass for the latest."""
     failure = None
     try:
@@ -131,7 +132,7 @@ def _specimen(specimen: str | None, point: str | None) -> str:
     return " / ".join(filter(None, (specimen, point))) or UNNAMED
 
 
-def _of_table(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
+def _table_rows(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
     if "time" not in table.about:
         raise ShaftwiseError(f"{table.name} has no 'time' column, so it is no history. Add one.")
     features, about = table.features, table.about
@@ -183,7 +184,7 @@ def _history(specimen: str, rows: Sequence[Row], notices: list[str]) -> History:
     if len(pauses) and pauses.max() > LONG_GAP * np.median(pauses):
         notices.append(
             f"{specimen} has a gap of {span_text(pauses.max(), dated)} after"
-            f" {history.moment(history.times[pauses.argmax()])}, which counts as running time. If the machine"
+            f" {history.moment_of(int(pauses.argmax()))}, which counts as running time. If the machine"
             " stood still, give running hours as the time."
         )
     return history

@@ -17,7 +17,10 @@ PAUSES = 30
 
 
 class Grading:
-    """Answers for rows in rising order. Without a `given` chain, each of `steps` joins `counts` at its time."""
+    """Follows the severities of one history.
+
+    Answers for rows in rising order. Without a `given` chain, each of `steps` joins `counts` at its time.
+    """
 
     def __init__(
         self,
@@ -38,6 +41,11 @@ class Grading:
         return self._counts
 
     def with_next_state(self, found: Forecast, row: int, severity: float) -> Forecast:
+        """The forecast with the next state from `severity` at reading `row`.
+
+        The transitions also give the life and the probability of failure, where the forecast lacks them. A given
+        chain's probability replaces any other.
+        """
         times = self._history.times
         chain = self._given or Chain.learned(self._counts_at(row), severity)
         if chain is None:
@@ -45,11 +53,8 @@ class Grading:
         place = chain.place(severity)
         chances = chain.probabilities[place]
         names = [state if isinstance(state, str) else f"{state:g}" for state in chain.states]
-        found = replace(
-            found,
-            next_state=chain.states[int(chances.argmax())],
-            next_states=dict(zip(names, chances.tolist(), strict=True)),
-        )
+        next_states = dict(zip(names, chances.tolist(), strict=True))
+        found = replace(found, next_state=chain.states[int(chances.argmax())], next_states=next_states)
         if not row:
             return found.adding("The time between recordings is not known before the second.")
         spacing = float(np.median(np.diff(times[max(row - PAUSES, 0) : row + 1])))
@@ -60,9 +65,8 @@ class Grading:
         low, median, high = (spacing * chain.steps_to_failure(place, share) for share in INTERVAL)
         if math.isinf(high):
             return found.adding("No life is given, since the transitions may never lead to failure.")
-        return replace(
-            found, remaining_life=Life(median, low, high), basis="transitions", rests_on=("severity",)
-        )
+        life = Life(median, low, high)
+        return replace(found, remaining_life=life, basis="transitions", rests_on=("severity",))
 
     def state(self, found: Forecast, row: int, severity: float) -> Forecast:
         """A severity over the best state, or over the specimen's lowest, is damage whatever the indicators say."""
@@ -73,7 +77,7 @@ class Grading:
             sound = found.state == "not_assessable" and not severity
             return replace(found, state="healthy", reason="Its severity is 0.") if sound else found
         since = int(np.flatnonzero(grades <= best).max(initial=-1)) + 1
-        began = self._history.moment(self._history.times[since + int((grades[since:] > best).argmax())])
+        began = self._history.moment_of(since + int((grades[since:] > best).argmax()))
         if found.state != "degrading":
             found = replace(found, state="degrading", reason="", rests_on=("severity",))
         onset = began if found.onset is None else min(found.onset, began)

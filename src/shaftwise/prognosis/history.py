@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import ShaftwiseError
+from shaftwise.core.errors import ShaftwiseError, listing, suggestion
 from shaftwise.core.units import conversion_factor
+from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
 from shaftwise.prognosis.reading import Reading, is_level
 
 SPANS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0}
@@ -18,7 +19,28 @@ SPANS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0}
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """`times` rise strictly. If `dated` they are seconds since 1970, and else in the user's own unit."""
+    """One specimen's readings in time order.
+
+    Attributes
+    ----------
+    specimen
+        The name of the part or the measuring point.
+    times
+        The time of each reading. They rise strictly. If `dated` they are seconds since 1970, and else in the
+        user's own unit, such as running hours. Lives and horizons are in the same unit.
+    readings
+        One `Reading` for each time, and at least one.
+    failed_at
+        When the specimen failed, on the scale of `times`, or None if it has not.
+    dated
+        Whether the times are dates, which a forecast then gives in ISO 8601.
+
+    Examples
+    --------
+    >>> history = History("pump", [100, 124], [Reading({"rms": 1.1}), Reading({"rms": 1.3})])
+    >>> history.ages.tolist(), history.indicators["rms"].tolist()
+    ([0.0, 24.0], [1.1, 1.3])
+    """
 
     specimen: str
     times: Floats
@@ -37,14 +59,17 @@ class History:
         return len(self.times)
 
     def first(self, count: int) -> Self:
+        """The history of the first `count` readings. It keeps `failed_at`."""
         return replace(self, times=self.times[:count], readings=self.readings[:count])
 
     @property
     def ages(self) -> Floats:
+        """The time of each reading since the first, in the unit of the times."""
         return self.times - self.times[0]
 
     @cached_property
     def unit(self) -> str | None:
+        """The unit of the levels in the first reading that has indicators, if it states one."""
         return next((reading.unit for reading in self.readings if reading.indicators), None)
 
     @cached_property
@@ -65,8 +90,37 @@ class History:
             return pd.Timestamp(round(time * 1e6), unit="us").isoformat()
         return int(time) if float(time).is_integer() else float(time)
 
+    def moment_of(self, row: int) -> float | str:
+        """The time of the reading at that position, as the user wrote it."""
+        return self.moment(self.times[row])
+
+
+def limited_indicator(history: History, named: str | None, limit: float | None) -> str | None:
+    """The indicator that a limit is a value of: the one `named`, the ISO velocity, the level, or the only one."""
+    columns = [str(name) for name in history.indicators]
+    known = {name.casefold(): name for name in columns}
+    if not columns:
+        return None
+    if named:
+        if named.casefold() not in known:
+            raise ShaftwiseError(
+                f"{history.specimen} has no indicator '{named}'. {suggestion(named, columns)}"
+            )
+        return known[named.casefold()]
+    if limit is None and VELOCITY in known:
+        return VELOCITY
+    if LEVEL in known or len(columns) == 1:
+        return known.get(LEVEL, columns[0])
+    if limit is not None:
+        raise ShaftwiseError(
+            f"{history.specimen} has several indicators ({listing(columns)}), and `limit=` is a value of one."
+            " Pass `indicator=`."
+        )
+    return None
+
 
 def in_unit(reading: Reading, unit: str | None) -> Reading:
+    """The reading with its levels in `unit`. If they do not convert, an unusable reading that says so."""
     if reading.unit == unit or not reading.indicators:
         return reading
     try:
@@ -78,11 +132,13 @@ def in_unit(reading: Reading, unit: str | None) -> Reading:
 
 
 def span_unit(seconds: float) -> str:
+    """The longest unit in `SPANS` of which that many seconds are at least two, or else `s`."""
     return next((unit for unit, length in SPANS.items() if seconds >= 2 * length), "s")
 
 
 def span_text(span: float, dated: bool) -> str:
-    """
+    """A span of time to three figures. If `dated` it is in seconds, and is shown in a unit that suits it.
+
     >>> span_text(9000, dated=True), span_text(12345.6, dated=False)
     ('2.5 h', '12,300')
     """

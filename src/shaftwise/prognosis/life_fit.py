@@ -60,20 +60,23 @@ def default_candidates() -> list[Candidate]:
 
 @dataclass(frozen=True)
 class LifeLearner:
-    """Of several candidates, inner folds choose; the first has the benefit of the doubt."""
+    """Fits a predictor of life. `max_life` caps the life that is learned, in the unit of the times.
+
+    Of several candidates, inner folds choose; the first has the benefit of the doubt.
+    """
 
     candidates: Sequence[Candidate]
     max_life: float | None = None
     seed: int = 0
 
     def fit(self, lives: Lives) -> tuple[LifePredictor, Candidate]:
+        """The best candidate's predictor, with the spread of its errors on inner folds, and that candidate."""
         folds = fold_rows(lives.folds(INNER_FOLDS, self.seed))
         outputs = np.zeros((len(self.candidates), len(lives)))
         for at, candidate in enumerate(self.candidates):
             for train, test in folds:
-                outputs[at, test] = self.fit_median(candidate, lives.take(train)).outputs(
-                    lives.trends.iloc[test]
-                )
+                fitted = self.fit_median(candidate, lives.take(train))
+                outputs[at, test] = fitted.outputs(lives.trends.iloc[test])
         best = self._best(outputs, lives)
         anchors, errors = self._errors(outputs[best], lives)
         chosen = self.candidates[best]
@@ -109,9 +112,8 @@ class LifeLearner:
         about = pd.DataFrame({"life": target, "specimen": lives.about["group"].to_numpy()[rows]})
         fit = candidate.learner.fit(Dataset(inputs[read], about, "life"), Splitter(seed=self.seed))
         span = float(target.min()), float(target.max())
-        return LifePredictor(
-            fit.predictor, blend, self.max_life, span, np.zeros(1), np.zeros((1, len(SHARES)))
-        )
+        anchors, errors = np.zeros(1), np.zeros((1, len(SHARES)))
+        return LifePredictor(fit.predictor, blend, self.max_life, span, anchors, errors)
 
     def _best(self, outputs: Floats, lives: Lives) -> int:
         """A later candidate must lead the first by a standard error of the specimens' differences."""

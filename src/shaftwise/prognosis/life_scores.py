@@ -73,9 +73,8 @@ def _baselines(train: Lives, ages: Floats, max_life: float | None) -> tuple[floa
     each = train.take(train.even_rows(1))
     totals = each.ages + each.left
     ends = np.unique(totals)
-    medians = np.array(
-        [censored_quantiles(totals[totals >= end], each.failed[totals >= end], MEDIAN)[0] for end in ends]
-    )
+    lasted = (totals >= end for end in ends)
+    medians = np.array([censored_quantiles(totals[these], each.failed[these], MEDIAN)[0] for these in lasted])
     # A specimen that has outlived all the others is given as long as the last of them had at the end.
     left = medians[np.searchsorted(ends, ages, side="right").clip(max=len(ends) - 1)] - ages
     return float(constant), left.clip(train.left[train.failed].min(), max_life)
@@ -83,7 +82,7 @@ def _baselines(train: Lives, ages: Floats, max_life: float | None) -> tuple[floa
 
 def cross_validate(learner: LifeLearner, lives: Lives, folds: int | None, batch: Batch) -> pd.DataFrame:
     """The `answers` for every row, with its fold. The choice of estimator and the interval are made inside it."""
-    failures = lives.about.loc[lives.failed, "group"].nunique()
+    failures = lives.failed_groups
     count = folds or (failures if failures <= ONE_AT_A_TIME else DEFAULT_FOLDS)
     splits = fold_rows(lives.folds(count, learner.seed))
 
@@ -103,6 +102,10 @@ def shuffled_errors(learner: LifeLearner, candidate: Candidate, lives: Lives) ->
 
 
 def score(table: pd.DataFrame, held_out: str, groups: int, max_life: float | None) -> LifeScores:
+    """The scores of a table of `answers` with a `fold` column, over its rows whose true life is known.
+
+    `held_out` names what was held out, and `groups` counts them. `max_life` is the cap, in the unit of the times.
+    """
     table = table.dropna(subset="remaining_life")
     own = _errors(table, "prediction", max_life)
     baselines = {name: _errors(table, name, max_life) for name in BASELINES}
@@ -116,9 +119,7 @@ def score(table: pd.DataFrame, held_out: str, groups: int, max_life: float | Non
         coverage=float(within.groupby(table["specimen"]).mean().mean()),
         measure=measure,
         baselines=baselines,
-        beats=tuple(
-            name for name, other in baselines.items() if getattr(own, measure) < getattr(other, measure)
-        ),
+        beats=tuple(name for name in baselines if getattr(own, measure) < getattr(baselines[name], measure)),
     )
 
 

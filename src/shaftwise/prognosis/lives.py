@@ -32,6 +32,11 @@ class Lives:
         logged: Collection[str],
         groups: Sequence[str],
     ) -> Self:
+        """The rows of these histories, each of which has one entry in `values` and in `groups`.
+
+        `values` are its usable indicators, indexed by the position of the reading. `logged` names those that are
+        followed as logarithms. Histories of one group are held out together.
+        """
         parts, abouts = [], []
         for history, own, group in zip(histories, values, groups, strict=True):
             failed = history.failed_at is not None
@@ -47,22 +52,32 @@ class Lives:
         return len(self.about)
 
     def take(self, rows: Booleans | Integers) -> Self:
+        """These rows, given as a mask or as positions."""
         return replace(self, trends=self.trends.iloc[rows], about=self.about.iloc[rows])
 
     @cached_property
     def specimens(self) -> Integers:
+        """The number of each row's specimen, from 0 in the order of their names."""
         return np.asarray(pd.factorize(self.about["specimen"], sort=True)[0], dtype=np.int64)
 
     @property
     def left(self) -> Floats:
+        """Each row's time to the failure, or else to the last reading, in the unit of the times."""
         return self.about["left"].to_numpy(np.float64)
 
     @property
     def failed(self) -> Booleans:
+        """For each row, whether its specimen ran to failure."""
         return self.about["failed"].to_numpy(np.bool_)
 
     @property
+    def failed_groups(self) -> int:
+        """The number of groups in which a specimen has failed."""
+        return self.about.loc[self.failed, "group"].nunique()
+
+    @property
     def ages(self) -> Floats:
+        """Each row's time since its specimen's first reading, in the unit of the times."""
         return self.trends[AGE].to_numpy(np.float64)
 
     def even_rows(self, each: int) -> Integers:

@@ -1,7 +1,7 @@
 """What a model adds to a reading: the severity that it predicts, or the features that a life model needs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -64,9 +64,8 @@ def planned_reading(
     if plan is None or reading.unusable:
         return reading
     medians = extract(analysis, plan, functions).features.median()
-    return replace(
-        reading, features={str(name): value for name, value in medians.items() if math.isfinite(value)}
-    )
+    features = {str(name): value for name, value in medians.items() if math.isfinite(value)}
+    return replace(reading, features=features)
 
 
 def _severity(model: Model, analysis: Analysis) -> float | None:
@@ -88,16 +87,12 @@ def _grade(model: Model, features: pd.DataFrame) -> float | None:
 
 
 def graded_table(model: Model, table: FeatureTable) -> FeatureTable:
+    """The table with the model's severity in each row that states none and that the model can assess."""
     model = model.fallback or model
     features = features_for(table, model.card.columns, model.card.plan)
-
-    def grades() -> Iterator[float | None]:
-        for row in range(len(table)):
-            grade = None
-            with suppress(NotAssessableError):
-                grade = _grade(model, features.iloc[row : row + 1])
-            yield grade
-
-    predicted = pd.Series(list(grades()), dtype=np.float64)
+    predicted = pd.Series(np.nan, index=range(len(table)))
+    for row in range(len(table)):
+        with suppress(NotAssessableError):
+            predicted[row] = _grade(model, features.iloc[row : row + 1])
     severity = table.about["severity"].fillna(predicted) if "severity" in table.about else predicted
     return replace(table, about=table.about.assign(severity=severity))

@@ -50,17 +50,19 @@ NONE = -1
 
 @dataclass(frozen=True, eq=False)
 class Watch:
-    """For each reading: `health` is 0 at the normal, 1 at the alarm threshold and NaN while there is no normal.
+    """How a history's readings stand against the specimen's own normal.
+
+    For each reading: `health` is 0 at the normal, 1 at the alarm threshold and NaN while there is no normal.
 
     `onset` is the reading at which the standing alarm began, and `leader` the column that is furthest from
-    its normal; both may be NONE. `duty` numbers the speeds.
+    its normal; both may be NONE. `speed_group` numbers the speeds.
     """
 
     columns: tuple[str, ...]
     health: Floats
     leader: Integers
     stopped: Booleans
-    duty: Integers
+    speed_group: Integers
     onset: Integers
     faults: list[str | None]
 
@@ -105,63 +107,64 @@ def watch(history: History, indicator: str | None = None, *, falls: bool = False
     # A peak follows single knocks, and the kurtosis already tells of impacts.
     columns = [name for name in names if name != "peak" and not COUNTER.search(name)] or names
     levels = [name for name in columns if name.casefold() == LEVEL] or columns * (len(columns) == 1)
-    gauge = levels[0] if levels and not falls else None
+    level = levels[0] if levels and not falls else None
     count, values = len(history), history.indicators[columns].to_numpy(np.float64)
-    duty = _duties([reading.rpm for reading in history.comparable])
+    speed_group = _speed_groups([reading.rpm for reading in history.comparable])
     health, leader = np.full(count, np.nan), np.full(count, NONE)
     stopped, onset = np.zeros(count, dtype=np.bool_), np.full(count, NONE)
     usable = np.isfinite(values).any(axis=1)
-    for number in np.unique(duty[usable]):
-        rows = np.flatnonzero(usable & (duty == number))
-        alarm = _Alarm(history.times[rows], values[rows], columns, gauge, falls)
+    for number in np.unique(speed_group[usable]):
+        rows = np.flatnonzero(usable & (speed_group == number))
+        alarm = _Alarm(history.times[rows], values[rows], columns, level, falls)
         health[rows], leader[rows], stopped[rows] = alarm.health, alarm.leader, alarm.stopped
         # An alarm at one speed stands while the machine runs at another, or not at all.
         held = np.repeat(np.where(alarm.onset == NONE, NONE, rows[alarm.onset]), np.diff(rows, append=count))
         onset[rows[0] :] = _earlier(onset[rows[0] :], held)
     onset, faults = _with_faults(history, usable & ~stopped, onset)
-    return Watch(tuple(columns), health, leader, stopped, duty, onset, faults)
+    return Watch(tuple(columns), health, leader, stopped, speed_group, onset, faults)
 
 
 def _earlier(one: Integers, other: Integers) -> Integers:
     return np.where((one == NONE) | (other == NONE), np.maximum(one, other), np.minimum(one, other))
 
 
-def _duties(speeds: Sequence[float | None]) -> Integers:
+def _speed_groups(speeds: Sequence[float | None]) -> Integers:
     """Each reading joins the first speed met that is near its own. One without a speed runs as the last did."""
     anchors: list[float] = []
-    duties, duty, last = [], 0, None
+    groups, group, last = [], 0, None
     for rpm in speeds:
         if rpm and rpm != last:
             near = (at for at, anchor in enumerate(anchors) if abs(rpm / anchor - 1) <= SAME_SPEED)
-            duty, last = next(near, len(anchors)), rpm
-            anchors += [rpm] * (duty == len(anchors))
-        duties.append(duty)
-    return np.array(duties, dtype=np.int64)
+            group, last = next(near, len(anchors)), rpm
+            anchors += [rpm] * (group == len(anchors))
+        groups.append(group)
+    return np.array(groups, dtype=np.int64)
 
 
 class _Alarm:
     """Runs over the readings of one speed. The normal is not learned while an alarm stands.
 
-    A collapse of the column `gauge` is a stopped machine.
+    A collapse of the column `level` is a stopped machine.
     """
 
     def __init__(
-        self, times: Floats, values: Floats, columns: Sequence[str], gauge: str | None, falls: bool
+        self, times: Floats, values: Floats, columns: Sequence[str], level: str | None, falls: bool
     ) -> None:
         count = len(values)
         self._rises = np.array([BAND_RISE if BAND.search(name) else RISE for name in columns])
-        self._overall = np.array([name in (gauge, VELOCITY) for name in columns]) & (gauge in columns)
+        self._overall = np.array([name in (level, VELOCITY) for name in columns]) & (level in columns)
         self._bands = np.array([name.endswith("_hz") for name in columns])
         self._amplitudes = np.array([bool(AMPLITUDE.search(name)) for name in columns])
         self.health, self.leader = np.full(count, np.nan), np.full(count, NONE)
         self.stopped, self.onset = np.zeros(count, dtype=np.bool_), np.full(count, NONE)
         self._began, self._high, self._calm, self._rising_since = NONE, 0, 0, NONE
+        at = columns.index(level) if level in columns else None
         start = NORMAL_READINGS
         while start < count:
             block = slice(start, min(start + max(1, int(RELEARN * start)), count))
             if self._began == NONE:
                 past = np.flatnonzero(~self.stopped[:start] & (self.onset[:start] == NONE))
-                if gauge in columns and self._amplitudes[at := columns.index(gauge)]:
+                if at is not None and self._amplitudes[at]:
                     past = _representative(past, values[past, at])
                 normal, threshold = self._normal(times[past], values[past])
             change = (values[block] - normal) / threshold
@@ -169,9 +172,7 @@ class _Alarm:
             top = excess.max(axis=1)
             self.health[block] = np.where(top == -np.inf, np.nan, top.clip(0))
             self.leader[block] = excess.argmax(axis=1)
-            if gauge in columns and (
-                self._amplitudes[at := columns.index(gauge)] or normal[at] > threshold[at]
-            ):
+            if at is not None and (self._amplitudes[at] or normal[at] > threshold[at]):
                 self.stopped[block] = values[block, at] < STOPPED_SHARE * normal[at]
             for row in range(block.start, block.stop):
                 if not self.stopped[row]:
@@ -217,9 +218,8 @@ def _with_faults(history: History, running: Booleans, risen: Integers) -> tuple[
     named: list[tuple[int, str | None]] = []
     tally: Counter[str] = Counter()
     began, silent, onset = NONE, RELEASE, NONE
-    for row, (reading, runs, rose) in enumerate(
-        zip(history.comparable, running, risen.tolist(), strict=True)
-    ):
+    rows = zip(history.comparable, running, risen.tolist(), strict=True)
+    for row, (reading, runs, rose) in enumerate(rows):
         if runs:
             named.append((row, reading.fault))
             silent = 0 if reading.fault else silent + 1

@@ -26,6 +26,7 @@ class Rank:
 
     @property
     def score(self) -> float:
+        """The mean of the measures that are known, from 0 to 1."""
         measures = (self.monotonicity, self.trendability, self.prognosability)
         return float(np.mean([measure for measure in measures if measure is not None]))
 
@@ -42,9 +43,8 @@ def rank_indicators(courses: Sequence[pd.DataFrame], failed: Sequence[bool]) -> 
         if known:
             series = [values for values, _ in known]
             ended = [values.to_numpy() for values, ended in known if ended]
-            ranks.append(
-                Rank(str(name), _monotonicity(series), _trendability(series), _prognosability(ended))
-            )
+            rank = Rank(str(name), _monotonicity(series), _trendability(series), _prognosability(ended))
+            ranks.append(rank)
     return sorted(ranks, key=lambda rank: -rank.score)
 
 
@@ -60,9 +60,9 @@ def _trendability(series: Sequence[pd.Series]) -> float | None:
     if len(series) < 2:
         return None
     points = int(np.median([len(values) for values in series]))
-    stretched = np.array(
-        [np.interp(np.linspace(one.index[0], one.index[-1], points), one.index, one) for one in series]
-    )
+    stretched = [
+        np.interp(np.linspace(one.index[0], one.index[-1], points), one.index, one) for one in series
+    ]
     return float(np.abs(np.corrcoef(stretched)).min()) if np.ptp(stretched, axis=1).all() else 0.0
 
 

@@ -16,10 +16,27 @@ from shaftwise.rules.assess import ONLY_SPEED, assess
 
 @dataclass(frozen=True)
 class Reading:
-    """`unusable` says why there are no indicators. `fault` is what the physical checks name most surely.
+    """What a history keeps of one recording. `take_reading` makes one, or you can fill one with your own values.
 
-    `unit` is that of the levels, `zone_limit` the ISO 20816-3 C/D boundary in mm/s, and `severity` the
-    present grade, where the user or a model gives one. `features` are a recipe's, for a life model that uses them.
+    Attributes
+    ----------
+    indicators
+        Values by name. Those of a recording are the levels `rms`, `peak` and each band's RMS in `unit`, the
+        `kurtosis` and, for a machine with an ISO 20816-3 class, the velocity in mm/s.
+    rpm
+        The shaft speed in revolutions per minute, if it is known. Each speed has a normal of its own.
+    fault
+        What the physical checks name most surely, if anything.
+    unusable
+        Why there are no indicators, such as that the machine is stopped. None for a usable reading.
+    unit
+        That of the levels, such as `g`.
+    zone_limit
+        The ISO 20816-3 C/D boundary in mm/s, if the machine has one.
+    severity
+        The present grade, where the user or a model gives one.
+    features
+        A recipe's features by name, for a life model that uses them.
     """
 
     indicators: Mapping[str, float] = field(default_factory=dict)

@@ -13,24 +13,58 @@ State = Literal["healthy", "degrading", "not_assessable"]
 
 @dataclass(frozen=True)
 class Life:
-    """`low` and `high` bound an 80 % interval, in the unit of the times."""
+    """A remaining life in the unit of the times, or in seconds for dates. `low` and `high` bound an 80 % interval."""
 
     median: float
     low: float
     high: float
 
     def text(self, dated: bool) -> str:
-        return "{} ({} to {})".format(
-            *(span_text(span, dated) for span in (self.median, self.low, self.high))
-        )
+        """Such as `2.5 h (2 h to 4 h)`. Unless the times are `dated`, it names no unit."""
+        median, low, high = (span_text(span, dated) for span in (self.median, self.low, self.high))
+        return f"{median} ({low} to {high})"
 
 
 @dataclass(frozen=True)
 class Forecast:
-    """`health_index` is 0 at the specimen's normal and 1 at the alarm threshold.
+    """The state and the remaining life of one specimen at one time, from its readings up to then.
 
-    `basis` says where the life came from, and `rests_on` names the indicators behind the answer.
-    `next_states` has the probability of each state at the next recording.
+    What the data cannot tell is None.
+
+    Attributes
+    ----------
+    specimen
+        The name of the part or the measuring point.
+    time
+        That of the reading: a number in the user's own unit, or a date in ISO 8601.
+    state
+        `healthy`, `degrading` or `not_assessable`.
+    reason
+        Sentences that explain the state, and what the life means or why there is none.
+    onset
+        When the damage began, written as `time` is.
+    fault
+        The fault that the physical checks have named most often since the onset.
+    remaining_life
+        Its `median`, and the `low` and `high` ends of an 80 % interval, in the unit of the times: seconds for dates.
+    failure_probability
+        That of failure within the horizon, from 0 to 1.
+    next_state
+        The most probable severity state at the next recording, which may be the present one.
+    next_states
+        The probability of each state at the next recording.
+    severity
+        The grade of this reading, as the user or a model gave it.
+    health_index
+        0 at the specimen's normal, and 1 at the alarm threshold.
+    basis
+        Where the life came from: `trend`, `model` or `transitions`.
+    rests_on
+        The names of the indicators behind the answer.
+    limit
+        The value to which the trend was followed, in its indicator's unit.
+    paths
+        Draws of that indicator's future, for charts.
     """
 
     specimen: str
@@ -51,10 +85,12 @@ class Forecast:
     paths: Paths | None = field(default=None, repr=False, compare=False)
 
     def adding(self, sentence: str) -> Self:
+        """The forecast with one more sentence at the end of its `reason`."""
         return replace(self, reason=f"{self.reason} {sentence}".strip())
 
     @property
     def failure_text(self) -> str | None:
+        """The probability of failure as a whole percentage, such as `12%`, if there is one."""
         return None if self.failure_probability is None else f"{self.failure_probability:.0%}"
 
     @property
@@ -64,6 +100,7 @@ class Forecast:
         return self.onset is None and self.state != "degrading", self.state == "healthy", life
 
     def to_json(self) -> dict[str, Any]:
+        """Every attribute but `paths`, as values that `json.dumps` takes."""
         return {name: value for name, value in vars(self).items() if name != "paths"} | {
             "remaining_life": self.remaining_life and asdict(self.remaining_life),
             "rests_on": list(self.rests_on),

@@ -16,7 +16,10 @@ ROUNDING = 0.011
 
 
 def read_transitions(source: pd.DataFrame | str | PathLike[str]) -> Chain:
-    """A header row and a first column may name the states. Unless the names are numbers, severity 0 is the first."""
+    """The chain of a square table of probabilities per recording, with failure last. A file is CSV.
+
+    A header row and a first column may name the states. Unless the names are numbers, severity 0 is the first.
+    """
     name = "The table of transitions" if isinstance(source, pd.DataFrame) else str(source)
     with reading(name):
         text = (
@@ -37,9 +40,8 @@ def read_transitions(source: pd.DataFrame | str | PathLike[str]) -> Chain:
     if len(rows) < 2 or len({len(row) for row in rows[1:]}) > 1:
         raise refusal("is not square")
     cells = pd.DataFrame(rows)
-    numbers = cells.apply(
-        lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce")
-    ).to_numpy(float)
+    parsed = cells.apply(lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce"))
+    numbers = parsed.to_numpy(float)
     height, width = numbers.shape
     both_named = height == width and not abs(numbers[0].sum() - 1) <= ROUNDING and np.isnan(numbers[0, 0])
     top, left = int(height > width or both_named), int(width > height or both_named)
@@ -63,6 +65,5 @@ def read_transitions(source: pd.DataFrame | str | PathLike[str]) -> Chain:
         return Chain(places, tuple(names), table)
     if not (np.diff(grades := np.nan_to_num(grades, nan=np.inf, posinf=np.inf)) > 0).all():
         raise refusal("has states that do not rise")
-    return Chain(
-        grades, (*grades[:-1].tolist(), float(grades[-1]) if grades[-1] < np.inf else names[-1]), table
-    )
+    failure = float(grades[-1]) if grades[-1] < np.inf else names[-1]
+    return Chain(grades, (*grades[:-1].tolist(), failure), table)

@@ -44,6 +44,7 @@ class Chain:
         return cls(np.array(grades), (*grades[:-1], FAILURE), table / table.sum(axis=1, keepdims=True))
 
     def place(self, severity: float) -> int:
+        """The position of the state that has this severity. It is an error if none has."""
         if not (matches := np.flatnonzero(np.isclose(self.grades, severity))).size:
             raise ShaftwiseError(
                 f"The severity {severity:g} is none of the states of the transitions"
@@ -52,12 +53,11 @@ class Chain:
         return int(matches[0])
 
     def failure_within(self, place: int, steps: float) -> float:
-        """Between whole recordings the probability is interpolated."""
+        """The probability of failure within `steps` recordings of state `place`, interpolated between whole ones."""
         whole = math.floor(steps)
         after = np.linalg.matrix_power(self.probabilities, whole)[place]
-        return float(
-            np.interp(steps - whole, [0, 1], [after[-1], (after @ self.probabilities)[-1]]).clip(0, 1)
-        )
+        failed = [after[-1], (after @ self.probabilities)[-1]]
+        return float(np.interp(steps - whole, [0, 1], failed).clip(0, 1))
 
     def steps_to_failure(self, place: int, share: float) -> float:
         """The first recording by which that share of specimens has failed, or infinity."""
@@ -86,4 +86,5 @@ def timed_steps(history: History) -> list[tuple[float, Step]]:
 
 
 def count_steps(histories: Iterable[History]) -> Counter[Step]:
+    """How often each step from one severity to the next was seen. A step to infinity is a failure."""
     return Counter(step for history in histories for _, step in timed_steps(history))
