@@ -18,14 +18,14 @@ BINS = 5
 
 
 def fit_calibration(cases: Cases, reject: float = 0.0) -> Calibration:
-    """Each group weighs the same, since its recordings are no independent evidence.
+    """The temperature and the cutoff of the prediction sets, from the held-out `cases`.
+
+    Each group weighs the same, since its recordings are no independent evidence.
 
     `reject` is the share of held-out answers, the most uncertain, that would have been rejected.
     """
-    raw, truth = (
-        cases.outputs.reshape(-1, cases.outputs.shape[-1]),
-        np.tile(cases.truth.astype(np.int64), len(cases.outputs)),
-    )
+    raw = cases.outputs.reshape(-1, cases.outputs.shape[-1])
+    truth = np.tile(cases.truth.astype(np.int64), len(cases.outputs))
     _, groups, sizes = np.unique(cases.groups, return_inverse=True, return_counts=True)
     weights = np.tile(1 / sizes[groups], len(cases.outputs)) / len(sizes) / len(cases.outputs)
     # n groups that were all right show no more than a probability of (n + 1)/(n + 2).
@@ -61,15 +61,16 @@ class Reliability:
 
 
 def reliability(probabilities: Floats, candidates: np.ndarray, truth: Floats) -> Reliability:
+    """How well `probabilities` and the sets of `candidates`, both `[cases, classes]`, agree with what was true.
+
+    `truth` is the column of each case's class.
+    """
     true = np.arange(probabilities.shape[1]) == truth[:, None]
     top, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == truth
     parts = np.array_split(np.argsort(top, kind="stable"), min(BINS, len(top)))
     error = sum(abs(top[part].sum() - right[part].sum()) for part in parts) / len(top)
-    return Reliability(
-        float((candidates & true).any(axis=1).mean()),
-        float((candidates.sum(axis=1) == 1).mean()),
-        float(error),
-    )
+    covered, single = (candidates & true).any(axis=1), candidates.sum(axis=1) == 1
+    return Reliability(float(covered.mean()), float(single.mean()), float(error))
 
 
 def crossed_reliability(cases: Cases) -> Reliability:

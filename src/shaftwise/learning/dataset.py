@@ -23,7 +23,9 @@ def pool(values: Floats, groups: Integers) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`about` describes each row of `features`, and has a column named `target`.
+    """Rows of features, with the label or the number to learn.
+
+    `about` describes each row of `features`, and has a column named `target`.
 
     `classes` lists the labels where the target is the label, and is empty where it is a number. `healthy` is the
     label of sound parts, if there is one.
@@ -42,12 +44,12 @@ class Dataset:
     def truth(self) -> Floats:
         """The target's value, or the position of the label in `classes` (-1 if it is not among them)."""
         column = self.about[self.target]
-        return np.asarray(
-            pd.Index(self.classes).get_indexer(pd.Index(column)) if self.classes else column, np.float64
-        )
+        values = pd.Index(self.classes).get_indexer(pd.Index(column)) if self.classes else column
+        return np.asarray(values, np.float64)
 
     @cached_property
     def labels(self) -> pd.Series:
+        """Each row's label, whatever the target. It is an empty string where the data have no labels."""
         return self.about["label"] if "label" in self.about else pd.Series("", index=self.about.index)
 
     @cached_property
@@ -64,4 +66,5 @@ class Dataset:
         return self.take((turn if turn.max(initial=0) >= step else np.arange(len(self))) % step == 0)
 
     def take(self, rows: Booleans | Integers) -> Self:
+        """The data set of these rows, given as a mask or as positions."""
         return replace(self, features=self.features.iloc[rows], about=self.about.iloc[rows])

@@ -23,7 +23,10 @@ TINY = 1e-9
 
 
 def fit_familiarity(data: Dataset, splitter: Splitter, false_alarms: float = FALSE_UNFAMILIAR) -> Familiarity:
-    """Distances are in each column's spread within a class, so that a new class lies far from every known one."""
+    """Reference rows, and the distance from them that a share `false_alarms` of held-out recordings would pass.
+
+    Distances are in each column's spread within a class, so that a new class lies far from every known one.
+    """
     grouping, overall = splitter.grouping(data), Scaling.of(data.features)
     within = (data.features - data.features.groupby(data.labels.to_numpy()).transform("mean")).std(ddof=0)
     scaling = replace(overall, scale=np.fmax(within.to_numpy(np.float64), LEAST_SPREAD * overall.scale))
@@ -36,14 +39,11 @@ def fit_familiarity(data: Dataset, splitter: Splitter, false_alarms: float = FAL
     cases = np.random.default_rng(splitter.seed).permutation(grouping.cases.max() + 1)[grouping.cases]
     scored = np.flatnonzero(grouping.groups != NEVER)
     measured = scored[np.argsort(cases[scored], kind="stable")[:MEASURED_ROWS]]
-    nearest = [
-        np.where(
-            grouping.groups[part, None] == groups,
-            np.inf,
-            squared_distances(scaling(data.features.iloc[part]), reference),
-        ).min(axis=1)
-        for part in np.array_split(measured, len(measured) // ROWS_AT_ONCE + 1)
-    ]
+    nearest = []
+    for part in np.array_split(measured, len(measured) // ROWS_AT_ONCE + 1):
+        squares = squared_distances(scaling(data.features.iloc[part]), reference)
+        own_group = grouping.groups[part, None] == groups
+        nearest.append(np.where(own_group, np.inf, squares).min(axis=1))
     distances = pd.Series(np.sqrt(np.concatenate(nearest))).groupby(cases[measured]).quantile(FAR_QUANTILE)
     count = len(np.unique(grouping.groups[measured]))
     return Familiarity(scaling, reference, _limit(distances.to_numpy(np.float64), count, false_alarms))
@@ -62,7 +62,7 @@ def _limit(distances: Floats, groups: int, false_alarms: float) -> float:
     return float(np.exp(max(logs.mean() + reach * logs.std(ddof=min(1, len(logs) - 1)), logs.max())))
 
 
-def passing(familiarity: Familiarity) -> Learned:
+def pass_or_fail(familiarity: Familiarity) -> Learned:
     """Outputs for the classes (anomaly, healthy): every window of a recording gets the recording's answer."""
 
     def answer(data: Dataset) -> Answers:

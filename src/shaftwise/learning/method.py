@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.dummy import DummyClassifier
 
-from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.learning.dataset import Dataset, pool
 from shaftwise.learning.estimators import Estimator, bootstrapped
@@ -30,7 +29,10 @@ CHOICE_ROWS = 20_000
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """`settings` are those that tuning chose. `inner_loss` is known where a choice has measured it."""
+    """A fitted predictor, with the name of its estimator and what the fit reported.
+
+    `settings` are those that tuning chose. `inner_loss` is known where a choice has measured it.
+    """
 
     predictor: Predictor
     name: str
@@ -41,14 +43,22 @@ class Fit:
 
 
 class Learner(Protocol):
+    """Anything that fits a predictor to a data set: a `Method`, or a `Choice` of several."""
+
     @property
-    def name(self) -> str: ...
-    def fit(self, data: Dataset, splitter: Splitter, *, final: bool = False) -> Fit: ...
+    def name(self) -> str:
+        """What results and messages call it."""
+
+    def fit(self, data: Dataset, splitter: Splitter, *, final: bool = False) -> Fit:
+        """Fit to all of `data`. `splitter` makes any inner folds. `final` marks the finished model's fit."""
 
 
 @dataclass(frozen=True)
 class Method:
-    """`final` settings hold for the finished model only. `bootstraps` gives members to an estimator without."""
+    """An estimator, with the selection of features and the tuning that come before its fit.
+
+    `final` settings hold for the finished model only. `bootstraps` gives members to an estimator without.
+    """
 
     name: str
     estimator: Estimator
@@ -58,6 +68,7 @@ class Method:
     bootstraps: int = 0
 
     def fit(self, data: Dataset, splitter: Splitter, *, final: bool = False) -> Fit:
+        """Select the features, tune on the `splitter`'s inner folds, and fit to all of `data`."""
         charts: tuple[Chart, ...] = ()
         for selector in self.selection:
             selected = selector.select(data, splitter)
@@ -66,23 +77,17 @@ class Method:
         def with_settings(settings: Mapping[str, Any]) -> Estimator:
             return clone(self.estimator).set_params(**settings)
 
-        settings = self.tuning.best(
-            lambda tried: inner_loss(
-                Method(self.name, with_settings(tried)), data, splitter.inner(self.tuning.tuning_folds)
-            ),
-            splitter.seed,
-        )
+        def loss(tried: Mapping[str, Any]) -> float:
+            inner = splitter.inner(self.tuning.tuning_folds)
+            return inner_loss(Method(self.name, with_settings(tried)), data, inner)
+
+        settings = self.tuning.best(loss, splitter.seed)
         estimator = with_settings(settings | dict(self.final if final else {}))
-        predictor, fitted = self._fit_estimator(
-            bootstrapped(estimator, self.bootstraps) if self.bootstraps else estimator, data, splitter
-        )
-        return Fit(
-            predictor,
-            self.name,
-            settings,
-            getattr(fitted, "diagnostics_", {}),
-            charts + getattr(fitted, "charts_", ()),
-        )
+        if self.bootstraps:
+            estimator = bootstrapped(estimator, self.bootstraps)
+        predictor, fitted = self._fit_estimator(estimator, data, splitter)
+        charts += getattr(fitted, "charts_", ())
+        return Fit(predictor, self.name, settings, getattr(fitted, "diagnostics_", {}), charts)
 
     def _fit_estimator(
         self, prototype: Estimator, data: Dataset, splitter: Splitter
@@ -94,9 +99,8 @@ class Method:
         if data.classes and len(places) == 1:
             estimator = DummyClassifier()
         else:
-            estimator = _prepared(
-                prototype, data, splitter, tuple(data.classes[place] for place in places if data.classes)
-            )
+            class_names = tuple(data.classes[place] for place in places if data.classes)
+            estimator = _prepared(prototype, data, splitter, class_names)
         try:
             estimator.fit(rows, target)
         except (ValueError, TypeError, ArithmeticError, np.linalg.LinAlgError) as error:
@@ -105,10 +109,8 @@ class Method:
                 " change the estimator or its settings."
             ) from error
         sample = rows[:: -(-len(rows) // CHECKED_ROWS)].copy()
-        return (
-            Predictor(scaling, FittedGraph(estimator, places, len(data.classes) or 1, sample), data.classes),
-            estimator,
-        )
+        graph = FittedGraph(estimator, places, len(data.classes) or 1, sample)
+        return Predictor(scaling, graph, data.classes), estimator
 
 
 def _prepared(
@@ -151,25 +153,17 @@ def inner_loss(learner: Learner, data: Dataset, splitter: Splitter) -> float:
     data = data.thinned(TUNING_ROWS)
     folds = splitter.split(data)
     tested = np.concatenate([test for _, test in folds])
-    outputs = [
+    by_fold = [
         learner.fit(data.take(train), splitter).predictor.outputs(data.take(test).features)
         for train, test in folds
     ]
     cases = splitter.grouping(data).cases[tested]
-    return _loss(
-        pool(data.truth[tested], cases)[:, 0],
-        pool(np.concatenate(outputs), cases),
-        classifies=bool(data.classes),
-    )
-
-
-def _loss(truth: Floats, outputs: Floats, *, classifies: bool) -> float:
-    if not classifies:
+    truth, outputs = pool(data.truth[tested], cases)[:, 0], pool(np.concatenate(by_fold), cases)
+    if not data.classes:
         return float(np.abs(outputs[:, 0] - truth).mean())
+    wrong = outputs.argmax(axis=1) != truth
     brier = ((outputs - (np.arange(outputs.shape[1]) == truth[:, None])) ** 2).sum(axis=1)
-    return float(
-        pool((outputs.argmax(axis=1) != truth) + BRIER_WEIGHT * brier, truth.astype(np.int64)).mean()
-    )
+    return float(pool(wrong + BRIER_WEIGHT * brier, truth.astype(np.int64)).mean())
 
 
 @dataclass(frozen=True)
@@ -180,9 +174,11 @@ class Choice:
 
     @property
     def name(self) -> str:
+        """The names of the methods, joined by "or"."""
         return " or ".join(method.name for method in self.methods)
 
     def fit(self, data: Dataset, splitter: Splitter, *, final: bool = False) -> Fit:
+        """Fit the best method to all of `data`. With too few rows to compare on, or too many, that is the first."""
         inner = splitter.inner()
         if data.labels.value_counts().nlargest(2).min() < 2:
             return self.methods[0].fit(data, splitter, final=final)

@@ -16,21 +16,17 @@ CURVE_POINTS = 200
 
 
 def label_charts(trials: Trials) -> Iterator[Chart]:
+    """The ROC curves, the accuracy as uncertain answers are rejected, and the feature that differs most by class."""
     cases, classes = Cases.of(trials), trials.data.classes
     curves = []
     for column, label in enumerate(classes):
         if 0 < (members := cases.truth == column).sum() < len(members):
-            false, true, _ = roc_curve(
-                np.tile(members, len(cases.outputs)), cases.outputs[..., column].ravel()
-            )
+            probabilities = cases.outputs[..., column].ravel()
+            false, true, _ = roc_curve(np.tile(members, len(cases.outputs)), probabilities)
             kept = np.unique(np.linspace(0, len(false) - 1, CURVE_POINTS).astype(np.int64))
             curves.append(Trace(label, false[kept], true[kept]))
-    yield Chart(
-        f"ROC on an unseen {trials.grouping.held_out}",
-        "Share of the others taken for the class",
-        "Share of the class found",
-        tuple(curves),
-    )
+    title = f"ROC on an unseen {trials.grouping.held_out}"
+    yield Chart(title, "Share of the others taken for the class", "Share of the class found", tuple(curves))
     yield _rejection(cases)
     yield _feature_by_class(trials.data.thinned(SHOWN_ROWS))
 
@@ -42,34 +38,23 @@ def _rejection(cases: Cases) -> Chart:
     kept = np.ceil((1 - rejected) * len(right)).astype(np.int64).clip(1, len(right))
     # Ties fall at random, lest the order of the rows draw a trend.
     ties = np.random.default_rng(0).random(len(right))
+    kinds = {"total": epistemic + aleatoric, "aleatoric": aleatoric, "epistemic": epistemic}
     series = tuple(
         Trace(name, rejected, np.cumsum(right[np.lexsort((ties, doubt))])[kept - 1] / kept)
-        for name, doubt in (
-            ("total", epistemic + aleatoric),
-            ("aleatoric", aleatoric),
-            ("epistemic", epistemic),
-        )
+        for name, doubt in kinds.items()
         if np.ptp(doubt) > 1e-9
     )
-    return Chart(
-        "Accuracy when the most uncertain answers are rejected",
-        "Share rejected",
-        "Accuracy of the rest",
-        series,
-        y_range=(max(0, right.mean() - 0.1), 1.01),
-    )
+    title = "Accuracy when the most uncertain answers are rejected"
+    y_range = (max(0, right.mean() - 0.1), 1.01)
+    return Chart(title, "Share rejected", "Accuracy of the rest", series, y_range=y_range)
 
 
 def _feature_by_class(data: Dataset) -> Chart:
     """The feature whose ranks differ most between the classes."""
     ranks = data.features.rank(pct=True)
     name = str(ranks.groupby(data.labels.to_numpy()).mean().var().fillna(0).idxmax())
-    return Chart(
-        "The feature that differs most by class",
-        "",
-        name,
-        (Trace("", list(data.labels), data.features[name].to_numpy(), "box"),),
-    )
+    boxes = Trace("", list(data.labels), data.features[name].to_numpy(), "box")
+    return Chart("The feature that differs most by class", "", name, (boxes,))
 
 
 def importance_shares(trials: Trials) -> dict[str, float]:
@@ -81,6 +66,7 @@ def importance_shares(trials: Trials) -> dict[str, float]:
 
 
 def importance_chart(shares: Mapping[str, float]) -> Chart:
+    """Bars of the features that have the largest `shares` of the importance, of either sign."""
     names = sorted(shares, key=lambda name: -abs(shares[name]))[:SHOWN_FEATURES]
     bars = Trace("", names, np.array([shares[name] for name in names]), "bars")
     return Chart(
@@ -89,15 +75,12 @@ def importance_chart(shares: Mapping[str, float]) -> Chart:
 
 
 def severity_chart(trials: Trials) -> Chart:
+    """The predicted against the true severity of each held-out recording, in the first repeat."""
     cases = Cases.of(trials)
     ends = np.array([cases.truth.min(), cases.truth.max()])
     points = [
         Trace(label, cases.truth[cases.labels == label], cases.outputs[0, cases.labels == label, 0], "points")
         for label in sorted(set(cases.labels))
     ]
-    return Chart(
-        f"Severity on an unseen {trials.grouping.held_out}",
-        "True",
-        "Predicted",
-        (*points, Trace("right", ends, ends, "dotted")),
-    )
+    title = f"Severity on an unseen {trials.grouping.held_out}"
+    return Chart(title, "True", "Predicted", (*points, Trace("right", ends, ends, "dotted")))

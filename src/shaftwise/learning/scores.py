@@ -1,6 +1,7 @@
 """Scores of held-out predictions. The windows of a recording are pooled, and count once."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.learning.dataset import codes, pool
-from shaftwise.learning.validation import Trials
+from shaftwise.learning.validation import Trials, errors_of
 
 RESAMPLES = 1000
 # Each side of a 95 % interval.
@@ -34,47 +35,37 @@ class Cases:
 
     @classmethod
     def of(cls, trials: Trials) -> "Cases":
+        """Average the rows of each case, and leave out the cases that have no prediction."""
         data, cases = trials.data, trials.grouping.cases
-        outputs, doubts = (
-            np.stack([pool(repeat, cases) for repeat in values]) for values in (trials.outputs, trials.doubts)
-        )
+        outputs = np.stack([pool(repeat, cases) for repeat in trials.outputs])
+        doubts = np.stack([pool(repeat, cases) for repeat in trials.doubts])
         first = np.unique(cases, return_index=True)[1]
         about = data.about.iloc[first]
-        names = (
-            about["recording"].astype(str) if "recording" in about else about.index.to_series().astype(str)
-        )
-        names = names.fillna("") + "\n" + names.groupby(names.fillna("").to_numpy()).cumcount().astype(str)
-        columns = (
-            names.to_numpy(),
-            data.truth[first],
-            data.labels.to_numpy()[first],
-            trials.grouping.groups[first],
-            trials.folds[0, first],
-        )
-        return cls(*columns, outputs, doubts).take(np.asarray(np.isfinite(outputs).all(axis=(0, 2))))
+        names = about.get("recording", about.index.to_series()).astype(str).fillna("")
+        names = names + "\n" + names.groupby(names.to_numpy()).cumcount().astype(str)
+        truth, labels = data.truth[first], data.labels.to_numpy()[first]
+        groups, folds = trials.grouping.groups[first], trials.folds[0, first]
+        scored = np.asarray(np.isfinite(outputs).all(axis=(0, 2)))
+        return cls(names.to_numpy(), truth, labels, groups, folds, outputs, doubts).take(scored)
 
     def take(self, cases: Booleans | Integers, repeats: int | None = None) -> "Cases":
-        columns = (
-            self.names[cases],
-            self.truth[cases],
-            self.labels[cases],
-            self.groups[cases],
-            self.folds[cases],
-        )
-        return Cases(*columns, self.outputs[:repeats, cases], self.doubts[:repeats, cases])
+        """These cases, given as a mask or as positions, in the first `repeats` repeats or else in all."""
+        names, truth, labels = self.names[cases], self.truth[cases], self.labels[cases]
+        outputs, doubts = self.outputs[:repeats, cases], self.doubts[:repeats, cases]
+        return Cases(names, truth, labels, self.groups[cases], self.folds[cases], outputs, doubts)
 
     def losses(self, *, of_labels: bool) -> Floats:
         """Each case's share of wrong answers over the repeats, or its mean absolute error."""
-        wrong = (
-            self.outputs.argmax(axis=-1) != self.truth
-            if of_labels
-            else np.abs(self.outputs[..., 0] - self.truth)
-        )
-        return wrong.mean(axis=0)
+        return errors_of(self.outputs, self.truth, of_labels=of_labels).mean(axis=0)
 
 
 @dataclass(frozen=True)
 class ClassMetrics:
+    """The scores of one class against the rest, from 0 to 1. `cases` counts those that truly have it.
+
+    `auc` is the area under the ROC curve. A score that the cases cannot give is None.
+    """
+
     cases: int
     recall: float
     precision: float | None
@@ -121,6 +112,7 @@ class LabelScores(Scores):
 
     @property
     def headline(self) -> float:
+        """The balanced accuracy: the mean of the classes' recalls."""
         return self.balanced_accuracy
 
 
@@ -134,24 +126,21 @@ class SeverityScores(Scores):
 
     @property
     def headline(self) -> float:
+        """The mean absolute error, in the unit of the severity."""
         return self.mae
 
 
-def _protocol(
-    trials: Trials, cases: Cases
-) -> tuple[str, int, int, int, int, tuple[str, ...], tuple[str, ...]]:
-    grouping = trials.grouping
-    folds = int(trials.folds.max()) + 1
-    groups = len(np.unique(cases.groups))
-    return (
-        grouping.held_out,
-        groups,
-        len(cases.truth),
-        folds,
-        len(trials.folds),
-        grouping.split_by_recording,
-        grouping.unscored,
-    )
+def _protocol(trials: Trials, cases: Cases) -> dict[str, Any]:
+    """The fields of `Scores` that say what was held out."""
+    return {
+        "held_out": trials.grouping.held_out,
+        "groups": len(np.unique(cases.groups)),
+        "scored": len(cases.truth),
+        "folds": int(trials.folds.max()) + 1,
+        "repeats": len(trials.folds),
+        "split_by_recording": trials.grouping.split_by_recording,
+        "unscored": trials.grouping.unscored,
+    }
 
 
 def resampled_means(values: Floats, classes: Integers, groups: Integers, seed: int = 0) -> Floats:
@@ -179,6 +168,7 @@ def _balanced(right: Floats, classes: Integers) -> float:
 
 
 def score_labels(trials: Trials) -> LabelScores:
+    """The scores of held-out labels, with an interval from resampling whole groups."""
     cases, known = Cases.of(trials), trials.data.classes
     predicted = cases.outputs.argmax(axis=-1)
     right = 1 - cases.losses(of_labels=True)
@@ -190,25 +180,18 @@ def score_labels(trials: Trials) -> LabelScores:
     for label in sorted(set(cases.labels)):
         members = cases.labels == label
         column = known.index(label) if label in known else None
-        per_class[label] = _class_metrics(
-            members, predicted == column, None if column is None else cases.outputs[..., column]
-        )
+        probabilities = None if column is None else cases.outputs[..., column]
+        per_class[label] = _class_metrics(members, predicted == column, probabilities)
         counts = np.bincount(predicted[:, members].ravel(), minlength=len(known)) / len(predicted)
         confusion[label] = dict(zip(known, counts.tolist(), strict=True))
+    folds = [cases.folds == fold for fold in np.unique(cases.folds)]
     return LabelScores(
-        *_protocol(trials, cases),
+        **_protocol(trials, cases),
         accuracy=float(right.mean()),
         balanced_accuracy=_balanced(right, classes),
         interval=(min(low, unanimous), max(high, 1 - unanimous)),
         chance=1 / max(len(per_class), 2),
-        spread=float(
-            np.std(
-                [
-                    _balanced(right[cases.folds == fold], classes[cases.folds == fold])
-                    for fold in np.unique(cases.folds)
-                ]
-            )
-        ),
+        spread=float(np.std([_balanced(right[inside], classes[inside]) for inside in folds])),
         macro_precision=float(np.mean([metrics.precision or 0 for metrics in per_class.values()])),
         macro_f1=float(np.mean([metrics.f1 for metrics in per_class.values()])),
         per_class=per_class,
@@ -219,23 +202,24 @@ def score_labels(trials: Trials) -> LabelScores:
 def _class_metrics(members: Booleans, named: Booleans, probabilities: Floats | None) -> ClassMetrics:
     hits, calls, size = named[:, members].sum(axis=1).mean(), named.sum(axis=1).mean(), int(members.sum())
     has_others = size < len(members)
-    areas = (
-        [roc_auc_score(members, repeat) for repeat in probabilities]
-        if has_others and probabilities is not None
-        else []
-    )
+    auc = None
+    if has_others and probabilities is not None:
+        auc = float(np.mean([roc_auc_score(members, repeat) for repeat in probabilities]))
     return ClassMetrics(
         cases=size,
         recall=float(hits / size),
         precision=float(hits / calls) if calls else None,
         specificity=float(1 - named[:, ~members].mean()) if has_others else None,
         f1=float(2 * hits / (calls + size)),
-        auc=float(np.mean(areas)) if areas else None,
+        auc=auc,
     )
 
 
 def score_severity(trials: Trials, constant: Trials, *, within_label: bool) -> SeverityScores | None:
-    """None if no held-out recording had a label whose severity could be learned from the others."""
+    """The scores of held-out severities, beside those of the `constant` that was fitted on the same folds.
+
+    None if no held-out recording had a label whose severity could be learned from the others.
+    """
     cases, baseline = Cases.of(trials), Cases.of(constant)
     if not len(cases.truth):
         return None
@@ -245,7 +229,7 @@ def score_severity(trials: Trials, constant: Trials, *, within_label: bool) -> S
     right = None if nearest is None else (nearest == cases.truth).mean(axis=0)
     grades = codes(pd.Series(cases.labels), pd.Series(cases.truth))
     return SeverityScores(
-        *_protocol(trials, cases),
+        **_protocol(trials, cases),
         accuracy=None if right is None else float(right.mean()),
         balanced_accuracy=None if right is None else _balanced(right, grades),
         mae=float(misses.mean()),
@@ -269,14 +253,11 @@ def _nearest_grades(cases: Cases, within_label: bool) -> Floats | None:
 
 
 def _grade_confusion(cases: Cases, nearest: Floats) -> dict[str, dict[str, float]]:
-    grades = np.unique(cases.truth)
-    return {
-        f"{true:g}": {
-            f"{named:g}": float((nearest[:, cases.truth == true] == named).sum() / len(nearest))
-            for named in grades
-        }
-        for true in grades
-    }
+    grades, confusion = np.unique(cases.truth), {}
+    for true in grades:
+        answers = nearest[:, cases.truth == true]
+        confusion[f"{true:g}"] = {f"{to:g}": float((answers == to).sum() / len(nearest)) for to in grades}
+    return confusion
 
 
 def paired_interval(first: Trials, second: Trials) -> tuple[float, float] | None:

@@ -35,6 +35,7 @@ class Grouping:
 
     @property
     def count(self) -> int:
+        """The number of groups that can be held out."""
         return len(np.unique(self.groups[self.groups != NEVER]))
 
 
@@ -53,13 +54,14 @@ class Splitter:
     repeats: int | None = None
 
     def grouping(self, data: Dataset) -> Grouping:
+        """Which rows of `data` are held out together, and which are scored as one."""
         if self.shuffled:
             return Grouping("shuffled", np.arange(len(data)), np.arange(len(data)))
         if self.column and data.about[self.column].nunique() > 1:
             groups = codes(data.about[self.column])
             cases = codes(pd.Series(data.recordings), pd.Series(groups))
             return Grouping(self.column.removeprefix(META), groups, cases)
-        return _strongest(data)
+        return _strongest_grouping(data)
 
     def deal(self, data: Dataset, grouping: Grouping, repeat: int = 0) -> Integers:
         """Each row's fold. Every class is spread over the folds as evenly as its groups allow."""
@@ -92,6 +94,7 @@ class Splitter:
         return max(2, min(DEFAULT_FOLDS, most_in_a_class))
 
     def inner(self, folds: int = INNER_FOLDS) -> Self:
+        """The same splitter with that many folds, for use inside a training fold."""
         return replace(self, folds=folds)
 
     def split(self, data: Dataset) -> list[Fold]:
@@ -100,11 +103,12 @@ class Splitter:
 
 
 def fold_rows(folds: Integers) -> list[Fold]:
+    """(training rows, test rows) of each fold, from each row's fold number. Rows of `NEVER` always train."""
     numbers = np.unique(folds[folds != NEVER])
     return [(np.flatnonzero(folds != number), np.flatnonzero(folds == number)) for number in numbers]
 
 
-def _strongest(data: Dataset) -> Grouping:
+def _strongest_grouping(data: Dataset) -> Grouping:
     about = data.about.reset_index(drop=True)
     labels = data.labels.reset_index(drop=True)
     recordings = pd.Series(data.recordings)

@@ -1,6 +1,6 @@
 """Searching an estimator's settings. The caller's loss comes from inner folds that keep the groups whole."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PositiveInt, model_validator
@@ -14,7 +14,7 @@ Choices = Annotated[list[Any], Field(min_length=1)]
 
 
 class Span(Schema):
-    """Whole numbers if both ends are."""
+    """A range of a setting to search, on a logarithmic scale if `log`. It has whole numbers if both ends are."""
 
     low: int | float
     high: int | float
@@ -38,18 +38,17 @@ class Tuning(Schema):
     @property
     def example(self) -> Settings:
         """One value of each setting that is tuned."""
-        return {
-            key: space.low if isinstance(space, Span) else space[0]
-            for key, space in (self.search | self.grid).items()
-        }
+        spaces = self.search | self.grid
+        return {key: space.low if isinstance(space, Span) else space[0] for key, space in spaces.items()}
 
     def only(self, keys: set[str]) -> Self:
-        spaces: dict[str, Mapping[str, Any]] = {"grid": self.grid, "search": self.search}
-        return self.model_copy(
-            update={name: {key: space[key] for key in space if key in keys} for name, space in spaces.items()}
-        )
+        """The tuning of just the settings that `keys` names."""
+        grid = {key: space for key, space in self.grid.items() if key in keys}
+        search = {key: space for key, space in self.search.items() if key in keys}
+        return self.model_copy(update={"grid": grid, "search": search})
 
     def best(self, loss: Callable[[Settings], float], seed: int) -> Settings:
+        """Of the settings that are tried, those with the least `loss`. Empty if nothing is tuned."""
         if self.grid:
             return min(ParameterGrid(self.grid), key=loss)
         if not self.search:
@@ -57,14 +56,12 @@ class Tuning(Schema):
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
-        study = optuna.create_study(
-            sampler=optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(2, self.trials // 2))
-        )
+        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=max(2, self.trials // 2))
+        study = optuna.create_study(sampler=sampler)
         for _ in range(self.trials):
             trial = study.ask()
-            study.tell(
-                trial, loss({key: _suggested(trial, key, space) for key, space in self.search.items()})
-            )
+            settings = {key: _suggested(trial, key, space) for key, space in self.search.items()}
+            study.tell(trial, loss(settings))
         return study.best_params
 
 

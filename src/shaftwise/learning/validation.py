@@ -38,7 +38,9 @@ Learn = Callable[[Dataset, Splitter], Learned]
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """`folds` is `[repeats, rows]`. `outputs` and `doubts` add an axis, and are NaN for a row not held out.
+    """The predictions for the held-out rows of `data`, in each repeat of a validation.
+
+    `folds` is `[repeats, rows]`. `outputs` and `doubts` add an axis, and are NaN for a row not held out.
 
     `inner_losses` holds, for each row, that of the fit that predicted it. `importance` is the mean fall in
     the score when a feature is shuffled. The times are those of one fit, and of predicting one row.
@@ -58,6 +60,10 @@ class Trials:
 def cross_validate(
     learn: Learn, data: Dataset, splitter: Splitter, batch: Batch, *, importance: bool = False
 ) -> Trials:
+    """Predict each fold by what `learn` makes of the others. Small data are dealt into folds several times.
+
+    `batch` runs the folds. `importance` also shuffles each feature among the held-out rows of the first repeat.
+    """
     grouping = splitter.grouping(data)
     folds = _distinct_deals(data, grouping, splitter)
     jobs = [(repeat, fold) for repeat, dealt in enumerate(folds) for fold in fold_rows(dealt)]
@@ -72,20 +78,17 @@ def cross_validate(
         falls = _permutation_falls(learned, tested, splitter.seed) if importance and repeat == 0 else None
         return answers, learned.inner_loss, falls, *seconds
 
+    title = "Shuffled folds" if splitter.shuffled else f"Folds by {grouping.held_out}"
     with _steady_warnings():
-        results = list(
-            batch.map(run, jobs, "Shuffled folds" if splitter.shuffled else f"Folds by {grouping.held_out}")
-        )
-    outputs = np.full((*folds.shape, results[0][0].outputs.shape[1]), np.nan)
+        answers, losses, falls, fitting, predicting = zip(*batch.map(run, jobs, title), strict=True)
+    outputs = np.full((*folds.shape, answers[0].outputs.shape[1]), np.nan)
     doubts, inner_losses = np.full((*folds.shape, 2), np.nan), np.full(folds.shape, np.nan)
-    for (repeat, (_, test)), (answers, loss, *_) in zip(jobs, results, strict=True):
-        outputs[repeat, test], doubts[repeat, test] = answers
+    for (repeat, (_, test)), answer, loss in zip(jobs, answers, losses, strict=True):
+        outputs[repeat, test], doubts[repeat, test] = answer
         inner_losses[repeat, test] = np.nan if loss is None else loss
-    falls = (
-        np.mean([result[2] for result in results if result[2] is not None], axis=0) if importance else None
-    )
-    seconds = np.median([result[3:] for result in results], axis=0)
-    return Trials(data, grouping, folds, outputs, doubts, inner_losses, falls, *map(float, seconds))
+    mean_falls = np.mean([each for each in falls if each is not None], axis=0) if importance else None
+    seconds = float(np.median(fitting)), float(np.median(predicting))
+    return Trials(data, grouping, folds, outputs, doubts, inner_losses, mean_falls, *seconds)
 
 
 @contextmanager
@@ -113,15 +116,14 @@ def _permutation_falls(learned: Learned, test: Dataset, seed: int) -> Floats:
     for column in range(len(names)):
         values[column + 1, :, column] = values[0, order, column]
     shuffled = pd.DataFrame(values.reshape(len(copies), -1), columns=names, index=copies.features.index)
-    outputs = learned.answer(replace(copies, features=shuffled)).outputs.reshape(
-        len(names) + 1, len(test), -1
-    )
-    errors = (
-        outputs.argmax(axis=-1) != test.truth
-        if test.classes
-        else np.nan_to_num(np.abs(outputs[..., 0] - test.truth))
-    )
+    outputs = learned.answer(replace(copies, features=shuffled)).outputs.reshape(len(values), len(test), -1)
+    errors = np.nan_to_num(errors_of(outputs, test.truth, of_labels=bool(test.classes)))
     return errors[1:].mean(axis=1) - errors[0].mean()
+
+
+def errors_of(outputs: Floats, truth: Floats, *, of_labels: bool) -> np.ndarray:
+    """For each row of `[..., rows, outputs]`: whether its label is wrong, or else its absolute error."""
+    return outputs.argmax(axis=-1) != truth if of_labels else np.abs(outputs[..., 0] - truth)
 
 
 def _distinct_deals(data: Dataset, grouping: Grouping, splitter: Splitter) -> Integers:
@@ -135,19 +137,13 @@ def _distinct_deals(data: Dataset, grouping: Grouping, splitter: Splitter) -> In
     return np.stack(list(deals.values()))
 
 
-def try_on(learned: Learned, test: Dataset) -> Trials:
+def predict_test_data(learned: Learned, test: Dataset) -> Trials:
     """The trial of a finished model on data that were set aside."""
     groups = codes(test.about["specimen"]) if "specimen" in test.about else test.recordings
     outputs, doubts = learned.answer(test)
     folds = np.zeros((1, len(test)), dtype=np.int64)
-    return Trials(
-        test,
-        Grouping("test", groups, test.recordings),
-        folds,
-        outputs[None],
-        doubts[None],
-        np.full(folds.shape, np.nan),
-    )
+    grouping = Grouping("test", groups, test.recordings)
+    return Trials(test, grouping, folds, outputs[None], doubts[None], np.full(folds.shape, np.nan))
 
 
 def plain_answers(values: Floats) -> Answers:

@@ -28,7 +28,9 @@ class SeveritySettings(Schema):
 
 
 class Recipe(Extraction):
-    """`estimators` holds each estimator's settings, and how they are tuned.
+    """A method as its TOML file states it: the features, their selection, and the estimators.
+
+    `estimators` holds each estimator's settings, and how they are tuned.
 
     `estimator` is the one that trains; of several, inner folds choose. `compare` lists those to compare.
     `prefer` names a recipe that takes this one's place where the recordings suit it and it does about as well.
@@ -52,6 +54,7 @@ class Recipe(Extraction):
 
 
 def built_in() -> dict[str, Path]:
+    """The file of each built-in recipe, by its name."""
     return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 
 
@@ -63,6 +66,7 @@ def recipe_path(recipe: str | PathLike[str]) -> Path:
 
 
 def load_recipe(recipe: str | PathLike[str] | Recipe | None) -> Recipe:
+    """The recipe of a built-in name or of a TOML file's path. None gives the default, and a `Recipe` itself."""
     if isinstance(recipe, Recipe):
         return recipe
     path = recipe_path(recipe or DEFAULT_RECIPE)
@@ -72,7 +76,10 @@ def load_recipe(recipe: str | PathLike[str] | Recipe | None) -> Recipe:
 def chosen_recipe(
     recipe: str | PathLike[str] | Recipe | None, functions: Sequence[FeatureFunction], options: Options
 ) -> Recipe:
-    """The user's own functions join a recipe that is named, and take the place of the default's features."""
+    """The recipe to train with, after the option `segments` and the user's feature `functions` are applied.
+
+    The user's own functions join a recipe that is named, and take the place of the default's features.
+    """
     loaded = load_recipe(recipe)
     if options.get("segments"):
         loaded = loaded.model_copy(update={"segments": wants_segments(options)})

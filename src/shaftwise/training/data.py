@@ -33,6 +33,8 @@ TARGETS = {"label": "label", "severity": "severity", "life": "life"}
 
 
 class ProtocolOptions(TypedDict, total=False):
+    """The keywords of `train` and `compare` that make a `StudyProtocol`. `StudyOptions` explains them."""
+
     target: str
     hold_out: str | None
     folds: int | None
@@ -56,6 +58,8 @@ class StudyOptions(Options, ProtocolOptions, total=False):
 
 @dataclass(frozen=True)
 class StudyProtocol:
+    """What is learned and how it is validated: the options of `StudyOptions`, checked and with their defaults."""
+
     target: str = "label"
     hold_out: str | None = None
     folds: int | None = None
@@ -68,18 +72,15 @@ class StudyProtocol:
 
     @classmethod
     def taken_from(cls, options: StudyOptions) -> "StudyProtocol":
-        """Removes its own keys from `options`."""
+        """The protocol that `options` state, checked. Its own keys are removed from `options`."""
         remaining: Any = options
         given = {key: remaining.pop(key) for key in ProtocolOptions.__optional_keys__ if key in remaining}
-        protocol = cls(
-            **checked_options({key: value for key, value in given.items() if value is not None}, _KINDS)
-        )
+        given = {key: value for key, value in given.items() if value is not None}
+        protocol = cls(**checked_options(given, _KINDS))
+        repeats = protocol.repeats
         limits = {
             "folds": (protocol.folds is None or protocol.folds >= 2, "2 or more"),
-            "repeats": (
-                protocol.repeats is None or 1 <= protocol.repeats <= MAX_REPEATS,
-                f"from 1 to {MAX_REPEATS}",
-            ),
+            "repeats": (repeats is None or 1 <= repeats <= MAX_REPEATS, f"from 1 to {MAX_REPEATS}"),
             "seed": (0 <= protocol.seed < 2**31, f"from 0 to {2**31 - 1}"),
             "reject": (0 <= protocol.reject < 1, "a share from 0 to under 1"),
             "false_alarms": (0 < protocol.false_alarms < 0.5, "a share between 0 and 0.5"),
@@ -91,7 +92,7 @@ class StudyProtocol:
         target = look_up(TARGETS, protocol.target.casefold(), "target")
         if target != "life" and protocol.max_life is not None:
             raise ShaftwiseError("`max_life=` caps a life. Pass `target='life'`, or leave it out.")
-        if target == "life" and (protocol.reject or (protocol.repeats or 1) > 1):
+        if target == "life" and (protocol.reject or (repeats or 1) > 1):
             raise ShaftwiseError("`target='life'` takes neither `reject=` nor `repeats=`. Leave them out.")
         healthy = healthy_labels(protocol.healthy)
         if target == "life" and healthy:
@@ -99,17 +100,21 @@ class StudyProtocol:
         return replace(protocol, target=target, healthy=healthy)
 
     def splitter(self, rows: Labelled) -> Splitter:
-        return Splitter(
-            self.hold_out and rows.column_name(self.hold_out), False, self.folds, self.seed, self.repeats
-        )
+        """The splitter that holds out the values of `hold_out`, or else the strongest groups that `rows` allow."""
+        column = self.hold_out and rows.column_name(self.hold_out)
+        return Splitter(column, False, self.folds, self.seed, self.repeats)
 
     def shuffler(self) -> Splitter:
+        """The splitter that ignores the groups, for the score that papers report."""
         return Splitter(None, True, self.folds or DEFAULT_FOLDS, self.seed, self.repeats)
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """`set_aside` has the test data's features, computed as the training data's were."""
+    """One recipe's features of the data. `rows` are those of `tabulated`, cleaned for learning.
+
+    `set_aside` has the test data's features, computed as the training data's were.
+    """
 
     recipe: Recipe
     functions: tuple[FeatureFunction, ...]
@@ -136,31 +141,28 @@ class TrainingInputs:
 
     @property
     def is_table(self) -> bool:
+        """Whether any of the data is a feature table, and not a recording."""
         return any(isinstance(item, FeatureTable) for item in self.items)
 
     def for_recipe(self, recipe: Recipe, functions: Sequence[FeatureFunction] = ()) -> TrainingData:
+        """Compute the features of the recipe and of the user's `functions`, for the training and any test data."""
         tabulated = tabulate(self.items, recipe, functions, self.batch)
-        check_healthy(
-            self.healthy,
-            tabulated.table.about.get("label", pd.Series()).dropna().unique().tolist(),
-            tabulated.table.name,
-        )
+        labels = tabulated.table.about.get("label", pd.Series()).dropna().unique().tolist()
+        check_healthy(self.healthy, labels, tabulated.table.name)
         set_aside = None if self.test is None else self._set_aside(tabulated, functions)
-        return TrainingData(
-            recipe, tuple(functions), tabulated, Labelled.of(tabulated.table, self.healthy), set_aside
-        )
+        rows = Labelled.of(tabulated.table, self.healthy)
+        return TrainingData(recipe, tuple(functions), tabulated, rows, set_aside)
 
     def _set_aside(self, training: Tabulated, functions: Sequence[FeatureFunction]) -> Tabulated:
         columns = list(training.table.features.columns)
         items = collect(self.test, self.stated, feature_names=columns)
-        if training.plan is None and not any(isinstance(item, FeatureTable) for item in items):
+        tables = any(isinstance(item, FeatureTable) for item in items)
+        if training.plan is None and not tables:
             for item in items:
                 if not isinstance(item, FeatureTable):
                     item.open()
             raise ShaftwiseError("The training data are a feature table, so the test data must be one too.")
-        tables = any(isinstance(item, FeatureTable) for item in items)
-        tested = tabulate(
-            items, Recipe(name="") if tables or not training.plan else training.plan, functions, self.batch
-        )
+        extraction = Recipe(name="") if tables or not training.plan else training.plan
+        tested = tabulate(items, extraction, functions, self.batch)
         features = features_for(tested.table, columns, training.plan)
         return replace(tested, table=replace(tested.table, name="The test data", features=features))

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -29,20 +28,28 @@ class Labelled:
     def of(
         cls, table: FeatureTable, healthy: Sequence[str] = (), spellings: Sequence[str] = ()
     ) -> "Labelled":
-        """`spellings` are kept; any other condition takes its most common one."""
+        """The rows of `table`, cleaned.
+
+        `spellings` are kept; any other condition takes its most common one.
+        """
         features = table.features.where(np.isfinite(table.features))
         about = table.about.dropna(axis=1, how="all")
         if "label" in about:
             usual: dict[str, str] = {}
             for label in (*spellings, *about["label"].value_counts().index):
                 usual.setdefault(condition(label, healthy), label)
-            about = about.assign(
-                label=about["label"].map(lambda label: usual[condition(label, healthy)], na_action="ignore")
-            )
+            spelled = about["label"].map(lambda label: usual[condition(label, healthy)], na_action="ignore")
+            about = about.assign(label=spelled)
         filled = features.notna().any(axis=1)
         return cls(table.name, features[filled], about[filled], tuple(healthy))
 
+    @property
+    def labels(self) -> list[str]:
+        """Each label once, in the order of the rows. Empty if the table has none."""
+        return self.about["label"].dropna().unique().tolist() if self.has("label") else []
+
     def has(self, column: str) -> bool:
+        """Whether `about` has the column. One that was empty in every row does not count."""
         return column in self.about
 
     def dataset(self, target: str, classes: Sequence[str] | None = None) -> Dataset:
@@ -56,22 +63,14 @@ class Labelled:
             )
         about = self.about
         if target == "severity" and self.has("label"):
-            healthy = (
-                about["label"]
-                .map(partial(is_healthy, stated=self.healthy), na_action="ignore")
-                .fillna(False)
-                .astype(bool)
-            )
+            healthy = about["label"].isin([label for label in self.labels if is_healthy(label, self.healthy)])
             about = about.assign(severity=about["severity"].mask(healthy & about["severity"].isna(), 0.0))
         kept = about[[name for name in (target, "label") if name in about]].notna().all(axis=1)
         if target == "label" and classes is None:
             classes = sorted(about["label"][kept].unique())
             if len(classes) < 2:
-                or_else = (
-                    f" If these parts are sound, pass `healthy='{classes[0]}'`."
-                    if classes and is_code(classes[0])
-                    else ""
-                )
+                may_be_sound = classes and is_code(classes[0])
+                or_else = f" If these parts are sound, pass `healthy='{classes[0]}'`." if may_be_sound else ""
                 raise ShaftwiseError(
                     f"{self.name} has only the label {listing(classes)}. Add recordings of another condition.{or_else}"
                 )

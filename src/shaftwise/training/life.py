@@ -37,12 +37,12 @@ def train_life(
     protocol: StudyProtocol,
     options: Options,
 ) -> LifeTraining:
+    """What `train` does for `target="life"`: validate on held-out specimens, then fit to all the histories."""
     stated, batch = settle(options)
     if isinstance(estimator, str):
         estimator_name(estimator)
-    prepared = life_data(
-        data, test, chosen_recipe(recipe, functions, options), functions, protocol, stated, batch
-    )
+    recipe = chosen_recipe(recipe, functions, options)
+    prepared = life_data(data, test, recipe, functions, protocol, stated, batch)
     return _trained(prepared, estimator, protocol, batch)
 
 
@@ -81,9 +81,8 @@ def _candidates(recipe: Recipe, estimator: str | Estimator | None) -> list[Candi
     usual = recipe.name == DEFAULT_RECIPE
     if estimator is None and usual:
         return default_candidates()
-    learner = learner_of(
-        recipe, recipe.severity.estimator if estimator is None else estimator, classifies=False
-    )
+    wanted = recipe.severity.estimator if estimator is None else estimator
+    learner = learner_of(recipe, wanted, classifies=False)
     return [Candidate(learner, SEQUENCE if learner.name.startswith("lstm") else TRENDS if usual else LATEST)]
 
 
@@ -93,9 +92,8 @@ def _trained(
     lives, candidates = prepared.lives, _candidates(prepared.recipe, estimator)
     learner = LifeLearner(candidates, protocol.max_life, protocol.seed)
     table = cross_validate(learner, lives, protocol.folds, batch)
-    held_out = score(
-        table, protocol.hold_out or "specimen", lives.about["group"].nunique(), protocol.max_life
-    )
+    groups = lives.about["group"].nunique()
+    held_out = score(table, protocol.hold_out or "specimen", groups, protocol.max_life)
     life, chosen = learner.fit(lives)
     tested = None
     if prepared.tested:

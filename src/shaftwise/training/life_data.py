@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import pandas as pd
@@ -57,6 +58,10 @@ def life_data(
     stated: Stated,
     batch: Batch,
 ) -> LifeData:
+    """Read the histories of `data` and of any `test`, and make the trends of the indicators that all share.
+
+    It is an error if no shared indicator varies, or if too few groups have failed to validate on.
+    """
     items = collect(data, stated, history=True)
     tables = [item for item in items if isinstance(item, FeatureTable)]
     plan = stored_plan(tables[0]) if tables else _plan(items, recipe, functions)
@@ -79,18 +84,15 @@ def life_data(
     values = [own[names] for own in values]
     logged = [name for name in names if AMPLITUDE.search(name) and (whole[name].dropna() > 0).all()]
     lives = Lives.of(histories, values, logged, _groups(gathered, protocol.hold_out))
-    if unused := [
-        one.specimen for one in histories if one.specimen not in set(lives.about["specimen"].unique())
-    ]:
-        gathered.notices.append(
-            f"{listing(unused)}: left out, for want of a usable reading before the failure."
-        )
+    used = set(lives.about["specimen"].unique())
+    if unused := [one.specimen for one in histories if one.specimen not in used]:
+        notice = f"{listing(unused)}: left out, for want of a usable reading before the failure."
+        gathered.notices.append(notice)
     _require_failures(lives, protocol)
     tested = None
     if test is not None:
-        aside = gather(
-            collect(test, stated, feature_names=names, history=True), read, batch, indicators=names
-        )
+        test_items = collect(test, stated, feature_names=names, history=True)
+        aside = gather(test_items, read, batch, indicators=names)
         gathered.files.extend(aside.files)
         gathered.failures.extend(aside.failures)
         own = values_of(aside.histories)
@@ -99,6 +101,7 @@ def life_data(
         tested = Lives.of(aside.histories, own, logged, [one.specimen for one in aside.histories])
     steps = count_steps(histories)
     graded = len({start for start, _ in steps}) < MAX_STATES
+    stored_steps = tuple((start, None if math.isinf(end) else end, n) for (start, end), n in steps.items())
     card = LifeCard(
         recipe=recipe.name,
         estimator="",
@@ -109,9 +112,7 @@ def life_data(
         unit=unit,
         dated=histories[0].dated,
         rests_on=(),
-        steps=tuple(
-            (start, None if math.isinf(end) else end, n) for (start, end), n in steps.items() if graded
-        ),
+        steps=stored_steps if graded else (),
         validation={},
         libraries={name: version(name) for name in LIBRARIES},
     )
@@ -138,13 +139,11 @@ def _plan(
 
 def _shared_names(histories: Sequence[History], *, of_features: bool) -> list[str]:
     """What every specimen has. The level of a named channel is left out, since the next machine names its own."""
-    each = [
-        dict.fromkeys(
-            name for one in history.readings for name in (one.features if of_features else one.indicators)
-        )
-        for history in histories
-    ]
-    each = [names for names in each if names]
+    each = []
+    for history in histories:
+        values = (one.features if of_features else one.indicators for one in history.readings)
+        if own := dict.fromkeys(chain.from_iterable(values)):
+            each.append(own)
     recorded = not of_features and any(reading.unit or reading.rpm for reading in histories[0].readings)
     shared = [name for name in (each[0] if each else ()) if all(name in names for names in each)]
     return [name for name in shared if not (recorded and name.endswith(".rms") and "rms" in shared)]
@@ -165,7 +164,7 @@ def _groups(gathered: Gathered, column: str | None) -> list[str]:
 
 
 def _require_failures(lives: Lives, protocol: StudyProtocol) -> None:
-    failures = lives.about.loc[lives.failed, "group"].nunique()
+    failures = lives.failed_groups
     if failures < MIN_FAILURES:
         raise ShaftwiseError(
             f"Learning a life takes failures of {MIN_FAILURES} or more values of"

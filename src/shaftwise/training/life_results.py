@@ -26,9 +26,33 @@ MEASURES = {"log_error": "mean absolute log of predicted over true life", "rmse"
 
 @dataclass(frozen=True, eq=False)
 class LifeTraining:
-    """`predictions` has each row's fold and out-of-fold answer, and `reliance` each indicator's share in the model.
+    """What `train` gives for `target="life"`: a model of remaining life, and what it is worth.
 
-    `files` were read, and no output may replace them.
+    Lives and their errors are in the unit of the times, or in seconds if those are dates.
+
+    Attributes
+    ----------
+    model
+        The model that was fitted to all the histories. `save` writes it.
+    validation
+        The errors on held-out specimens, beside those of two baselines that read no indicator.
+    shuffled
+        The errors on a fifth of the rows, drawn without regard to specimens. They flatter the model.
+    test
+        The scores on the test data, if there are any with a failure.
+    predictions
+        A row for each reading, with its fold, its true `remaining_life`, and the out-of-fold `prediction` with
+        the `low` and `high` ends of its 80 % interval.
+    reliance
+        Each indicator's share in the model's answers. The shares sum to 1.
+    ranking
+        The indicators by how fit they are to forecast by, best first.
+    failures
+        The files, rows and specimens that could not be used.
+    notices
+        Sentences on how the data were read.
+    files
+        Those that were read, and that no output may replace.
     """
 
     model: LifeModel = field(repr=False)
@@ -44,18 +68,22 @@ class LifeTraining:
 
     @property
     def recipe(self) -> str:
+        """The name of the recipe."""
         return self.model.card.recipe
 
     @property
     def estimator(self) -> str:
+        """The name of the estimator in the finished model."""
         return self.model.card.estimator
 
     @property
     def measure(self) -> str:
+        """What `headline` is, in words."""
         return MEASURES[self.validation.measure]
 
     @property
     def headline(self) -> float:
+        """The held-out error: the RMSE of a capped life, or else the mean of |ln(predicted / true)|."""
         return float(getattr(self.validation, self.validation.measure))
 
     @property
@@ -76,6 +104,7 @@ class LifeTraining:
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """Sentences on a baseline that was not beaten, an interval that held too few or too many, or few failures."""
         held, failures = self.validation, self.scored["specimen"].nunique()
         lost = [title for name, title in BASELINES.items() if name not in held.beats]
         found = []
@@ -90,6 +119,7 @@ class LifeTraining:
         return tuple(found)
 
     def results(self) -> dict[str, Any]:
+        """The scores and the warnings, as the model's card stores them."""
         return {
             "target": "life",
             "max_life": self.model.life.max_life,
@@ -100,6 +130,7 @@ class LifeTraining:
         }
 
     def to_json(self) -> dict[str, Any]:
+        """The `results`, with the method, the indicators and the notices, as values that `json.dumps` takes."""
         return {
             "recipe": self.recipe,
             "estimator": self.estimator,
@@ -111,26 +142,38 @@ class LifeTraining:
         }
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which `load_model` reads. `path` may not be one of the inputs."""
         check_outputs([Path(path)], self.files)
         save_model(self.model, path)
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
+        """Write `predictions` as CSV. `path` may not be one of the inputs."""
         write_predictions(self.predictions, Path(path), self.files)
 
 
 @dataclass(frozen=True, eq=False)
 class LifeComparison:
-    """`results` are in the order in which they ran."""
+    """What `compare` gives for `target="life"`: several methods on the same histories.
+
+    Attributes
+    ----------
+    results
+        A `LifeTraining` for each method, in the order in which they ran.
+    skipped
+        The estimators that failed, each with its reason.
+    """
 
     results: tuple[LifeTraining, ...]
     skipped: tuple[Skipped, ...]
 
     @property
     def ranked(self) -> list[LifeTraining]:
+        """The results with the least held-out error first."""
         return sorted(self.results, key=lambda result: result.headline)
 
     @property
     def failures(self) -> tuple[Failure, ...]:
+        """The files, rows and specimens that any result could not use, each once."""
         return tuple(dict.fromkeys(failure for result in self.results for failure in result.failures))
 
     def standing(self, result: LifeTraining) -> str:
@@ -142,9 +185,11 @@ class LifeComparison:
         return "worse" if worse else "within noise"
 
     def to_json(self) -> list[dict[str, Any]]:
+        """Each result's JSON with its `standing`, in the order in which they ran."""
         return [result.to_json() | {"standing": self.standing(result)} for result in self.results]
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
+        """Write the predictions of all the results as one CSV file, with `recipe` and `estimator` columns."""
         tables = [one.predictions.assign(recipe=one.recipe, estimator=one.estimator) for one in self.results]
         write_predictions(pd.concat(tables, ignore_index=True), Path(path), self.results[0].files)
 

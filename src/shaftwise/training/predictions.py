@@ -22,9 +22,9 @@ def _predictions(trials: Trials) -> pd.DataFrame:
     own = trials.outputs[0]
     pooled = pd.DataFrame(own).groupby(cases).transform("mean").to_numpy()
     of_windows = f"{META}start_s" in data.about
-    table = data.about.drop(columns=f"{META}fingerprints", errors="ignore").rename(
-        columns=lambda name: name.removeprefix(META)
-    )
+    shown = pooled if of_windows else own
+    table = data.about.drop(columns=f"{META}fingerprints", errors="ignore")
+    table = table.rename(columns=lambda name: name.removeprefix(META))
     table = table.loc[:, ~table.columns.duplicated()]
     table = table[sorted(table.columns, key=lambda name: name != "file")]
     if not of_windows:
@@ -32,18 +32,11 @@ def _predictions(trials: Trials) -> pd.DataFrame:
     elif "row" in table:
         table = table.assign(row=pd.to_numeric(table["row"], errors="coerce").astype("Int64"))
     folds = pd.Series(trials.folds[0] + 1, index=table.index, dtype="Int64").mask(trials.folds[0] == NEVER)
-    table = table.assign(
-        fold="test" if trials.grouping.held_out == "test" else folds,
-        prediction=_decided(data, pooled if of_windows else own),
-    )
+    fold = "test" if trials.grouping.held_out == "test" else folds
+    table = table.assign(fold=fold, prediction=_decided(data, shown))
     if not of_windows and "recording" in table:
         table = table.assign(recording_prediction=_decided(data, pooled))
-    table = table.assign(
-        **{
-            f"p({label})": (pooled if of_windows else own)[:, column]
-            for column, label in enumerate(data.classes)
-        }
-    )
+    table = table.assign(**{f"p({label})": shown[:, column] for column, label in enumerate(data.classes)})
     return table[~pd.Series(cases).duplicated().to_numpy()] if of_windows else table
 
 

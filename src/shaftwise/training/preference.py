@@ -19,10 +19,7 @@ def covers(preferred: TrainingData, general: TrainingData) -> bool:
     """Whether both have the same recordings, and enough of them to hold whole ones out."""
     ours, theirs = (prepared.rows.about for prepared in (preferred, general))
     enough = "label" in ours and (ours.groupby("label")["recording"].nunique() > 1).sum() > 1
-    tested = [
-        prepared.set_aside and set(prepared.set_aside.table.about["recording"])
-        for prepared in (preferred, general)
-    ]
+    tested = [one.set_aside and set(one.set_aside.table.about["recording"]) for one in (preferred, general)]
     return bool(enough) and set(ours["recording"]) == set(theirs["recording"]) and tested[0] == tested[1]
 
 
@@ -45,19 +42,12 @@ def chosen(preferred: Study, general: Study) -> Study:
         outputs=np.where(beaten, outputs, ours.outputs[:repeats]),
         doubts=np.where(beaten, doubts, ours.doubts[:repeats]),
     )
-    our_loss, their_loss = (
-        found.label.inner_loss or 0.0 if found.label else 0.0 for found in (preferred, general)
-    )
+    our_loss, their_loss = (one.label.inner_loss or 0.0 if one.label else 0.0 for one in (preferred, general))
     winner = general if their_loss + margin < our_loss else preferred
     return replace(winner, held_out=Scored(trials, score_labels(trials)), shuffled=general.shuffled)
 
 
 def _on_rows_of(ours: Trials, theirs: Trials, values: np.ndarray) -> np.ndarray:
     """Their values, pooled by recording, for each of our rows."""
-    names = theirs.data.about["recording"].to_numpy()
-    return np.stack(
-        [
-            pd.DataFrame(repeat).groupby(names).mean().loc[ours.data.about["recording"]].to_numpy()
-            for repeat in values
-        ]
-    )
+    names, wanted = theirs.data.about["recording"].to_numpy(), ours.data.about["recording"]
+    return np.stack([pd.DataFrame(repeat).groupby(names).mean().loc[wanted].to_numpy() for repeat in values])

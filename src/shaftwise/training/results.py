@@ -32,10 +32,32 @@ OFTEN_MISSING = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """`validation` scores whole recordings of held-out groups, and `shuffled` shuffled windows, as papers do.
+    """What `train` gives for labels or severity: a model, and what it is worth.
 
-    `severity` scores the severity that a model of labels also learned. `predictions` has each row's fold
-    and out-of-fold prediction in the first repeat.
+    Accuracies run from 0 to 1. The errors of a severity are in its own unit.
+
+    Attributes
+    ----------
+    recipe
+        The name of the recipe.
+    model
+        The model that was fitted to all the data. `save` writes it.
+    validation
+        The scores of whole recordings of held-out groups. These are what to expect in use.
+    shuffled
+        The scores of shuffled windows, as papers give them.
+    test
+        The scores on the test data, if any were given.
+    severity
+        The scores of the severity, also where a model of labels learned it beside them.
+    predictions
+        Each row's fold and out-of-fold prediction in the first repeat.
+    warnings
+        Sentences on what the scores are worth.
+    study
+        The fits and the held-out predictions from which all the rest is computed.
+    fallback
+        The training on the general features, where the model rests on those of the recipe that is preferred.
     """
 
     recipe: str
@@ -44,26 +66,32 @@ class Training:
 
     @property
     def estimator(self) -> str:
+        """The name of the estimator that was fitted."""
         return self.study.estimator
 
     @property
     def target(self) -> str:
+        """`label` or `severity`."""
         return self.study.data.target
 
     @property
     def validation(self) -> Scores:
+        """The scores of the target on held-out groups."""
         return self.study.held_out.scores
 
     @property
     def shuffled(self) -> Scores:
+        """The scores of the target on shuffled windows or rows, which flatter the model."""
         return self.study.shuffled.scores
 
     @property
     def test(self) -> Scores | None:
+        """The scores of the finished model on the test data, if any were given."""
         return self.study.test.scores if self.study.test else None
 
     @property
     def severity(self) -> SeverityScores | None:
+        """The held-out scores of the severity, be it the target or learned beside the label. Else None."""
         scores = (self.study.graded or self.study.held_out).scores
         return scores if isinstance(scores, SeverityScores) else None
 
@@ -83,15 +111,21 @@ class Training:
 
     @cached_property
     def reliability(self) -> Reliability | None:
+        """How well the probabilities and the candidates held on unseen groups. None unless labels are the target.
+
+        A pass-or-fail model has none either.
+        """
         of_labels = self.target == "label" and self.study.label
         return crossed_reliability(Cases.of(self.study.held_out.trials)) if of_labels else None
 
     @cached_property
     def importance(self) -> dict[str, float]:
+        """Each feature's signed share of the importance, by permutation. Empty unless the recipe asks for it."""
         return importance_shares(self.study.held_out.trials)
 
     @cached_property
     def warnings(self) -> tuple[str, ...]:
+        """Sentences on what the scores are worth: weak splits, shortcuts to the label, duplicates and leaks."""
         found, trials = self.study, self.study.held_out.trials
         return (
             *audit.weak_split(trials),
@@ -106,6 +140,7 @@ class Training:
 
     @property
     def notices(self) -> tuple[str, ...]:
+        """Sentences on how the data were read, what was left out or filled in, and what the model cannot tell."""
         table, data = self.study.prepared.tabulated.table, self.study.data
         unit = "windows" if f"{META}start_s" in table.about else "rows"
         left_out = f"{len(table) - len(data)} {unit} have no {self.target} or no features, and were left out."
@@ -120,6 +155,7 @@ class Training:
 
     @property
     def failures(self) -> tuple[Failure, ...]:
+        """The recordings of the training and the test data that could not be used."""
         prepared = self.study.prepared
         return prepared.tabulated.failures + (prepared.set_aside.failures if prepared.set_aside else ())
 
@@ -131,12 +167,12 @@ class Training:
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
-        return prediction_table(
-            [scored.trials for scored in (self.study.held_out, self.study.test) if scored]
-        )
+        """A row for each row of a manifest or a table, with its fold and prediction. The test data come last."""
+        return prediction_table([one.trials for one in (self.study.held_out, self.study.test) if one])
 
     @property
     def examples(self) -> Mapping[str, tuple[Curve, ...]]:
+        """The curves of the first recording of each label, as the report draws them."""
         return self.study.prepared.tabulated.examples
 
     @property
@@ -147,6 +183,7 @@ class Training:
 
     @property
     def charts(self) -> tuple[Chart, ...]:
+        """The charts of the held-out predictions, of the importance, and of the final fit."""
         found = self.study
         graded = found.graded or (found.held_out if self.target == "severity" else None)
         return (
@@ -158,6 +195,7 @@ class Training:
 
     @cached_property
     def model(self) -> Model:
+        """The model that was fitted to all the data, with these scores on its card."""
         found, features = self.study, self.study.data.features
         card = Card(
             recipe=found.prepared.recipe.model_dump(mode="json"),
@@ -197,6 +235,7 @@ class Training:
         }
 
     def to_json(self) -> dict[str, Any]:
+        """The scores, the final fit's features and settings, and the timings, as values that `json.dumps` takes."""
         trials, fit = self.study.held_out.trials, self.final_fit
         return {
             "recipe": self.recipe,
@@ -212,8 +251,10 @@ class Training:
         }
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which `load_model` reads. `path` may not be one of the inputs."""
         check_outputs([Path(path)], self.files)
         save_model(self.model, path)
 
     def save_predictions(self, path: str | PathLike[str]) -> None:
+        """Write `predictions` as CSV. `path` may not be one of the inputs."""
         write_predictions(self.predictions, Path(path), self.files)

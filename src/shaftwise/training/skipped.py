@@ -12,8 +12,6 @@ class Skipped:
     reason: str
 
     def __str__(self) -> str:
-        return (
-            f"{self.recipe}, {self.estimator} failed: {self.reason}"
-            if self.estimator
-            else f"{self.recipe} was skipped: {self.reason}"
-        )
+        if self.estimator:
+            return f"{self.recipe}, {self.estimator} failed: {self.reason}"
+        return f"{self.recipe} was skipped: {self.reason}"

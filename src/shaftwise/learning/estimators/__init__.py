@@ -47,7 +47,10 @@ CODE_UNITS = 32
 
 
 class Forms(NamedTuple):
-    """`final` holds settings that are too slow for the folds, and apply to the final model alone."""
+    """What makes an estimator's classifier and its regressor. A form that it lacks is None.
+
+    `final` holds settings that are too slow for the folds, and apply to the final model alone.
+    """
 
     classifier: Callable[[], Estimator] | None
     regressor: Callable[[], Estimator] | None
@@ -85,21 +88,21 @@ ESTIMATORS = {
 
 
 def estimator_name(typed: str) -> str:
+    """The key in `ESTIMATORS` of a name, whatever its case, and with `_` or `-`. An unknown name is an error."""
     name = typed.strip().casefold().replace("_", "-")
     look_up(ESTIMATORS, name, "estimator")
     return name
 
 
 def build_estimator(name: str, settings: Mapping[str, Any], *, classifies: bool) -> Estimator:
-    """A setting that only the other form has, such as `class_weight`, is passed over."""
+    """The unfitted classifier, or else regressor, that has this name in `ESTIMATORS`.
+
+    A setting that only the other form has, such as `class_weight`, is passed over.
+    """
     forms = ESTIMATORS[name]
     make = forms.classifier if classifies else forms.regressor
     if make is None:
-        able = [
-            other
-            for other, forms in ESTIMATORS.items()
-            if (forms.classifier if classifies else forms.regressor)
-        ]
+        able = [key for key, own in ESTIMATORS.items() if (own.classifier if classifies else own.regressor)]
         raise ShaftwiseError(
             f"The estimator '{name}' cannot predict {'a label' if classifies else 'a number'}. Choose from:"
             f" {listing(able)}."

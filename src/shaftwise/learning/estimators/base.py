@@ -36,12 +36,16 @@ else:
 
 
 class MemberEstimator(BaseEstimator):
-    """A subclass gives `_fit` and `_members`, and is joined with `Classifier` or `Regressor`."""
+    """An estimator whose answer is the mean of one or more members, such as draws of its weights.
+
+    A subclass gives `_fit` and `_members`, and is joined with `Classifier` or `Regressor`.
+    """
 
     # Rows of any other type are converted to the first.
     dtypes: tuple[type, ...] = (np.float64,)
 
     def fit(self, X: Any, y: Any) -> Estimator:
+        """Fit to `X`, which is `[rows, features]`, and each row's label or number `y`. Returns the estimator."""
         rows, y = validate_data(self, X, y, dtype=list(self.dtypes), y_numeric=not is_classifier(self))
         self._fit(rows, self._encoded(y))
         return self
@@ -66,9 +70,11 @@ class Classifier(ClassifierMixin):
         return members
 
     def predict_proba(self, X: Any) -> Floats:
+        """`[rows, classes]`: the mean of the members' probabilities, in the order of `classes_`."""
         return self.predict_members(X).mean(axis=0)
 
     def predict(self, X: Any) -> Any:
+        """The most probable class of each row."""
         chosen = self.predict_proba(X).argmax(axis=1)
         return self.classes_[chosen]
 
@@ -85,10 +91,12 @@ class Regressor(RegressorMixin):
         return members * self.scale_ + self.centre_
 
     def predict(self, X: Any) -> Floats:
+        """The mean of the members' numbers for each row, in the unit of the target."""
         return self.predict_members(X).mean(axis=0)[:, 0]
 
 
 def with_ones(rows: Floats) -> Floats:
+    """The rows with a last column of ones, so that the last row of a matrix of weights acts as the biases."""
     return np.column_stack([rows, np.ones(len(rows))])
 
 

@@ -39,6 +39,7 @@ class BayesianLogistic(Classifier, MemberEstimator):
         self.random_state = random_state
 
     def require_extra(self) -> None:
+        """Raise an error that says what to install, if `sample` is set and NumPyro is missing."""
         if self.sample:
             import_extra("numpyro", "deep", "Sampling the posterior (sample = true)")
 

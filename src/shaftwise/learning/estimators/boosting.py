@@ -26,38 +26,44 @@ FOREST_ROUNDS = 30
 
 
 class CountsRounds:
+    """Makes AdaBoost report its rounds, which are fewer than were asked for if it stopped early."""
+
     estimators_: list[Estimator]
 
     @property
     def diagnostics_(self) -> dict[str, float]:
+        """The number of rounds that were fitted, as `boosting_rounds`."""
         return {"boosting_rounds": len(self.estimators_)}
 
 
 class BoostedClassifier(CountsRounds, AdaBoostClassifier):  # type: ignore[misc]
-    """SAMME."""
+    """AdaBoost for labels (SAMME)."""
 
 
 class BoostedRegressor(CountsRounds, AdaBoostRegressor):  # type: ignore[misc]
-    """AdaBoost.R2."""
+    """AdaBoost for a number (AdaBoost.R2)."""
 
 
 class RescalesWeights:
     """AdaBoost's weights sum to one, which would multiply a linear model's penalty by the number of rows."""
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
+        """Fit with `sample_weight` scaled to a mean of one."""
         weights = None if sample_weight is None else sample_weight / np.mean(sample_weight)
         return super().fit(X, y, sample_weight=weights)  # type: ignore[misc]
 
 
 class WeakLogistic(RescalesWeights, LogisticRegression):  # type: ignore[misc]
-    pass
+    """Logistic regression as one round of AdaBoost."""
 
 
 class WeakSvm(RescalesWeights, LinearSVC):  # type: ignore[misc]
-    pass
+    """A linear support vector machine as one round of AdaBoost."""
 
 
 class WeakForest(RandomForestClassifier):  # type: ignore[misc]
+    """A random forest as one round of AdaBoost."""
+
     def predict(self, X: Any) -> Any:
         """Votes in float32, as the stored form does: in float64, rounding would decide between tied classes."""
         chosen = self.predict_proba(X).astype(np.float32).argmax(axis=1)
@@ -65,39 +71,46 @@ class WeakForest(RandomForestClassifier):  # type: ignore[misc]
 
 
 def stump_classifier() -> Estimator:
+    """AdaBoost for labels over stumps, which are trees of one split."""
     return BoostedClassifier(DecisionTreeClassifier(max_depth=1), n_estimators=STUMPS)
 
 
 def stump_regressor() -> Estimator:
+    """AdaBoost for a number over stumps, which are trees of one split."""
     return BoostedRegressor(DecisionTreeRegressor(max_depth=1), n_estimators=STUMPS)
 
 
 def logistic_classifier() -> Estimator:
+    """AdaBoost for labels over logistic regressions."""
     return BoostedClassifier(WeakLogistic(max_iter=LINEAR_ITERATIONS), n_estimators=LINEAR_ROUNDS)
 
 
 def svm_classifier() -> Estimator:
+    """AdaBoost for labels over linear support vector machines."""
     # The dual solver draws from a generator that all threads share.
     return BoostedClassifier(WeakSvm(dual=False, max_iter=LINEAR_ITERATIONS), n_estimators=LINEAR_ROUNDS)
 
 
 def forest_classifier() -> Estimator:
+    """AdaBoost for labels over small forests of limited depth."""
     return BoostedClassifier(WeakForest(**LIMITED_FOREST), n_estimators=FOREST_ROUNDS)
 
 
 def forest_regressor() -> Estimator:
-    return BoostedRegressor(
-        RandomForestRegressor(max_features=1 / 3, **LIMITED_FOREST), n_estimators=FOREST_ROUNDS
-    )
+    """AdaBoost for a number over small forests of limited depth."""
+    forest = RandomForestRegressor(max_features=1 / 3, **LIMITED_FOREST)
+    return BoostedRegressor(forest, n_estimators=FOREST_ROUNDS)
 
 
 def xgboost_classifier() -> Estimator:
+    """XGBoost for labels, on one thread."""
     from xgboost import XGBClassifier
 
     return XGBClassifier(n_jobs=1)
 
 
 def xgboost_regressor() -> Estimator:
+    """XGBoost for a number, on one thread."""
     from xgboost import XGBRegressor
 
     return XGBRegressor(n_jobs=1)

@@ -14,7 +14,9 @@ from shaftwise.learning.splits import NEVER, Fold
 
 
 class Bootstrap(MemberEstimator):
-    """`groups` holds each row's group number; without it, rows are resampled.
+    """Fits `estimator` to all the rows, and to `members` resamples of whole groups.
+
+    `groups` holds each row's group number; without it, rows are resampled.
 
     Rows of the group `NEVER`, which is never held out, are in every resample. The members are shifted so
     that their mean is the fit to all the rows: they add the doubt, and change no answer.
@@ -63,10 +65,12 @@ class Bootstrap(MemberEstimator):
 
 
 class BootstrapClassifier(Classifier, Bootstrap):
-    pass
+    """A classifier with members that were fitted to resamples."""
 
 
 class BootstrapRegressor(Regressor, Bootstrap):
+    """A regressor with members that were fitted to resamples."""
+
     def _encoded(self, y: Any) -> Floats:
         """The wrapped estimator's settings may be in the target's own unit."""
         self.centre_, self.scale_ = 0.0, 1.0
@@ -74,7 +78,24 @@ class BootstrapRegressor(Regressor, Bootstrap):
 
 
 def bootstrapped(estimator: Estimator, members: int) -> Estimator:
-    """The estimator itself if it has members of its own."""
+    """Give an estimator members, whose disagreement is its epistemic uncertainty.
+
+    Each member is fitted to a resample of the training data. Their mean is shifted to the fit to all the rows, so
+    that they change no answer.
+
+    Parameters
+    ----------
+    estimator
+        An unfitted scikit-learn classifier or regressor.
+    members
+        The number of resamples. Each costs one more fit.
+
+    Returns
+    -------
+    Estimator
+        One to pass to `train` as `estimator`, which then resamples whole groups, such as specimens. It is the
+        estimator itself if that has members of its own, as a forest has.
+    """
     if isinstance(estimator, FORESTS) or getattr(estimator, "has_members", False):
         return estimator
     return (BootstrapClassifier if is_classifier(estimator) else BootstrapRegressor)(estimator, members)
@@ -100,8 +121,5 @@ def _member(prototype: Estimator, picked: Integers, seed: int) -> Estimator:
 
 
 def _renumbered(folds: list[Fold], picked: Integers) -> list[Fold]:
-    moved = [
-        (np.flatnonzero(np.isin(picked, train)), np.flatnonzero(np.isin(picked, test)))
-        for train, test in folds
-    ]
+    moved = [[np.flatnonzero(np.isin(picked, rows)) for rows in fold] for fold in folds]
     return [(train, test) for train, test in moved if len(train) and len(test)]

@@ -46,8 +46,9 @@ class EvidenceClassifier(Classifier, MemberEstimator):
 
     def _fit(self, rows: Floats, target: Any) -> None:
         sizes = np.bincount(target)
-        own, free = self._roles(rows.shape[1])
-        kinds = [name.rpartition("_")[2] for name in self.feature_names or [""] * rows.shape[1]]
+        columns = self.feature_names or ("",) * rows.shape[1]
+        own, free = self._roles(columns)
+        kinds = [name.rpartition("_")[2] for name in columns]
         of_kind = np.array(kinds)[:, None] == np.unique(kinds)
         shared, spreads = of_kind.shape[1], np.broadcast_to(np.where(free, 1.0, self.spread), own.shape)
         # The parameters are the shared weights, then each class's departures, then the intercepts.
@@ -63,25 +64,22 @@ class EvidenceClassifier(Classifier, MemberEstimator):
             logs = log_softmax(rows @ coefficients(flat) + flat[-len(sizes) :], axis=1)
             pull, misses = (flat - mean) / spread, weights * (np.exp(logs) - wanted)
             slopes = rows.T @ misses
-            gradient = np.concatenate(
-                [of_kind.T @ (slopes * own).sum(axis=1), slopes.ravel(), misses.sum(axis=0)]
-            )
+            by_kind = of_kind.T @ (slopes * own).sum(axis=1)
+            gradient = np.concatenate([by_kind, slopes.ravel(), misses.sum(axis=0)])
             return float(pull @ pull / 2 - (weights * wanted * logs).sum()), gradient + pull / spread
 
         bounds = [(0 if number < shared else None, None) for number in range(len(mean))]
         best = minimize(loss, mean, jac=True, method="L-BFGS-B", bounds=bounds).x
         self.coef_, self.intercept_ = coefficients(best).T, best[-len(sizes) :]
 
-    def _roles(self, columns: int) -> tuple[Booleans, Booleans]:
+    def _roles(self, columns: tuple[str, ...]) -> tuple[Booleans, Booleans]:
         """`[columns, classes]`: the evidence for each class's own faults. Then the classes that name no fault."""
-        own = np.zeros((columns, len(self.classes_)), dtype=bool)
+        own = np.zeros((len(columns), len(self.classes_)), dtype=bool)
         free = np.ones(len(self.classes_), dtype=bool)
         for number, label in enumerate(self.class_names or ()):
             words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", label).casefold()))
             faults = [fault for fault, names in FAULT_WORDS.items() if words & names]
-            own[:, number] = [
-                any(fault in name for fault in faults) for name in self.feature_names or [""] * columns
-            ]
+            own[:, number] = [any(fault in name for fault in faults) for name in columns]
             free[number] = not (own[:, number].any() or words & HEALTHY_WORDS)
         return own, free
 

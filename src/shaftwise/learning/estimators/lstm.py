@@ -66,6 +66,7 @@ class Lstm(MemberEstimator):
         self.random_state = random_state
 
     def require_extra(self) -> None:
+        """Raise an error that says what to install, if JAX, Equinox or Optax is missing."""
         for module in ("jax", "equinox", "optax"):
             import_extra(module, "deep", "An LSTM")
 
@@ -104,11 +105,11 @@ class Lstm(MemberEstimator):
 
 
 class LstmClassifier(Classifier, Lstm):
-    pass
+    """An LSTM that names a label."""
 
 
 class LstmRegressor(Regressor, Lstm):
-    pass
+    """An LSTM that predicts a number."""
 
 
 class LstmAutoencoder(Regressor, Lstm):

@@ -40,12 +40,13 @@ class Perceptron:
     classifies: bool
 
     def first_weights(self, random: np.random.RandomState) -> Floats:
+        """Random weights to start from, as one flat vector."""
         inner = random.normal(0, FIRST_SPREAD / np.sqrt(self.inputs + 1), (self.inputs + 1) * self.hidden)
         outer = random.normal(0, 1 / (self.hidden + 1), (self.hidden + 1) * self.outputs)
         return np.concatenate([inner, outer])
 
     def layers(self, weights: Floats) -> tuple[Floats, Floats]:
-        """The last row of each holds its biases."""
+        """The matrices of the hidden and the output layer. The last row of each holds its biases."""
         cut = (self.inputs + 1) * self.hidden
         return weights[:cut].reshape(-1, self.hidden), weights[cut:].reshape(-1, self.outputs)
 
@@ -58,9 +59,11 @@ class Perceptron:
         return softmax(scores, axis=1) if self.classifies else scores
 
     def predict(self, weights: Floats, rows: Floats) -> Floats:
+        """`[rows, outputs]`: the probabilities of the classes, or the number."""
         return self._answers(self._forward(weights, rows)[1])
 
     def squared_error(self, weights: Floats, rows: Floats, wanted: Floats) -> float:
+        """Half the squared distance of the outputs from `wanted`, which is `[rows, outputs]`."""
         return float(np.square(self.predict(weights, rows) - wanted).sum() / 2 / len(rows))
 
     def loss_and_gradient(self, weights: Floats, rows: Floats, wanted: Floats) -> tuple[float, Floats]:
@@ -97,7 +100,10 @@ class Perceptron:
 
 
 class Network(MemberEstimator):
-    """The first fold of `cv` is held out. Training ends after `patience` epochs that do no better on it."""
+    """A network with one layer of `hidden` sigmoid units.
+
+    The first fold of `cv` is held out. Training ends after `patience` epochs that do no better on it.
+    """
 
     def __init__(
         self,
@@ -123,49 +129,46 @@ class Network(MemberEstimator):
             partial(self._loss, rows=rows[test], wanted=wanted[test]) if len(test) else None,
             self.patience,
         )
-        self.weights_, self.charts_, self.diagnostics_ = (
-            training.weights,
-            training.charts,
-            training.diagnostics,
-        )
+        self.weights_ = training.weights
+        self.charts_, self.diagnostics_ = training.charts, training.diagnostics
 
     def _members(self, rows: Floats) -> Floats:
         return self.perceptron_.predict(self.weights_, rows)[None]
 
 
 class ScgNetwork(Network):
+    """A network that is trained by scaled conjugate gradient."""
+
     def _loss(self, weights: Floats, rows: Floats, wanted: Floats) -> float:
         return self.perceptron_.loss_and_gradient(weights, rows, wanted)[0]
 
     def _steps(self, start: Floats, rows: Floats, wanted: Floats) -> Iterator[Step]:
-        return scaled_conjugate_gradient(
-            partial(self.perceptron_.loss_and_gradient, rows=rows, wanted=wanted), start
-        )
+        objective = partial(self.perceptron_.loss_and_gradient, rows=rows, wanted=wanted)
+        return scaled_conjugate_gradient(objective, start)
 
 
 class LmNetwork(Network):
+    """A network that is trained by Levenberg-Marquardt, on the squared error also where it classifies."""
+
     def _loss(self, weights: Floats, rows: Floats, wanted: Floats) -> float:
         return self.perceptron_.squared_error(weights, rows, wanted)
 
     def _steps(self, start: Floats, rows: Floats, wanted: Floats) -> Iterator[Step]:
-        return levenberg_marquardt(
-            partial(self._loss, rows=rows, wanted=wanted),
-            partial(self.perceptron_.linearised, rows=rows, wanted=wanted),
-            start,
-        )
+        linearised = partial(self.perceptron_.linearised, rows=rows, wanted=wanted)
+        return levenberg_marquardt(partial(self._loss, rows=rows, wanted=wanted), linearised, start)
 
 
 class ScgClassifier(Classifier, ScgNetwork):
-    pass
+    """The `scg-network` that names a label."""
 
 
 class ScgRegressor(Regressor, ScgNetwork):
-    pass
+    """The `scg-network` that predicts a number."""
 
 
 class LmClassifier(Classifier, LmNetwork):
-    pass
+    """The `lm-network` that names a label."""
 
 
 class LmRegressor(Regressor, LmNetwork):
-    pass
+    """The `lm-network` that predicts a number."""

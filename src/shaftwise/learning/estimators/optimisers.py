@@ -28,6 +28,8 @@ GOOD_FIT, POOR_FIT = 0.75, 0.25
 
 
 class Step(NamedTuple):
+    """Where an optimiser stands: the weights, their loss, and the length of the `gradient` there."""
+
     weights: Floats
     loss: float
     gradient: float

@@ -26,6 +26,11 @@ OPTIMISER = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam())
 
 
 class Schedule(NamedTuple):
+    """The size of an LSTM and how it is trained: in `updates` batches, at a `learning_rate` that falls toward 0.
+
+    `reconstructs` adds a decoder. `dropout` is the share of the last state's units that are masked.
+    """
+
     units: int
     classifies: bool
     reconstructs: bool
@@ -53,6 +58,8 @@ def _states(cell: eqx.nn.LSTMCell, sequence: jax.Array) -> jax.Array:
 
 
 class Recurrent(eqx.Module):
+    """An LSTM with a linear head on its last state and, for an autoencoder, a second LSTM as the decoder."""
+
     encoder: eqx.nn.LSTMCell
     head: eqx.nn.Linear
     decoder: tuple[eqx.nn.LSTMCell, eqx.nn.Linear] | None
@@ -62,17 +69,20 @@ class Recurrent(eqx.Module):
         keys, units = jax.random.split(jax.random.key(seed), 4), plan.units
         self.encoder = _new_cell(variables, units, keys[0])
         self.head = eqx.nn.Linear(units, outputs, key=keys[1])
-        self.decoder = (
-            (_new_cell(units, units, keys[2]), eqx.nn.Linear(units, variables, key=keys[3]))
-            if plan.reconstructs
-            else None
-        )
+        self.decoder = None
+        if plan.reconstructs:
+            self.decoder = _new_cell(units, units, keys[2]), eqx.nn.Linear(units, variables, key=keys[3])
         self.classifies = plan.classifies
 
     def code(self, sequence: jax.Array) -> jax.Array:
+        """The encoder's last state, `[units]`, after a `[steps, variables]` sequence."""
         return _states(self.encoder, sequence)[-1]
 
     def loss(self, sequence: jax.Array, wanted: jax.Array, mask: jax.Array) -> jax.Array:
+        """The cross-entropy or the squared error for one sequence, plus the decoder's error if there is one.
+
+        `wanted` is `[outputs]`, and the dropout `mask` is `[units]`.
+        """
         code = self.code(sequence)
         scores = self.head(code * mask)
         if self.classifies:
@@ -86,6 +96,7 @@ class Recurrent(eqx.Module):
         return loss
 
     def cell(self) -> Cell:
+        """The encoder's weights as NumPy arrays, which predict without JAX."""
         encoder = self.encoder
         return Cell(np.array(encoder.weight_ih).T, np.array(encoder.weight_hh).T, np.array(encoder.bias))
 
@@ -110,6 +121,10 @@ def _update(network: Recurrent, state: Any, batch: tuple[Any, ...], rate: float)
 def train(
     plan: Schedule, sequences: Singles, wanted: Singles, split: Fold, seed: int
 ) -> BestEpoch[Recurrent]:
+    """Train an LSTM on `[rows, steps, variables]` sequences toward `wanted`, which is `[rows, outputs]`.
+
+    `split` has the rows to train on, and the rows that choose the best epoch.
+    """
     random = np.random.default_rng(seed)
     checked = np.resize(random.permutation(split[1]), CHECKED_ROWS)
     undropped = np.ones((CHECKED_ROWS, plan.units), dtype=np.float32)
@@ -128,9 +143,8 @@ def train(
         for epoch_rates in [np.zeros(1), *np.array_split(rates, min(EPOCHS, plan.updates))]:
             measured = []
             for rate in epoch_rates.tolist():
-                network, state, *sizes = _update(
-                    network, state, batch(random.choice(split[0], plan.batch_size)), rate
-                )
+                rows = random.choice(split[0], plan.batch_size)
+                network, state, *sizes = _update(network, state, batch(rows), rate)
                 measured.append(sizes)
             loss, gradient = np.mean(measured, axis=0).tolist()
             yield network, loss, gradient

@@ -13,6 +13,8 @@ Weights = TypeVar("Weights")
 
 @dataclass(frozen=True, eq=False)
 class BestEpoch(Generic[Weights]):
+    """The weights that training kept, the charts of its loss and gradient, and its counts of epochs."""
+
     weights: Weights
     charts: tuple[Chart, ...]
     diagnostics: dict[str, float]

@@ -37,6 +37,7 @@ class RankScale:
 
     @classmethod
     def of(cls, rows: Floats) -> Self:
+        """The scale of these `[rows, features]`. Quantiles that tie become one knot."""
         shares = (np.arange(RANK_KNOTS) + 0.5) / RANK_KNOTS
         knots, scores = [], []
         for quantiles in np.quantile(rows, shares, axis=0, method="inverted_cdf").T:
@@ -46,9 +47,8 @@ class RankScale:
         return cls(tuple(knots), tuple(scores))
 
     def __call__(self, rows: Floats) -> Floats:
-        return np.column_stack(
-            [np.interp(*each) for each in zip(rows.T, self.knots, self.scores, strict=True)]
-        )
+        columns = [np.interp(*each) for each in zip(rows.T, self.knots, self.scores, strict=True)]
+        return np.column_stack(columns)
 
 
 def pair_signs(classes: int) -> Floats:
@@ -73,6 +73,8 @@ def _whitening(rows: Floats, target: Any) -> Floats:
 
 
 class GaussianSvm(MemberEstimator):
+    """What the classifier and the regressor share: ranking and whitening the rows, where that is asked for."""
+
     def _fit(self, rows: Floats, target: Any) -> None:
         self.ranks_ = RankScale.of(rows) if self.ranks else None
         self.whitening_ = None
@@ -148,7 +150,7 @@ def _slope(margins: Floats) -> float:
 
 
 class SvmRegressor(Regressor, GaussianSvm):
-    """`epsilon` is in standard deviations of the target."""
+    """A support vector machine that predicts a number. `epsilon` is in standard deviations of the target."""
 
     def __init__(
         self, C: float = 1.0, gamma: float | str = "scale", epsilon: float = 0.1, ranks: bool = False

@@ -19,7 +19,9 @@ TOLERANCE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class FittedGraph:
-    """The estimator's outputs go to the columns `places` of `width`: a fold may lack some classes.
+    """A fitted estimator that runs as it is, and is converted to ONNX when the model is saved.
+
+    The estimator's outputs go to the columns `places` of `width`: a fold may lack some classes.
 
     `sample` holds rows on which the ONNX form is checked.
     """
@@ -30,12 +32,14 @@ class FittedGraph:
     sample: Standardised
 
     def run(self, rows: Standardised) -> Floats:
+        """`[members, rows, width]`, with zeros for the classes that the estimator never saw."""
         members = members_of(self.estimator, rows)
         placed = np.zeros((len(members), len(rows), self.width))
         placed[..., self.places] = members
         return placed
 
     def to_onnx(self) -> bytes:
+        """The serialised ONNX model. It is an error if there is none, or if it answers otherwise on `sample`."""
         name = type(self.estimator).__name__
         try:
             graph = OnnxGraph(self._serialised())
@@ -46,9 +50,8 @@ class FittedGraph:
                 "Use it without saving, or choose another estimator."
             ) from error
         fitted = self.run(self.sample)
-        if stored.shape != fitted.shape or not np.allclose(
-            stored, fitted, 0, TOLERANCE * np.abs(fitted).max()
-        ):
+        allowed = TOLERANCE * np.abs(fitted).max()
+        if stored.shape != fitted.shape or not np.allclose(stored, fitted, rtol=0, atol=allowed):
             raise ShaftwiseError(
                 f"The model cannot be saved, since the ONNX form of {name} predicts otherwise than the fitted"
                 " one. Use it without saving, or choose another estimator."

@@ -108,9 +108,8 @@ def _xgboost(boosted: Estimator, graph: Builder, rows: Value) -> Value:
     for tree in model["trees"]:
         # At a leaf the condition is its value. A row goes left where it is under the condition, not at it.
         conditions = np.array(tree["split_conditions"], dtype=np.float32).astype(np.float64)
-        left, right, features = (
-            np.array(tree[key]) for key in ("left_children", "right_children", "split_indices")
-        )
+        left, right = np.array(tree["left_children"]), np.array(tree["right_children"])
+        features = np.array(tree["split_indices"])
         trees.append(Tree(left, right, features, np.nextafter(conditions, -np.inf), conditions[:, None]))
     at_origin = boosted.predict(_origin(boosted), output_margin=True)
     return _added_trees(boosted, graph, rows, trees, model["tree_info"], at_origin)

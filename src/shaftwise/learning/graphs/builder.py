@@ -30,10 +30,10 @@ class Builder:
         return self.several(1, operator, *inputs, **attributes)[0]
 
     def several(self, outputs: int, operator: str, *inputs: Any, **attributes: Any) -> list[Value]:
+        """Add a node that has `outputs` outputs, and give them all."""
         names = [next(self._names) for _ in range(outputs)]
-        self._nodes.append(
-            helper.make_node(operator, [self._value(each) for each in inputs], names, **attributes)
-        )
+        values = [self._value(each) for each in inputs]
+        self._nodes.append(helper.make_node(operator, values, names, **attributes))
         return names
 
     def _value(self, given: Any) -> Value:
@@ -43,12 +43,15 @@ class Builder:
         return self._constants[-1].name
 
     def double(self, value: Value) -> Value:
+        """The value as float64."""
         return self("Cast", value, to=TensorProto.DOUBLE)
 
     def single(self, value: Value) -> Value:
+        """The value as float32."""
         return self("Cast", value, to=TensorProto.FLOAT)
 
     def affine(self, value: Value, weights: Any, biases: Any) -> Value:
+        """`value @ weights + biases`, for arrays of weights and biases."""
         product = self("MatMul", value, np.asarray(weights, dtype=np.float64))
         return self("Add", product, np.asarray(biases, dtype=np.float64))
 
@@ -61,6 +64,7 @@ class Builder:
         return self.double(self("Equal", self("Unsqueeze", labels, [-1]), np.asarray(known, dtype=np.int64)))
 
     def one_member(self, outputs: Value) -> Value:
+        """From `[rows, outputs]` to `[1, rows, outputs]`."""
         return self("Unsqueeze", outputs, [0])
 
     def mean(self, members: Value) -> Value:

@@ -28,10 +28,12 @@ def convert(estimator: Estimator, graph: Builder, rows: Value) -> Value:
 
 
 def as_one_member(estimator: Estimator, graph: Builder, rows: Value) -> Value:
+    """Add the nodes that give `[1, rows, outputs]`, the mean of the estimator's members."""
     return graph.mean(convert(estimator, graph, rows))
 
 
 def by_skl2onnx(estimator: Estimator, graph: Builder, rows: Value) -> Value:
+    """`convert` through skl2onnx, as one member. A classifier without probabilities gives a one to its class."""
     has_probabilities = is_classifier(estimator) and hasattr(estimator, "predict_proba")
     # Without this option, skl2onnx gives probabilities as a list of dictionaries.
     outputs = skl2onnx_outputs(estimator, graph, rows, {"zipmap": False} if has_probabilities else None)
@@ -43,6 +45,7 @@ def by_skl2onnx(estimator: Estimator, graph: Builder, rows: Value) -> Value:
 def skl2onnx_outputs(
     estimator: Estimator, graph: Builder, rows: Value, options: dict[str, Any] | None = None
 ) -> list[Value]:
+    """Add skl2onnx's graph of an estimator or a transformer, and give its outputs. `options` are skl2onnx's."""
     example = np.zeros((1, estimator.n_features_in_), dtype=np.float32)
     return graph.include(_skl2onnx().to_onnx(estimator, example, target_opset=OPSETS, options=options), rows)
 

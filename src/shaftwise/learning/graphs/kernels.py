@@ -23,22 +23,23 @@ def rank_scores(graph: Builder, rows: Value, ranks: RankScale) -> Value:
     for feature, (knots, scores) in enumerate(zip(ranks.knots, ranks.scores, strict=True)):
         used = feature, slice(len(knots) - 1)
         starts[used], widths[used], rises[used] = knots[:-1], np.diff(knots), np.diff(scores)
-    passed = graph(
-        "Clip", graph("Div", graph("Sub", graph("Unsqueeze", rows, [-1]), starts), widths), 0.0, 1.0
-    )
+    beyond = graph("Sub", graph("Unsqueeze", rows, [-1]), starts)
+    passed = graph("Clip", graph("Div", beyond, widths), 0.0, 1.0)
     risen = graph("ReduceSum", graph("Mul", passed, rises), [-1], keepdims=0)
     return graph("Add", risen, np.array([scores[0] for scores in ranks.scores]))
 
 
 def kernel_sums(graph: Builder, rows: Value, machine: Estimator, weights: Floats) -> Value:
+    """`[rows, sums]`: each row's kernel with the support vectors, weighted, plus the machine's intercepts.
+
+    `weights` is `[support vectors, sums]`.
+    """
     if machine.kernel != "rbf":
         raise ValueError(f"its kernel is {machine.kernel}, not rbf")
     if not len(machine.support_vectors_):
         return graph.affine(rows, np.zeros((machine.n_features_in_, 1)), machine.intercept_)
-    kernel = graph(
-        "Exp", graph("Mul", closeness(graph, rows, machine.support_vectors_), float(machine._gamma))
-    )
-    return graph.affine(kernel, weights, machine.intercept_)
+    exponents = graph("Mul", closeness(graph, rows, machine.support_vectors_), float(machine._gamma))
+    return graph.affine(graph("Exp", exponents), weights, machine.intercept_)
 
 
 def pair_margins(graph: Builder, rows: Value, machine: Estimator) -> Value:
@@ -51,6 +52,5 @@ def pair_margins(graph: Builder, rows: Value, machine: Estimator) -> Value:
         for first, second in combinations(range(classes), 2)
     ]
     pairs = kernel_sums(graph, rows, machine, np.transpose(weights))
-    return graph(
-        "Reshape", graph("MatMul", pairs, pair_signs(classes).reshape(-1, classes**2)), [-1, classes, classes]
-    )
+    margins = graph("MatMul", pairs, pair_signs(classes).reshape(-1, classes**2))
+    return graph("Reshape", margins, [-1, classes, classes])

@@ -17,10 +17,12 @@ def _by_class(graph: Builder, scores: Value, width: int) -> Value:
 
 
 def probabilities(graph: Builder, scores: Value, width: int) -> Value:
+    """The softmax of `width` scores for each row. A single score gives the probabilities of two classes."""
     return graph("Softmax", _by_class(graph, scores, width))
 
 
 def linear_scores(classifier: Estimator, graph: Builder, rows: Value) -> Value:
+    """`[1, rows, scores]`, from the classifier's `coef_` and `intercept_`."""
     return graph.one_member(graph.affine(rows, classifier.coef_.T, classifier.intercept_))
 
 

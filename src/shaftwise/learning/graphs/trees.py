@@ -15,7 +15,10 @@ from shaftwise.learning.graphs.convert import convert
 
 
 class Tree(NamedTuple):
-    """A row goes `left` where its feature is at most the threshold. At a leaf, `left` is negative."""
+    """A decision tree as arrays with one entry for each node. `values` is `[nodes, outputs]`.
+
+    A row goes `left` where its feature is at most the threshold. At a leaf, `left` is negative.
+    """
 
     left: Integers
     right: Integers
@@ -25,12 +28,13 @@ class Tree(NamedTuple):
 
     @classmethod
     def of(cls, estimator: Estimator, scale: float = 1.0) -> Self:
+        """That of a fitted scikit-learn tree, with its values multiplied by `scale`."""
         tree = estimator.tree_
-        return cls(
-            tree.children_left, tree.children_right, tree.feature, tree.threshold, tree.value[:, 0] * scale
-        )
+        values = tree.value[:, 0] * scale
+        return cls(tree.children_left, tree.children_right, tree.feature, tree.threshold, values)
 
     def at_origin(self) -> Floats:
+        """The values of the leaf that a row of zeros reaches."""
         node = 0
         while self.left[node] >= 0:
             node = self.left[node] if self.thresholds[node] >= 0 else self.right[node]
@@ -72,9 +76,8 @@ def _tree(tree: Estimator, graph: Builder, rows: Value) -> Value:
 
 
 def _forest(forest: Estimator, graph: Builder, rows: Value) -> Value:
-    return tree_sums(
-        graph, rows, [Tree.of(tree) for tree in forest.estimators_], range(len(forest.estimators_))
-    )
+    trees = [Tree.of(tree) for tree in forest.estimators_]
+    return tree_sums(graph, rows, trees, range(len(trees)))
 
 
 for kind in FORESTS:

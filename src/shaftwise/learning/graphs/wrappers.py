@@ -48,9 +48,8 @@ def _calibrated(calibrated: Estimator, graph: Builder, rows: Value) -> Value:
 
 def _sigmoids(fold: Estimator, graph: Builder, rows: Value) -> Value:
     slopes, offsets = np.transpose([(-each.a_, -each.b_) for each in fold.calibrators]).astype(np.float64)
-    shares = graph(
-        "Sigmoid", graph("Add", graph("Mul", _scores(fold.estimator, graph, rows), slopes), offsets)
-    )
+    scores = _scores(fold.estimator, graph, rows)
+    shares = graph("Sigmoid", graph("Add", graph("Mul", scores, slopes), offsets))
     if len(fold.classes) == 2:
         return graph.affine(shares, [[-1, 1]], [1, 0])
     shares = graph("MatMul", shares, (fold.estimator.classes_[:, None] == fold.classes).astype(np.float64))

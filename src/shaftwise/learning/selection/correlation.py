@@ -19,9 +19,8 @@ class CorrelationFilter(Schema):
     threshold: Annotated[float, Field(gt=0, le=1)] = 0.9
 
     def select(self, data: Dataset, splitter: Splitter) -> Selected:
+        """The columns that repeat no earlier one. It needs neither the target nor the `splitter`."""
         rows = Scaling.of(data.features)(data.features).astype(np.float64)
         correlation = np.abs(rows.T @ rows) / len(rows)
         redundant = np.triu(correlation, 1).max(axis=0) > self.threshold
-        return Selected(
-            [name for name, dropped in zip(data.features.columns, redundant, strict=True) if not dropped]
-        )
+        return Selected(list(data.features.columns[~redundant]))

@@ -20,13 +20,13 @@ class NeighbourFitness:
     outliers and sees columns that only matter together, and it needs no fit.
     """
 
-    def __init__(self, data: Dataset, folds: Sequence[Fold], chance: np.random.Generator) -> None:
+    def __init__(self, data: Dataset, folds: Sequence[Fold], random: np.random.Generator) -> None:
         values = Scaling.of(data.features)(data.features)
         self._classifies = bool(data.classes)
         self._folds: list[tuple[Standardised, Standardised, Floats]] = []
         tested = []
         for fold in folds:
-            train, test = (chance.permutation(rows)[:MAX_ROWS] for rows in fold)
+            train, test = (random.permutation(rows)[:MAX_ROWS] for rows in fold)
             known = np.sort(values[train], axis=0)
             self._folds.append((_ranks(values[train], known), _ranks(values[test], known), data.truth[train]))
             tested.append(data.truth[test])

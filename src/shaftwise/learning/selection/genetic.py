@@ -24,7 +24,9 @@ EMPTY_SHARE = 0.25
 
 
 class GeneticSearch(Schema):
-    """An individual is `keep` genes. The best one always survives, and of two as fit the smaller wins.
+    """A genetic search for at most `keep` columns.
+
+    An individual is `keep` genes. The best one always survives, and of two as fit the smaller wins.
 
     The search ends when `patience` successive best scores lie within `tolerance`, or after `generations`.
     Where the rows are too few to hold any out there is no fitness, and mRMR chooses instead.
@@ -41,42 +43,41 @@ class GeneticSearch(Schema):
     generations: PositiveInt = 50
 
     def select(self, data: Dataset, splitter: Splitter) -> Selected:
+        """The fittest subset on the `splitter`'s inner folds, with a chart of the fitness by generation."""
         if not (folds := _inner_folds(data, splitter)):
             return Mrmr(method="mrmr", keep=self.keep).select(data, splitter)
-        chance = np.random.default_rng(splitter.seed)
-        fitness = NeighbourFitness(data, folds, chance)
+        random = np.random.default_rng(splitter.seed)
+        fitness = NeighbourFitness(data, folds, random)
         score_of = cache(lambda subset: fitness(np.array(subset)))
         columns = data.features.shape[1]
 
-        people = _not_empty(
-            _genes((self.population, min(self.keep, columns)), columns, chance), columns, chance
-        )
+        first = _genes((self.population, min(self.keep, columns)), columns, random)
+        population = _not_empty(first, columns, random)
         best: list[float] = []
         mean: list[float] = []
         while True:
-            subsets = [tuple(np.unique(genes[genes != EMPTY]).tolist()) for genes in people]
+            subsets = [tuple(np.unique(genes[genes != EMPTY]).tolist()) for genes in population]
             scores = np.array([score_of(subset) for subset in subsets])
             order = np.lexsort((np.array([len(subset) for subset in subsets]), -scores))
             best.append(scores.max())
             mean.append(scores.mean())
             settled = len(best) >= self.patience and np.ptp(best[-self.patience :]) <= self.tolerance
             if settled or len(best) == self.generations:
-                chart = _history(np.array(best), np.array(mean), classifies=bool(data.classes))
+                chart = _fitness_chart(np.array(best), np.array(mean), classifies=bool(data.classes))
                 return Selected(list(data.features.columns[list(subsets[order[0]])]), (chart,))
-            people = self._offspring(people[order], columns, chance)
+            population = self._offspring(population[order], columns, random)
 
-    def _offspring(self, ranked: Integers, columns: int, chance: np.random.Generator) -> Integers:
+    def _offspring(self, ranked: Integers, columns: int, random: np.random.Generator) -> Integers:
         """The next generation of `[individuals, genes]`, which come with the fittest first."""
         count, length = ranked.shape
-        mothers, fathers = ranked[chance.integers(count, size=(2, count, self.tournament)).min(axis=-1)]
-        cuts = np.where(
-            chance.random(count) < self.crossover, chance.integers(1, max(length, 2), count), length
-        )
+        mothers, fathers = ranked[random.integers(count, size=(2, count, self.tournament)).min(axis=-1)]
+        crossed = random.random(count) < self.crossover
+        cuts = np.where(crossed, random.integers(1, max(length, 2), count), length)
         children = np.where(np.arange(length) < cuts[:, None], mothers, fathers)
-        mutated = chance.random(children.shape) < self.mutation
-        children = np.where(mutated, _genes((count, length), columns, chance), children)
+        mutated = random.random(children.shape) < self.mutation
+        children = np.where(mutated, _genes((count, length), columns, random), children)
         children[0] = ranked[0]
-        return _not_empty(children, columns, chance)
+        return _not_empty(children, columns, random)
 
 
 def _inner_folds(data: Dataset, splitter: Splitter) -> list[Fold]:
@@ -86,20 +87,17 @@ def _inner_folds(data: Dataset, splitter: Splitter) -> list[Fold]:
         return []
 
 
-def _genes(shape: tuple[int, int], columns: int, chance: np.random.Generator) -> Integers:
-    return np.where(chance.random(shape) < EMPTY_SHARE, EMPTY, chance.integers(columns, size=shape))
+def _genes(shape: tuple[int, int], columns: int, random: np.random.Generator) -> Integers:
+    return np.where(random.random(shape) < EMPTY_SHARE, EMPTY, random.integers(columns, size=shape))
 
 
-def _not_empty(people: Integers, columns: int, chance: np.random.Generator) -> Integers:
-    empty = (people == EMPTY).all(axis=1, keepdims=True)
-    return np.where(empty, chance.integers(columns, size=empty.shape), people)
+def _not_empty(population: Integers, columns: int, random: np.random.Generator) -> Integers:
+    empty = (population == EMPTY).all(axis=1, keepdims=True)
+    return np.where(empty, random.integers(columns, size=empty.shape), population)
 
 
-def _history(best: Floats, mean: Floats, *, classifies: bool) -> Chart:
+def _fitness_chart(best: Floats, mean: Floats, *, classifies: bool) -> Chart:
     generations = np.arange(1.0, len(best) + 1)
-    return Chart(
-        "Fitness by generation",
-        "Generation",
-        f"{'Balanced accuracy' if classifies else 'R²'} on inner folds",
-        (Trace("Best", generations, best), Trace("Mean", generations, mean, "dotted")),
-    )
+    measure = "Balanced accuracy" if classifies else "R²"
+    curves = Trace("Best", generations, best), Trace("Mean", generations, mean, "dotted")
+    return Chart("Fitness by generation", "Generation", f"{measure} on inner folds", curves)

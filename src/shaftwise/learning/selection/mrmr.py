@@ -31,6 +31,7 @@ class Mrmr(Schema):
     keep: PositiveInt = 6
 
     def select(self, data: Dataset, splitter: Splitter) -> Selected:
+        """The `keep` best columns, with a chart of their ranking. It does not need the `splitter`."""
         columns = _binned(Scaling.of(data.features)(data.features).astype(np.float64)).T
         target = np.unique(data.truth, return_inverse=True)[1] if data.classes else _binned(data.truth)
         relevance = mutual_information(columns, target)
