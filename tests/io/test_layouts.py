@@ -352,3 +352,8 @@ def test_a_no_break_space_keeps_a_unit_with_its_name(save):
     rows = [f"{1000 * time:g} {value[0]}" for time, value in Signals(1, 500, 100, 0).rows()]
     (channel,) = read(save("\n".join(["Time\u00a0(ms) x\u00a0(g)", *rows]), "a.txt")).channels
     assert (channel.sample_rate, channel.unit) == (pytest.approx(100), "g")
+
+
+def test_sensors_whose_labels_read_alike_are_all_kept():
+    frame = pd.DataFrame({"sensor": ["a", "a:", "a="] * 400, "x": WAVE[:1200]})
+    assert [len(one) for one in read(frame, sample_rate=100).channels] == [400] * 3
