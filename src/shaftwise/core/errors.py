@@ -26,9 +26,9 @@ class ShaftwiseError(Exception):
 class NotAssessableError(ShaftwiseError):
     """The file was read, but its signal cannot support the answer that was asked for. `reason` says why, as data."""
 
-    def __init__(self, reason: str) -> None:
+    def __init__(self, reason: Reason) -> None:
         super().__init__(reason)
-        self.reason = reason if isinstance(reason, Reason) else Reason("other", "{cause}", cause=str(self))
+        self.reason = reason
 
 
 def refusal(code: str, template: str, /, **facts: object) -> NotAssessableError:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import signal as scipy_signal
 
 from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.errors import refusal
 from shaftwise.dsp.spectra import hann
 
 BUTTERWORTH_ORDER = 4
@@ -13,9 +13,8 @@ BUTTERWORTH_ORDER = 4
 def require_below_nyquist(hz: float, sample_rate: float) -> None:
     """Refuse a frequency in Hz that the sample rate in Hz cannot hold."""
     if not hz < sample_rate / 2:
-        raise NotAssessableError(
-            f"A filter at {hz:g} Hz needs a sample rate above {2 * hz:g} Hz, not {sample_rate:g} Hz."
-        )
+        text = "A filter at {hz:g} Hz needs a sample rate above {needed_hz:g} Hz, not {rate_hz:g} Hz."
+        raise refusal("rate_too_low", text, hz=hz, needed_hz=2 * hz, rate_hz=sample_rate)
 
 
 def band_pass(

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
 from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.errors import refusal
 from shaftwise.dsp.envelope import envelope
 from shaftwise.dsp.spectra import power_spectrum
 from shaftwise.features.context import Columns, Context, FeatureSet, log_share, ratio
@@ -35,9 +35,8 @@ class EnvelopeShape(FeatureSet):
         searched = slice(SKIPPED_LINES, max(SKIPPED_LINES + 1, int(np.searchsorted(spectrum.hz, top_hz))))
         lines = spectrum.values[:, searched]
         if not lines.size:
-            raise NotAssessableError(
-                f"A window of {windows.shape[-1]} samples has no envelope. Check the sample rate."
-            )
+            text = "A window of {samples} samples has no envelope. Check the sample rate."
+            raise refusal("too_few_samples", text, samples=windows.shape[-1])
         return {
             "envelope_depth": ratio(outline.std(axis=-1), outline.mean(axis=-1)),
             **statistics_of(outline, ("skewness", "kurtosis"), "envelope_"),

@@ -83,9 +83,12 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
         if fault := analysis.fault(channel):
             raise NotAssessableError(fault)
         if not plan.any_rate and channel.rate < slot.sample_rate * (1 - RATE_TOLERANCE):
-            raise NotAssessableError(
-                f"Channel '{channel.name}' is sampled at {channel.rate:g} Hz, and the features need "
-                f"{slot.sample_rate:g} Hz or more. Record faster, or train on recordings at this rate."
+            text = (
+                "Channel '{channel}' is sampled at {rate_hz:g} Hz, and the features need {needed_hz:g} Hz or"
+                " more. Record faster, or train on recordings at this rate."
+            )
+            raise refusal(
+                "rate_too_low", text, channel=channel.name, rate_hz=channel.rate, needed_hz=slot.sample_rate
             )
     pairs = _in_units(pairs, recording) if plan.depends_on_gain else pairs
     channels = tuple(channel for _, channel in pairs)

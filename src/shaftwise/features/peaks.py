@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.errors import refusal
 from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum
 from shaftwise.features.context import Columns, Context, FeatureSet, ratio
 from shaftwise.features.needs import Need
@@ -15,6 +15,14 @@ from shaftwise.features.needs import Need
 PADDING = 4
 # Far under any sensor's noise in any unit. It keeps the level of a flat window finite.
 LEAST_AMPLITUDE = 1e-20
+BAND_TOO_HIGH = (
+    "The band from {low_hz:g} to {high_hz:g} Hz needs a sample rate of {needed_hz:g} Hz or more, not"
+    " {rate_hz:g} Hz. Record faster, or lower the recipe's bands."
+)
+BAND_TOO_NARROW = (
+    "The band from {low_hz:g} to {high_hz:g} Hz needs a window of {needed_seconds:.3g} s or more. Record for"
+    " longer, or widen the recipe's bands."
+)
 
 
 def _amplitudes(windows: Floats, context: Context, padding: int = 1) -> RawSpectrum:
@@ -114,17 +122,11 @@ class BandPeaks(FeatureSet):
         columns: dict[str, Floats] = {}
         for number, (low, high) in enumerate(self.edges_hz(context), 1):
             inside = (spectrum.hz >= low) & (spectrum.hz <= high)
-            band = f"The band from {low:g} to {high:g} Hz"
+            facts = {"low_hz": low, "high_hz": high, "rate_hz": context.sample_rate}
             if high > context.sample_rate / 2:
-                raise NotAssessableError(
-                    f"{band} needs a sample rate of {2 * high:g} Hz or more, not {context.sample_rate:g} Hz."
-                    " Record faster, or lower the recipe's bands."
-                )
+                raise refusal("rate_too_low", BAND_TOO_HIGH, needed_hz=2 * high, **facts)
             if inside.sum() < PADDING:
-                raise NotAssessableError(
-                    f"{band} needs a window of {1 / (high - low):.3g} s or more."
-                    " Record for longer, or widen the recipe's bands."
-                )
+                raise refusal("too_short", BAND_TOO_NARROW, needed_seconds=1 / (high - low), **facts)
             places = spectrum.hz[inside] / ((self.unit == "orders" and context.shaft_hz) or 1)
             lines = spectrum.values[:, inside]
             shares = ratio(lines**2, (lines**2).sum(axis=-1, keepdims=True))

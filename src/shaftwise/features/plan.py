@@ -118,7 +118,7 @@ def outline(recording: Recording, segments: bool) -> Recording:
         signal_fault(channel.part(0, BLOCK_SAMPLES)) and signal_fault(channel)
         for channel in recording.channels
     ):
-        raise NotAssessableError(signal_fault(recording.channels[0]) or "")
+        raise NotAssessableError(next(filter(None, map(signal_fault, recording.channels))))
     blank = (replace(channel, samples=np.broadcast_to(0.0, len(channel))) for channel in recording.channels)
     return replace(recording, channels=tuple(blank))
 

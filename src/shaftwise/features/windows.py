@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from shaftwise.core.arrays import Floats, Integers
-from shaftwise.core.errors import NotAssessableError
+from shaftwise.core.errors import refusal
 from shaftwise.dsp.resampling import resample, windows_at
 from shaftwise.features.plan import RATE_TOLERANCE, Plan
 from shaftwise.recording import BLOCK_SAMPLES, Channel
@@ -21,15 +21,19 @@ def window_times(channels: Sequence[Channel], plan: Plan) -> tuple[float, Floats
     if plan.any_rate:
         seconds = min(seconds, shortest.seconds)
     if shortest.seconds < seconds * (1 - RATE_TOLERANCE):
-        raise NotAssessableError(
-            f"The recording is too short: {shortest.seconds:.3g} s, and a window takes {seconds:.3g} s."
-            " Record for longer."
+        text = (
+            "The recording is too short: {seconds:.3g} s, and a window takes {needed_seconds:.3g} s. Record for"
+            " longer."
         )
+        raise refusal("too_short", text, seconds=shortest.seconds, needed_seconds=seconds)
     fastest = max(channel.rate for channel in channels)
     if seconds * fastest > MAX_WINDOW_SAMPLES:
-        raise NotAssessableError(
-            f"A window of {seconds:.4g} s has more than {MAX_WINDOW_SAMPLES:,} samples. "
-            "Cut the recording with start and end in a manifest, or give the recipe a shorter window."
+        raise refusal(
+            "window_too_long",
+            "A window of {seconds:.4g} s has more than {samples:,} samples. Cut the recording with start and end in a"
+            " manifest, or give the recipe a shorter window.",
+            seconds=seconds,
+            samples=MAX_WINDOW_SAMPLES,
         )
     stride = max(seconds * (1 - plan.overlap), 1 / fastest)
     spare = shortest.seconds - seconds * (1 - RATE_TOLERANCE)

@@ -19,7 +19,8 @@ from shaftwise.recording import Channel
 class Contents:
     """The channels of a file, with the shaft speed in rpm that it states and the notices from reading it.
 
-    `no_rate` finishes the sentence "FILE ..., so its sample rate is unknown", for channels without one.
+    `no_rate` finishes the sentence "FILE ..., so its sample rate is unknown", for channels without one. Where there
+    are time stamps that give no rate, their `stamp_fault` says why in its place.
 
     The gaps of a channel without a rate are counted in sample steps, until a rate turns them into seconds.
     `numbered` says that the names are ch1, ch2, ... after the columns of a table that has no header.
@@ -30,6 +31,7 @@ class Contents:
     notices: tuple[str, ...] = ()
     no_rate: str = "stores no rate or time"
     numbered: bool = False
+    stamp_fault: str | None = None
 
 
 @contextmanager

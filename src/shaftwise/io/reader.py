@@ -44,13 +44,13 @@ def _distinct(channels: Sequence[Channel]) -> tuple[Channel, ...]:
     return tuple(named)
 
 
-def _time_notices(stored: Recording, no_rate: str, stated: Stated) -> Iterator[str]:
+def _time_notices(stored: Recording, stamp_fault: str | None, stated: Stated) -> Iterator[str]:
     """What a stated rate would otherwise cover up."""
     first, *others = stored.channels
     if first.sample_rate:
         return
-    if stated.sample_rate and "time stamps" in no_rate and not no_rate.endswith(NO_UNIT):
-        yield f"The file {no_rate}; the stated {stated.sample_rate:g} Hz is used throughout."
+    if stated.sample_rate and stamp_fault not in (None, NO_UNIT):
+        yield f"The file has time stamps that {stamp_fault}; the stated {stated.sample_rate:g} Hz is used throughout."
     for channel in stored.channels if others and not stated.channels else ():
         if len(channel) > FEW_SAMPLES and rises(channel.samples):
             yield (
@@ -73,8 +73,9 @@ def open_leniently(source: Source, stated: Stated) -> tuple[Recording, str | Non
             raise ShaftwiseError(f"{name} holds no signal. Export it again with its channels of samples.")
         check_channels(name, len(channels))
         stored = Recording(_distinct(channels), name, contents.rpm, notices=contents.notices)
-        recording, no_rate = apply(stored, stated, numbered=contents.numbered), contents.no_rate
-        recording = recording.noting(*_time_notices(stored, no_rate, stated))
+        recording, fault = apply(stored, stated, numbered=contents.numbered), contents.stamp_fault
+        no_rate = f"has time stamps that {fault}" if fault else contents.no_rate
+        recording = recording.noting(*_time_notices(stored, fault, stated))
     unrated = [channel.name for channel in recording.channels if channel.sample_rate is None]
     if not unrated:
         return recording, None

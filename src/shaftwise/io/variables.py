@@ -242,7 +242,7 @@ def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
         for number, samples in enumerate(columns, 1):
             title = f"ch{number}" if not name else name if len(columns) == 1 else f"{name}.{number}"
             channels.append(Channel(title, samples, timebase.rate, unit, gaps=timebase.gaps))
-    no_rate = f"has time stamps that {fault}" if fault else "has no variable for the rate, such as 'fs'"
+    no_rate = "has no variable for the rate, such as 'fs'"
     rpm = _rpm(found, next(iter(signals or found.tables), ()))
     for contents in _of_tables(found, alone=len(found.tables) == 1 and not channels):
         channels += contents.channels
@@ -256,4 +256,4 @@ def as_signal(path: Path, variables: Mapping[str, Any]) -> Contents:
         )
     if found.undecoded:
         notices.append(f"These cannot be read, and were left out: {listing(found.undecoded)}.")
-    return Contents(tuple(channels), rpm, tuple(dict.fromkeys(notices)), no_rate)
+    return Contents(tuple(channels), rpm, tuple(dict.fromkeys(notices)), no_rate, stamp_fault=fault)

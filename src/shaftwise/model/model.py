@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shaftwise.core.errors import NotAssessableError, listing
+from shaftwise.core.errors import listing, refusal
 from shaftwise.core.schema import Schema
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.plan import Plan
@@ -189,4 +189,5 @@ class Model:
         empty = set(features.columns[~np.isfinite(features.to_numpy(np.float64)).all(axis=0)])
         missing = [name for name in self.card.columns if name in empty]
         if len(missing) == len(self.card.columns) or set(missing) - set(self.card.may_be_missing):
-            raise NotAssessableError(f"These features have no finite value: {listing(missing)}. Supply them.")
+            text = "These features have no finite value: {features}. Supply them."
+            raise refusal("features_missing", text, features=listing(missing))

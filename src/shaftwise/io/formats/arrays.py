@@ -46,4 +46,8 @@ def read(path: Path) -> Contents:
         raise ShaftwiseError(
             f"{path} holds pickled Python objects, which are never loaded. Save plain arrays of numbers."
         ) from error
-    return contents if path.suffix.casefold() == ".npz" else replace(contents, no_rate="is a bare array")
+    return (
+        contents
+        if path.suffix.casefold() == ".npz"
+        else replace(contents, no_rate="is a bare array", stamp_fault=None)
+    )

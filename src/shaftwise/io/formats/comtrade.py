@@ -108,4 +108,4 @@ def read(path: Path) -> Contents:
         notices.append(
             f"Values on a transformer's secondary side were converted to its primary: {listing(scaled)}."
         )
-    return Contents(tuple(channels), notices=tuple(notices), no_rate=f"has time stamps that {timebase.fault}")
+    return Contents(tuple(channels), notices=tuple(notices), stamp_fault=timebase.fault)

@@ -160,5 +160,6 @@ def read(path: Path) -> Contents:
         fault = fault or timebase.fault
         unit = plain_unit(first.cell("Y_Unit_Label", position)) or split_unit(name)[1]
         channels.append(Channel(name.strip(), values[kept], timebase.rate, unit, gaps=timebase.gaps))
-    no_rate = f"has time stamps that {fault}" if fault else "has no X values or time step"
-    return Contents(tuple(channels), notices=body.notices, no_rate=no_rate)
+    return Contents(
+        tuple(channels), notices=body.notices, no_rate="has no X values or time step", stamp_fault=fault
+    )

@@ -71,5 +71,4 @@ def read(path: Path) -> Contents:
     notices = (
         (f"Channels of text, arrays or further times were left out: {listing(others)}.",) if others else ()
     )
-    no_rate = f"has time stamps that {next(filter(None, faults), '')}"
-    return Contents(tuple(channels), notices=notices, no_rate=no_rate)
+    return Contents(tuple(channels), notices=notices, stamp_fault=next(filter(None, faults), None))

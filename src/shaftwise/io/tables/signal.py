@@ -190,7 +190,8 @@ def as_signal(table: Table) -> Contents:
         tuple(channels),
         stored_rpm(table),
         tuple(dict.fromkeys(found.notices)),
-        f"has time stamps that {found.fault}" if found.fault else "has no time column",
+        "has no time column",
+        stamp_fault=found.fault,
         numbered=all(letters(channel.name).removeprefix("ch").isdigit() for channel in channels)
         and not any(column.name for column in table.columns)
         and "" in sensors,
