@@ -138,3 +138,18 @@ def test_the_command_lists_a_bearing_and_names_its_flags(command):
     ):
         ran = command("frequencies", *flags)
         assert (ran.status, words in ran.err) == (2, True)
+
+
+def test_the_side_lobes_of_hum_are_no_shaft_line():
+    found = shaftwise.speed(
+        Recording.from_array(np.sin(2 * np.pi * 50 * TIME) + 0.001 * NOISE, RATE, rpm=3000)
+    )
+    assert (found.rpm, found.refined) == (3000, False)
+
+
+def test_the_peak_of_a_long_recording_is_found_wherever_it_lies(monkeypatch):
+    monkeypatch.setattr("shaftwise.analysis.levels.PART_SAMPLES", RATE // 2)
+    values = NOISE + 50 * (np.arange(len(TIME)) == 9000)
+    assert shaftwise.levels(
+        Recording.from_array(values, RATE), unit="g"
+    ).acceleration_peak_g == pytest.approx(50, rel=0.1)

@@ -141,6 +141,7 @@ def test_a_long_recording_is_averaged_whole_and_says_where_it_is_not(monkeypatch
     found = shaftwise.spectrum(recording)
     assert (found.averages, found.notices, found.band_rms()) == (9, (), pytest.approx(1, rel=0.01))
     assert "first 2 s" in shaftwise.order_spectrum(recording).notices[0]
+    assert "taken as steady" in shaftwise.order_spectrum(recording).notices[1]
 
 
 def test_a_clipped_signal_can_be_seen_with_its_notice_and_names_stay_text():

@@ -89,5 +89,7 @@ class ChannelAnalysis:
         whole = Spectrum.of(replace(self.steady, samples=outline), self.machine, self.speed)
         # Two lines of the band lie at most its width apart.
         count = int(np.searchsorted(whole.hz, band.high_hz - band.low_hz)) + 2
+        # What lies 200 dB under the signal is rounding, and must make no peaks.
+        power = np.maximum(whole.power[:count], 1e-20 * signal.var())
         title, edges = f"Envelope spectrum of {self.name}, {band}", (band.low_hz, band.high_hz)
-        return replace(whole, title=title, hz=whole.hz[:count], power=whole.power[:count], band=edges)
+        return replace(whole, title=title, hz=whole.hz[:count], power=power, band=edges)

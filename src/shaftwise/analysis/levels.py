@@ -1,8 +1,9 @@
 """The overall levels of a machine's vibration."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,10 +12,13 @@ from scipy import fft
 from scipy.signal.windows import tukey
 
 from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.speed import Speed
 from shaftwise.analysis.zones import velocity_band
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import look_up
 from shaftwise.core.units import MOTIONS, conversion_factor, find_unit
+from shaftwise.machine import Machine
+from shaftwise.recording import Channel
 from shaftwise.results.figures import INK, figure, text
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
 
 # Impacts and friction show above the rotor's band. A recording must reach an octave into that.
 HIGH_FREQUENCY_HZ = 1000.0
+PART_SAMPLES = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -116,8 +121,17 @@ class Levels:
         return table + "".join(f"<p>{text(notice)}</p>" for notice in self.notices)
 
 
-def channel_levels(channel: ChannelAnalysis) -> ChannelLevels:
-    """The levels of a channel as it was recorded."""
+def channel_levels(channel: Channel, machine: Machine, speed: Speed | None) -> ChannelLevels:
+    """The levels of a usable channel. Of a long one, each is the highest among its equal parts."""
+    edges = np.linspace(0, len(channel), math.ceil(len(channel) / PART_SAMPLES) + 1).astype(int).tolist()
+    parts = (channel.part(*each) for each in pairwise(edges))
+    found = [vars(_levels(ChannelAnalysis(part, part, machine, speed))) for part in parts]
+    return ChannelLevels(
+        **{name: first and max(each[name] for each in found) for name, first in found[0].items()}
+    )
+
+
+def _levels(channel: ChannelAnalysis) -> ChannelLevels:
     recorded, unit = channel.recorded, find_unit(channel.recorded.unit)
     signal = recorded.read() - recorded.read().mean()
     rms, squares = float(signal.std()), signal**2
@@ -151,9 +165,3 @@ def channel_levels(channel: ChannelAnalysis) -> ChannelLevels:
         high_frequency_rms_g=spectrum.to("g").band_rms(HIGH_FREQUENCY_HZ) if high else None,
         displacement_pp_um=float(np.ptp(waveform("µm", band or (0, 0)))) if band or direct else None,
     )
-
-
-def highest(levels: Sequence[ChannelLevels]) -> ChannelLevels:
-    """The highest of each level, among those of one channel in several stretches."""
-    values: dict[str, Any] = {name: [vars(each)[name] for each in levels] for name in vars(levels[0])}
-    return replace(levels[0], **{name: max(own) for name, own in values.items() if None not in own})

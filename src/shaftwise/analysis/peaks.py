@@ -20,7 +20,7 @@ LEAST_SHARE = 1e-12
 HUMP_BINS, SURE_HUMP = 20 * FLOOR_BINS, 100.0
 # The harmonics that a peak may be taken for. More would explain any line by chance.
 NAMED_HARMONICS = {"shaft": 12, "supply": 12, "cage": 3, "element_spin": 1, "pole_pass": 2}
-USUAL_HARMONICS = 5
+USUAL_HARMONICS = 10
 NAMED_SIDEBANDS = {"mesh": 6, "inner_race": 2, "rolling_element": 2}
 # A line is read to this share of the resolution.
 READING_ERROR = 0.25
@@ -74,7 +74,8 @@ def line_name(
 ) -> str | None:
     """The machine's line that most likely lies at `hz`: the simplest and sharpest of those within tolerance.
 
-    A sideband needs its carrier among the spectrum's sure `lines_hz`, and a loosely fitting harmonic a lower one.
+    A sideband needs its carrier among the spectrum's sure `lines_hz`, and a loosely fitting harmonic the
+    first or the one before.
     """
     fits, shaft_hz, error_hz = [], speed.hz if speed else 0, READING_ERROR * resolution_hz
     doubt_hz = shaft_hz * max(speed.tolerance, SPEED_WANDER) if speed else 0
@@ -95,7 +96,7 @@ def line_name(
             # The spacing of sidebands is as unsure as the speed and the slip.
             error = abs(step) * order * (doubt_hz + source.tolerance * shaft_hz)
             exact = source.kind not in BEARING_FAULTS and miss <= SPEED_WANDER * hz + error_hz
-            lower = (stands(centre * k / number, error) for k in range(1, number))
+            lower = (stands(centre * k / number, error) for k in (1, number - 1))
             supported = (not step or stands(centre, error)) and (number == 1 or exact or any(lower))
             sideband = f" {'+' if step > 0 else '−'} {abs(step)}× {carriers[order]}" if step else ""
             unlikely = 2 * (miss / reach) ** 2 + math.log(reach * number) + math.log1p(abs(step))

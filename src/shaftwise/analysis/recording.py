@@ -21,7 +21,7 @@ from shaftwise.dsp.orders import resample_to_angle
 from shaftwise.machine import Machine
 from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.recording import Channel, Recording
-from shaftwise.recording.quality import STEADY_QUANTITIES, signal_fault
+from shaftwise.recording.quality import MIN_SAMPLES, STEADY_QUANTITIES, signal_fault
 from shaftwise.recording.segments import running_segments
 
 # A longer recording is analysed in stretches of this many samples: at its start, middle and end.
@@ -86,7 +86,12 @@ class Analysis:
         """The analysis of the usable channels from `start` to `end`, in seconds."""
         if start <= 0 and end >= self.recording.seconds and self.usable().channels == self.recording.channels:
             return self
-        return Analysis(self.usable().between(start, end), True, self.assumed)
+        part = self.usable().between(start, end)
+        # A channel may have ended before.
+        kept = (
+            each for each in part.channels if len(each) >= (1 if each.quantity == "speed" else MIN_SAMPLES)
+        )
+        return Analysis(replace(part, channels=tuple(kept)), True, self.assumed)
 
     def stretches(self) -> Iterator["Analysis"]:
         """The whole if it is short, and else its start, middle and end. It must have `signals`."""
@@ -94,7 +99,7 @@ class Analysis:
         if shaft_hz := self.recording.stated_shaft_hz:
             slowest_hz = shaft_hz * min(shaft_orders(self.machine))
             seconds = float(np.clip(STRETCH_TURNS / slowest_hz, seconds, MOST_STRETCHING * seconds))
-        whole = min(channel.seconds for channel in self.signals or self.recording.channels)
+        whole = max(channel.seconds for channel in self.signals or self.recording.channels)
         starts = np.linspace(0, max(whole - seconds, 0), min(STRETCHES, math.ceil(whole / seconds) or 1))
         return (self.between(start, start + seconds) for start in starts)
 
@@ -115,7 +120,7 @@ class Analysis:
             raise refusal(
                 "speed_range",
                 "The speed runs from {lowest_rpm:.0f} to {highest_rpm:.0f} rpm, which is too wide a range. Pass"
-                " `segments='auto'`, or pick a part with start and end in a manifest.",
+                " `segments='auto'`, or pick a part by its start and end.",
                 lowest_rpm=60 * span[0],
                 highest_rpm=60 * span[1],
             )

@@ -160,7 +160,7 @@ class Spectrum(Shown):
         hz = self.hz[near]
         inside_hz = (np.minimum(high * one, hz + step / 2) - np.maximum(low * one, hz - step / 2)).clip(0)
         power = self.power[near] * self.gain(hz) ** 2
-        return math.sqrt(power @ inside_hz / (NOISE_BINS * self.resolution_hz))
+        return math.sqrt((power * inside_hz).sum() / (NOISE_BINS * self.resolution_hz))
 
     def peaks(self, count: int | None = None) -> list[Peak]:
         """The lines that stand out of the noise, strongest first. Each is read between the bins.

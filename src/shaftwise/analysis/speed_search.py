@@ -25,6 +25,7 @@ STRAY_TURNS = 0.15
 # The filter needs this many revolutions to settle at each end.
 EDGE_TURNS = 4
 PADDING = 4
+LOBE_MARGIN = 2.0
 
 
 def tracked_speed(speed: Speed, channels: Sequence[Channel]) -> Speed:
@@ -49,8 +50,13 @@ def speed_bounds(speed: Speed | None, machine: Machine) -> tuple[float, ...]:
     return tuple(rpm / 60 for rpm in machine.rpm_range or ())
 
 
-def refined_speed(speed: Speed | None, channels: Sequence[Channel], machine: Machine) -> Speed | None:
-    """The speed, within its bounds, at which the machine's shaft and mesh lines fit the channels' spectra."""
+def refined_speed(
+    speed: Speed | None, channels: Sequence[Channel], machine: Machine, lobe_margin: float = LOBE_MARGIN
+) -> Speed | None:
+    """The speed, within its bounds, at which the machine's shaft and mesh lines fit the channels' spectra.
+
+    A line beside mains hum counts if its amplitude is `lobe_margin` times that of the hum's side lobes.
+    """
     if not channels or not (bounds := speed_bounds(speed, machine)):
         return speed
     low, high = bounds
@@ -62,7 +68,7 @@ def refined_speed(speed: Speed | None, channels: Sequence[Channel], machine: Mac
     orders = np.array([*clear_shaft_harmonics(machine), *others], dtype=np.float64)
     bin_hz = 1 / min(channel.seconds for channel in channels)
     candidates = np.linspace(low, high, min(100_000, int((high - low) * orders.max() * PADDING / bin_hz) + 3))
-    peaks = (_peaks(channel, machine, high * orders.max()) for channel in channels)
+    peaks = (_peaks(channel, machine, high * orders.max(), lobe_margin) for channel in channels)
     found = np.sum([np.nan_to_num(read_at(each, np.outer(orders, candidates))) for each in peaks], axis=0)
     # Low harmonics weigh more, or a family would fit as well at half its frequency.
     best = int((found / np.sqrt(np.minimum(np.arange(1, len(orders) + 1), 4))[:, None]).sum(axis=0).argmax())
@@ -76,7 +82,7 @@ def refined_speed(speed: Speed | None, channels: Sequence[Channel], machine: Mac
     return speed if speed.tolerance <= tolerance else replace(speed, hz=hz, tolerance=tolerance, refined=True)
 
 
-def _peaks(channel: Channel, machine: Machine, top_hz: float) -> RawSpectrum:
+def _peaks(channel: Channel, machine: Machine, top_hz: float, lobe_margin: float) -> RawSpectrum:
     """A spectrum that is nil but for a cap, about a bin wide and log(prominence) tall, at each sure line."""
     rate, signal = low_end(channel.read(), channel.rate, top_hz=top_hz + 2 * FLOOR_BINS / channel.seconds)
     hz, power = power_spectrum(signal, rate, padding=PADDING)
@@ -88,7 +94,11 @@ def _peaks(channel: Channel, machine: Machine, top_hz: float) -> RawSpectrum:
     if machine.motor.kind not in ("synchronous", "brushless"):
         for supply_hz in supplies_hz(machine):
             cycles = hz[places] / supply_hz
-            places = places[np.abs(cycles - np.rint(cycles)) > MAINS_DRIFT * cycles.clip(0, 4)]
+            hums = np.abs(cycles - np.rint(cycles)) <= MAINS_DRIFT * cycles.clip(0, 4)
+            # Under a Hann window, the lobes at d bins from a line reach 1 / (π d (d² - 1)) of its amplitude.
+            bins = np.abs(places[~hums, None] - places[hums]) / PADDING
+            lobes = (np.sqrt(power[places[hums]]) / (np.pi * bins * (bins**2 - 1))).max(axis=1, initial=0)
+            places = places[~hums][np.sqrt(power[places[~hums]]) >= lobe_margin * lobes]
     caps = np.zeros(len(hz))
     caps[places] = np.log(heights[places])
     return RawSpectrum(hz, np.convolve(caps, 1 - np.linspace(-1, 1, PADDING + 3) ** 2, "same"))

@@ -21,6 +21,8 @@ STEADY_TURNS = 0.02
 # With one pulse a revolution assumed, any other count is off by a factor of two or more.
 PULSE_MISMATCH = 1.5
 MIN_PULSES = 5
+# A sensor that covers less of the recording tells little of the course.
+COVERED_SHARE = 0.75
 
 
 def given_speed(recording: Recording) -> tuple[Speed | None, tuple[str, ...]]:
@@ -45,6 +47,9 @@ def given_speed(recording: Recording) -> tuple[Speed | None, tuple[str, ...]]:
             )
         elif fastest <= 0:
             raise NotAssessableError(STOPPED)
+        elif (len(channel) + 1) / channel.rate < COVERED_SHARE * recording.seconds:
+            notices.append(f"Channel '{channel.name}' ends early, so its mean is taken as a stated speed.")
+            return Speed(float(np.ptp(turns) / np.ptp(times)), STATED_TOLERANCE, "stated"), tuple(notices)
         else:
             return (speed if pulsed else replace(speed, tolerance=MEASURED_TOLERANCE)), tuple(notices)
     if stated_hz == 0:

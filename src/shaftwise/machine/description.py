@@ -1,6 +1,7 @@
 """The machine file: what the user knows about the machine. Every part is optional."""
 
 import math
+from numbers import Integral
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -21,7 +22,7 @@ MIN_AMOUNT, MAX_RPM, MAX_COUNT, MAX_DECADES = 1e-6, 1e7, 100_000, 12
 Amount = Annotated[float, Field(gt=0), Field(ge=MIN_AMOUNT, le=MAX_RPM)]
 Count = Annotated[int, Field(gt=0, le=MAX_COUNT)]
 AnyCase = BeforeValidator(lambda value: value.strip().casefold() if isinstance(value, str) else value)
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, int) else value)]
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, Integral) else value)]
 Direction = Literal["radial", "axial"]
 
 

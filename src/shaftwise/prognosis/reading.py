@@ -91,10 +91,13 @@ def take_reading(
     faults = (run.fault(each) for each in run.recording.channels if each.quantity not in STEADY_QUANTITIES)
     if fault := next(filter(None, faults), None if run.signals else ONLY_SPEED):
         return Reading(unusable=fault)
+    stretch = next(run.stretches())
     try:
-        speed, given = (stretch := next(run.stretches())).speed, stretch.given_speed()[0]
+        for each in run.stretches():
+            # A stop in any of them is refused.
+            each.given_speed()
         # A stated speed is steadier than its refinement from the spectrum, which would pass for changes of speed.
-        rpm = (given or speed).rpm if speed else None
+        rpm = (run.given_speed()[0] or stretch.speed).rpm if stretch.speed else None
     except NotAssessableError as error:
         if error.reason.code == STOPPED.code:
             return Reading(rpm=0.0, unusable=STOPPED)

@@ -47,7 +47,11 @@ def _assess_run(run: Analysis, baseline: Baseline | None, curves: bool) -> Outco
         notice = (
             f"The recording is long, so {count} stretches of {stretch.recording.seconds:.3g} s were checked."
         )
-        outcome += Outcome(notices=(notice,))
+        # One stretch cannot clear another that could not be checked.
+        missed = (each.reason for one in outcomes if not one.checked for each in one.not_checked)
+        outcome += Outcome(
+            notices=(notice,), obstacles=tuple(missed) if any(o.checked for o in outcomes) else ()
+        )
     return outcome + _merged(outcomes)
 
 

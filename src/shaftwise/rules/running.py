@@ -5,6 +5,7 @@ import numpy as np
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.known_lines import supplies_hz
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.core.units import VIBRATION, find_unit
 from shaftwise.rules.outcome import Outcome, obstructed, together
 from shaftwise.rules.rule import Rule
@@ -15,6 +16,7 @@ AT_REST = {"acceleration": 0.01, "velocity": 2e-5}
 DRIFT_HZ = 2.0
 HUM_HARMONICS = 7
 HUM_WIDTH = 0.005
+HUM_SAMPLES = 1 << 16
 # No machine's vibration is this pure.
 ONLY_HUM = 0.99
 RESTS = "For part of the recording the level collapses: the machine rests, or a sensor is off. Pass `segments='auto'`."
@@ -39,7 +41,14 @@ def _check_channel(channel: ChannelAnalysis) -> Outcome:
     seen_turning = speed and (speed.source != "stated" or speed.refined)
     if unit and not seen_turning and channel.steady.read().std() * unit.in_si < AT_REST.get(unit.quantity, 0):
         return obstructed("at_rest", QUIET, channel=channel.name)
-    spectrum, supplies = channel.steady_spectrum(), supplies_hz(channel.machine)
+    # In a finer spectrum, hum that wanders would leave its place.
+    start = channel.steady.part(0, HUM_SAMPLES)
+    spectrum = (
+        Spectrum.of(start, channel.machine, speed)
+        if len(start) < len(channel.steady)
+        else channel.steady_spectrum()
+    )
+    supplies = supplies_hz(channel.machine)
     hz, lobe = spectrum.hz[spectrum.hz <= (HUM_HARMONICS + 1) * max(supplies)], 2 * spectrum.resolution_hz
     foreign = hz <= min(DRIFT_HZ + lobe, speed.hz / 2 if speed else np.inf)
     for supply_hz in supplies:
@@ -48,7 +57,7 @@ def _check_channel(channel: ChannelAnalysis) -> Outcome:
         )
     if speed and channel.steady.quantity:
         foreign &= np.abs(hz - speed.hz) > speed.tolerance * speed.hz + lobe
-    hums = spectrum.power[: len(hz)] @ foreign >= ONLY_HUM * spectrum.power.sum()
+    hums = spectrum.power[: len(hz)][foreign].sum() >= ONLY_HUM * spectrum.power.sum()
     return obstructed("only_hum", HUMS, channel=channel.name) if hums else Outcome()
 
 

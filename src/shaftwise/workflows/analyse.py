@@ -9,7 +9,7 @@ from typing import Unpack
 from shaftwise.analysis.averages import SynchronousAverage
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.channel import ChannelAnalysis
-from shaftwise.analysis.levels import ChannelLevels, Levels, channel_levels, highest
+from shaftwise.analysis.levels import ChannelLevels, Levels, channel_levels
 from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.analysis.speed import NO_SPEED, Speed
 from shaftwise.analysis.zones import zone_boundaries
@@ -22,6 +22,7 @@ from shaftwise.workflows.opening import Opened, ReadOptions, Source
 
 # The narrowest band that has an envelope worth a spectrum, in bins.
 LEAST_BAND_BINS = 8
+UNTRACKED = "The line at 1× shows no drift that can be followed, so the speed is taken as steady."
 UNSURE_ANGLE = "No line of this shaft could be followed, so the average is smeared unless the speed is exact."
 
 
@@ -77,6 +78,7 @@ def spectrum(
     else:
         raise ShaftwiseError(f"`resolution_hz=` must be a positive number of Hz, not {resolution_hz:g}.")
     with suppress(NotAssessableError):
+        speed = opened.stretch.given_speed()[0]
         speed = opened.stretch.speed
     smeared = (
         ("The speed varies, which smears the lines. Use order_spectrum.",) if speed and speed.varies else ()
@@ -112,7 +114,8 @@ def order_spectrum(
     found = replace(
         analysis.steady_spectrum(), title=f"Order spectrum of {chosen.name}", speed=analysis.known_speed
     )
-    return replace(found, in_orders=True, notices=opened.notices(chosen)).to(unit, scaling)
+    steady = () if analysis.known_speed.counts else (UNTRACKED,)
+    return replace(found, in_orders=True, notices=opened.notices(chosen) + steady).to(unit, scaling)
 
 
 def envelope_spectrum(
@@ -234,30 +237,24 @@ def levels(recording: Source, *, unit: str | None = None, **options: Unpack[Read
     Returns
     -------
     Levels
-        A channel that is dead, clipped or otherwise unusable has no levels, and a notice that says why. Of a long
-        recording, each level is the highest among the stretches that diagnosis checks.
+        A channel that is dead, clipped or otherwise unusable has no levels, and a notice that says why. A long
+        recording is measured in parts, and each level is the highest among them.
     """
     opened = Opened.of(recording, options, unit, strict=True)
-    analysis, shaken = (
-        opened.analysis,
-        [each for each in opened.recording.channels if each.quantity in VIBRATION],
-    )
+    analysis, known = opened.analysis, None
+    shaken = [each for each in opened.recording.channels if each.quantity in VIBRATION]
     if not shaken:
         raise ShaftwiseError(
             f"{opened.recording.name} has no channel of vibration. If it has, pass `quantity=`."
         )
     if len(faults := list(filter(None, map(analysis.fault, shaken)))) == len(shaken):
         raise NotAssessableError(faults[0])
-    found: dict[str, list[ChannelLevels]] = {channel.name: [] for channel in shaken}
-    for stretch in analysis.stretches():
-        known = None
-        with suppress(NotAssessableError):
-            known = stretch.speed
-        for channel in (channel for channel in stretch.signals if channel.quantity in VIBRATION):
-            found[channel.name].append(
-                channel_levels(ChannelAnalysis(channel, channel, analysis.machine, known))
-            )
-    rows = tuple(highest(each or [ChannelLevels(name)]) for name, each in found.items())
+    with suppress(NotAssessableError):
+        known = opened.stretch.speed
+    rows = tuple(
+        ChannelLevels(each.name) if analysis.fault(each) else channel_levels(each, analysis.machine, known)
+        for each in shaken
+    )
     unitless = [row.channel for row in rows if row.kurtosis and row.acceleration_rms_g is None]
     notices = [
         f"Channel '{name}' has no unit of vibration, so it has no levels. Pass `unit=`." for name in unitless

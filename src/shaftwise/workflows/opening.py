@@ -48,6 +48,8 @@ class Opened:
         cls, source: Source, options: ReadOptions, unit: str | None = None, *, strict: bool = False
     ) -> Self:
         """`unit` is that of the values. `strict` leaves out every channel that diagnosis would."""
+        if unknown := options.keys() - ReadOptions.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument '{unknown.pop()}'")
         others = {name: value for name, value in options.items() if name != "bearing"}
         recording = read(source, unit=unit, **others)  # type: ignore[arg-type]
         recording = replace(recording, machine=recording.machine.with_bearing(options.get("bearing")))

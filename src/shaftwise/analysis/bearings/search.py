@@ -152,7 +152,8 @@ class EnvelopeSearch:
     @cached
     def burst_spectrum(self) -> RawSpectrum:
         """The spectrum in which bursts of impacts show."""
-        return burst_spectrum(self._channel.read(), self._channel.rate)
+        hz, values = burst_spectrum(self._channel.read(), self._channel.rate)
+        return RawSpectrum(hz[hz <= self.top_hz], values[hz <= self.top_hz])
 
     @cached
     def _bursts(self, fault: ForcingFrequency) -> tuple[float, float]:

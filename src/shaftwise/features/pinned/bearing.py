@@ -51,8 +51,8 @@ class BearingEvidence1(FeatureSet):
         machine, rows = context.machine.model_copy(update={"bearings": bearings}), []
         stated = Speed(context.shaft_hz or 0.0, SPEED_TOLERANCE, "stated")
         for channel in (Channel(context.channel, window, context.sample_rate) for window in windows):
-            analysis = ChannelAnalysis(channel, channel, machine, refined_speed(stated, [channel], machine))
-            rows.append(evidence(analysis, stated.hz, top_order))
+            speed = refined_speed(stated, [channel], machine, lobe_margin=0)
+            rows.append(evidence(ChannelAnalysis(channel, channel, machine, speed), stated.hz, top_order))
         return as_columns(rows)
 
 

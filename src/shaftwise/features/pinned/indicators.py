@@ -59,7 +59,7 @@ def _of_channel(channel: Channel, run: Analysis, scale: float) -> dict[str, floa
 
 
 def _rms(spectrum: Spectrum, weights: np.ndarray) -> float:
-    return math.sqrt(spectrum.power @ weights / NOISE_BINS)
+    return math.sqrt((spectrum.power * weights).sum() / NOISE_BINS)
 
 
 def _velocities(stretch: Analysis) -> Iterator[float]:
