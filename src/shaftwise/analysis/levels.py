@@ -147,10 +147,8 @@ def _levels(channel: ChannelAnalysis) -> ChannelLevels:
         if (wanted := find_unit(symbol)) and wanted.quantity == unit.quantity:
             return signal * conversion_factor(unit.symbol, symbol)
         # The ends are tapered, or they would ring, and so only the middle half is true.
-        hz, turn = (
-            channel.spectrum().hz,
-            1j ** (MOTIONS[wanted.quantity if wanted else ""] - MOTIONS[unit.quantity]),
-        )
+        hz = channel.spectrum().hz
+        turn = 1j ** (MOTIONS[wanted.quantity if wanted else ""] - MOTIONS[unit.quantity])
         gain = channel.spectrum().to(symbol).gain(hz) * turn * ((hz >= band[0]) & (hz <= band[1]))
         whole = fft.irfft(fft.rfft(signal * tukey(len(signal))) * gain, len(signal))
         return whole[len(signal) // 4 : -len(signal) // 4]

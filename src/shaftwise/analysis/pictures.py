@@ -27,10 +27,8 @@ def shown(curve: Curve, top: float = np.inf, points: int = POINTS) -> Curve:
 def waveform(channel: Channel) -> Curve:
     """The start of a channel, which may be unusable."""
     values = channel.read(0, SHOWN_SAMPLES)
-    times, values = (
-        np.arange(len(values)) / channel.rate,
-        np.where(np.abs(values) < MAX_MAGNITUDE, values, np.nan),
-    )
+    times = np.arange(len(values)) / channel.rate
+    values = np.where(np.abs(values) < MAX_MAGNITUDE, values, np.nan)
     return shown(Curve(f"Waveform of {channel.name}", "Time (s)", channel.unit or "Amplitude", times, values))
 
 
@@ -44,8 +42,6 @@ def marked_spectrum(channel: ChannelAnalysis, findings: Sequence[Finding]) -> Cu
     top_hz, unit = min(channel.lines_top_hz, channel.steady.rate / 2), channel.steady.unit
     marks = expected_marks(channel.machine, channel.known_speed.hz, top_hz)
     marks += tuple(found_marks(finding.fault, finding.lines) for finding in findings if finding.lines)
-    title, label = (
-        f"Spectrum of {channel.name}, with the expected lines",
-        f"Peak ({unit})" if unit else "Peak",
-    )
+    title = f"Spectrum of {channel.name}, with the expected lines"
+    label = f"Peak ({unit})" if unit else "Peak"
     return shown(Curve(title, "Frequency (Hz)", label, *channel.fine_spectrum(), marks), top_hz)

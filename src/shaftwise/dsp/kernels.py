@@ -141,10 +141,8 @@ def entropies(rows: Floats) -> Floats:
             # Each square is a power of two times a fraction between √½ and √2.
             for index in range(len(part)):
                 exponent = (square_bits[index] - ROOT_HALF_BITS) >> 52
-                fraction_bits[index], exponents[index] = (
-                    square_bits[index] - (exponent << 52),
-                    np.int32(exponent),
-                )
+                fraction_bits[index] = square_bits[index] - (exponent << 52)
+                exponents[index] = np.int32(exponent)
             for index in range(len(part)):
                 z = (fractions[index] - 1) / (fractions[index] + 1)
                 w = z * z
@@ -167,11 +165,9 @@ def ranked_values(rows: Floats, ranks: Integers) -> Floats:
     """
     count = rows.shape[1]
     bins = min(MOST_BINS, count // 4 + 1)
-    results, places, gathered = (
-        np.empty((len(ranks), len(rows))),
-        np.empty(count, np.uint16),
-        np.empty(count + 1),
-    )
+    results = np.empty((len(ranks), len(rows)))
+    places = np.empty(count, np.uint16)
+    gathered = np.empty(count + 1)
     for number in range(len(rows)):
         row = rows[number]
         # The range of a thin sample leaves out most outliers, which fall into the end bins.

@@ -17,10 +17,8 @@ from shaftwise.results.diagnosis import Curve, Marks
 
 def example_curves(recording: Recording, channel: Channel, plan: Plan) -> tuple[Curve, ...]:
     """The channel's spectrum, with the plan's bands and the machine's expected lines, and its waveform."""
-    analysis, speed = (
-        Analysis(recording).longest_run(plan.segments).between(0, SHOWN_SAMPLES / channel.rate),
-        None,
-    )
+    analysis = Analysis(recording).longest_run(plan.segments).between(0, SHOWN_SAMPLES / channel.rate)
+    speed = None
     with suppress(NotAssessableError):
         speed = analysis.given_speed()[0]
     context = Context(plan.channels[0].sample_rate, shaft_hz=speed.hz if speed else None)

@@ -98,11 +98,8 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
     # Windows that pass no filter are the recording's own, and have an analysis that the rules may have begun.
     shared = [each for each in sets if isinstance(each, AnalysisFeatures) and plan.filter == Filter()]
     found = _from_analyses(analysis, shared, channels, seconds, starts)
-    speeds = (
-        window_speeds(analysis, seconds, starts)
-        if any(_needs_speed(s) for s in sets if s not in shared)
-        else None
-    )
+    at_speed = any(_needs_speed(each) for each in sets if each not in shared)
+    speeds = window_speeds(analysis, seconds, starts) if at_speed else None
 
     notices = [
         f"Channel '{channel.name}' was taken for '{slot.name}'."

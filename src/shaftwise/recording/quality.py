@@ -142,7 +142,5 @@ class _Tally:
         starts = np.flatnonzero(np.diff(repeats, prepend=-2) > 1)
         runs = np.diff(starts, append=len(repeats)) + 1 + carried * (repeats[starts] == 0)
         self.longest_run = max(self.longest_run, carried + 1, int(runs.max(initial=0)))
-        self._run, self._last = (
-            int(runs[-1]) if len(repeats) and repeats[-1] == len(block) - 2 else 1,
-            block[-1],
-        )
+        self._run = int(runs[-1]) if len(repeats) and repeats[-1] == len(block) - 2 else 1
+        self._last = block[-1]

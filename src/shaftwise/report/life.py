@@ -30,10 +30,8 @@ def _life_figures(training: LifeTraining) -> Sequence[Figure]:
     table, cap = training.scored, training.model.life.max_life
     unit = span_unit(table["remaining_life"].max()) if training.model.card.dated else ""
     scale, suffix = SPANS.get(unit, 1.0), unit and f" ({unit})"
-    truth, predicted = (
-        table["remaining_life"].clip(upper=cap).to_numpy() / scale,
-        table["prediction"].to_numpy() / scale,
-    )
+    truth = table["remaining_life"].clip(upper=cap).to_numpy() / scale
+    predicted = table["prediction"].to_numpy() / scale
     ends, step = np.array([truth.min(), truth.max()]), -(-len(table) // SHOWN_POINTS)
     series = [
         Trace("held out", truth[::step], predicted[::step], "points"),

@@ -70,16 +70,12 @@ def _assess_stretch(analysis: Analysis, baseline: Baseline | None, curves: bool)
         # A baseline that was asked for and cannot be compared is an obstacle: silence would pass for health.
         before, outcome = None, outcome + skipped(["baseline"], error.reason, obstacle=True)
     # The pictures of a rule that has something to say come first.
-    outcomes = sorted(
-        (rule.apply(analysis, before) for rule in RULES), key=lambda o: (not o.findings, not o.suspicions)
-    )
+    outcomes = [rule.apply(analysis, before) for rule in RULES]
+    outcomes.sort(key=lambda each: (not each.findings, not each.suspicions))
     outcome = settled(outcome + together(outcomes))
-    not_checked = tuple(
-        each for each in outcome.not_checked if not baseline or each.reason.code != NO_BASELINE.code
-    )
-    return replace(
-        outcome, not_checked=not_checked, curves=tuple(_pictures(analysis, outcome)) if curves else ()
-    )
+    # Nobody is asked for a baseline who gave one.
+    kept = tuple(each for each in outcome.not_checked if not baseline or each.reason.code != NO_BASELINE.code)
+    return replace(outcome, not_checked=kept, curves=tuple(_pictures(analysis, outcome)) if curves else ())
 
 
 def _pictures(analysis: Analysis, outcome: Outcome) -> Iterator[Curve]:

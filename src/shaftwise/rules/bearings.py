@@ -227,11 +227,9 @@ def telling_band(channel: ChannelAnalysis) -> Band:
 def _picture(channel: ChannelAnalysis, naming: Naming) -> Curve:
     """The envelope spectrum that has the most to say, with the expected lines and those that were found."""
     search, top_hz = naming.search, SHOWN_SHARE * naming.search.top_hz
-    hz, depths, band = (
-        search.envelopes.depths.hz,
-        search.envelopes.depths.values[naming.row],
-        str(search.envelopes.bands[naming.row]),
-    )
+    hz = search.envelopes.depths.hz
+    depths = search.envelopes.depths.values[naming.row]
+    band = str(search.envelopes.bands[naming.row])
     if naming.leader and in_bursts(naming.leader):
         (hz, depths), band = search.burst_spectrum(), "all frequencies, whitened"
     marks = [*expected_marks(channel.machine, search.shaft_hz, top_hz)]

@@ -112,10 +112,8 @@ def _judge(
             Line(number * shaft_hz, number * shaft.order, size, unit)
             for number, size in now.strongest_sidebands
         ]
-        component, evidence = (
-            " or ".join(f"stage {n}" for n in shaft.stages),
-            Evidence(code, text, lines=lines, **facts),
-        )
+        component = " or ".join(f"stage {n}" for n in shaft.stages)
+        evidence = Evidence(code, text, lines=lines, **facts)
         return found(fault, component, channel.name, 2 * math.log2(over), severity, evidence)
 
     repeats = now.level >= OVER_NOISE * now.noise
@@ -129,10 +127,8 @@ def _judge(
 
     growth = now.level / max(before.level, before.noise)
     # Load raises the mesh and all that comes with it, so the irregular part must grow beside the regular one too.
-    regular = np.linalg.norm(now.mesh_amplitudes[: len(before.mesh_amplitudes)]) / np.linalg.norm(
-        before.mesh_amplitudes
-    )
-    over = float(growth / regular / CHANGED)
+    meshes = now.mesh_amplitudes[: len(before.mesh_amplitudes)], before.mesh_amplitudes
+    over = float(growth * np.linalg.norm(meshes[1]) / np.linalg.norm(meshes[0]) / CHANGED)
     irregular = repeats and growth > 1 and over >= 1
     if local and now.fm4 >= max(PEAKED if irregular else PLAINLY_PEAKED, before.fm4 + PEAKED - 3):
         text = PEAK + " against the baseline's {baseline_fm4:.1f}, " + RATIOS

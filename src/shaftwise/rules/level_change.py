@@ -27,10 +27,8 @@ def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
         return outcome
     for channel in analysis.select(*VIBRATION_OR_SOUND):
         tops, now, before = octave_levels(channel, baseline.channel(channel.name))
-        growth, share = (
-            now / before * (now**2 >= LEAST_SHARE * now @ now),
-            np.sqrt(now @ now / (before @ before)),
-        )
+        growth = now / before * (now**2 >= LEAST_SHARE * (now @ now))
+        share = np.sqrt(now @ now / (before @ before))
         if growth.max() >= MUCH_CHANGED:
             top_hz = tops[growth.argmax()]
             outcome += suspected(

@@ -24,10 +24,8 @@ def strongest_family(
     lines: EnvelopeLines, shaft_hz: float, top_hz: float, bands: Booleans | bool = True
 ) -> Match | None:
     """The strongest deep family in the chosen `bands`, from LOWEST_ORDER × `shaft_hz` to a third of `top_hz`."""
-    candidates, envelopes = (
-        lines.candidates(LOWEST_ORDER * shaft_hz, top_hz / 3, HARMONICS[:3]),
-        lines.envelopes,
-    )
+    candidates = lines.candidates(LOWEST_ORDER * shaft_hz, top_hz / 3, HARMONICS[:3])
+    envelopes = lines.envelopes
     # The deep bands alone are searched: only a strong family is worth a user's attention.
     depths = envelopes.depths.values[:, lines.usable & (envelopes.spectra.hz >= candidates[0])]
     deep = depths.max(axis=1, initial=0) >= DEEP / 2

@@ -27,10 +27,8 @@ def current_picture(signature: CurrentSignature, machine: Machine, findings: Seq
             marks.append(Marks(f"supply ± {source.name}", tuple(lines[lines < spectrum.top_hz].tolist())))
     highest = max((hz for family in marks for hz in family.positions), default=0)
     db = spectrum.whole_db[: int(spectrum.index(max(SHOWN_HARMONICS * spectrum.supply_hz, 1.05 * highest)))]
-    hz, near = (
-        np.arange(len(db), dtype=np.float64) * spectrum.step_hz,
-        int(spectrum.index(2 * spectrum.supply_hz)),
-    )
+    hz = np.arange(len(db), dtype=np.float64) * spectrum.step_hz
+    near = int(spectrum.index(2 * spectrum.supply_hz))
     # The sidebands crowd about the supply, so the first two harmonics get as many points as all the rest.
     x, y = np.hstack(
         [thin(hz[part], db[part], points=POINTS // 2) for part in (slice(near), slice(near, None))]

@@ -73,11 +73,9 @@ def _velocities(stretch: Analysis) -> Iterator[float]:
     except NotAssessableError:
         return
     for channel in stretch.select("acceleration", "velocity") if speed and 120 <= speed.rpm <= 30_000 else ():
-        signal, unit, low_hz = (
-            channel.steady,
-            find_unit(channel.steady.unit),
-            2 if channel.known_speed.rpm < 600 else 10,
-        )
+        signal = channel.steady
+        unit = find_unit(channel.steady.unit)
+        low_hz = 2 if channel.known_speed.rpm < 600 else 10
         if unit and unit.quantity == signal.quantity and signal.rate >= 2000 and signal.seconds >= 3 / low_hz:
             spectrum = channel.steady_spectrum()
             inside = (spectrum.hz >= low_hz - spectrum.hz[1]) & (spectrum.hz <= 1000)

@@ -163,10 +163,8 @@ def _judge(
         offsets = _offsets(baseline)
         resolved = offsets[offsets >= _hidden_hz(baseline)]
         before = float(baseline.spectrum.level(baseline.spectrum.supply_hz - resolved).max())
-        text, facts["baseline_db"] = (
-            text + "; in the baseline the lower one is at least {baseline_db:.0f} dB under",
-            -before,
-        )
+        text = text + "; in the baseline the lower one is at least {baseline_db:.0f} dB under"
+        facts["baseline_db"] = -before
         # Growth settles the doubtful band one way or the other. No baseline excuses a line above it.
         threshold, doubt = float(np.clip(before + GROWTH_DB, SOUND_DB, FAULT_DB)), 0.0
     if lower < threshold - doubt:
@@ -179,10 +177,8 @@ def _judge(
     if lower < threshold:
         text += ". That is near the limit of {limit_db:.0f} dB. Measure again near full load."
         return Outcome(checked=(FAULT,)) + suspected("bar_sideband", text, limit_db=-threshold, **facts)
-    severity, evidence = (
-        grade(lower, FAULT_DB + BAND_DB, FAULT_DB + 2 * BAND_DB),
-        Evidence("bar_sideband", text + ".", **facts),
-    )
+    severity = grade(lower, FAULT_DB + BAND_DB, FAULT_DB + 2 * BAND_DB)
+    evidence = Evidence("bar_sideband", text + ".", **facts)
     return found(
         FAULT,
         "motor",

@@ -100,10 +100,8 @@ class GrownSidebands:
                 "needed": self.needed,
                 "sideband_order": self.order,
             }
-            channel, margin = (
-                signature.spectrum.strongest_phase(family.hz[grown]),
-                2 * (growth / GROWTH_DB - 1),
-            )
+            channel = signature.spectrum.strongest_phase(family.hz[grown])
+            margin = 2 * (growth / GROWTH_DB - 1)
             severity = grade(growth, 2 * GROWTH_DB, 3 * GROWTH_DB)
             evidence = Evidence("grown_sidebands", GROWN, growth_db=growth, **facts)
             return found(self.fault, self.component, channel, margin, severity, evidence)

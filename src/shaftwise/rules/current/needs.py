@@ -36,10 +36,8 @@ def baseline_signature(analysis: Analysis, baseline: Analysis | None) -> Current
     with suppress(NotAssessableError):
         if baseline and (before := baseline.current().signature()).rotor.assumed:
             # A healthy motor's shaft lines may be too faint to give its speed. It is near this recording's.
-            field, rotor = (
-                now.rotor.synchronous_hz * before.spectrum.supply_hz / now.spectrum.supply_hz,
-                before.rotor,
-            )
+            field = now.rotor.synchronous_hz * before.spectrum.supply_hz / now.spectrum.supply_hz
+            rotor = before.rotor
             low, high = (hz * field / rotor.synchronous_hz for hz in (rotor.low_hz, rotor.high_hz))
             return replace(before, rotor=replace(rotor, synchronous_hz=field, low_hz=low, high_hz=high))
         return before if baseline else None

@@ -55,10 +55,8 @@ def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
         outcome += Outcome(measures=(("voltage_unbalance", voltage),))
     with suppress(NotAssessableError):
         if baseline:
-            before, text = (
-                baseline.current().sequences().negative,
-                text + ", against {baseline:.1%} in the baseline",
-            )
+            before = baseline.current().sequences().negative
+            text = text + ", against {baseline:.1%} in the baseline"
             limit, doubtful = max(limit, before + TOLERANCE), max(doubtful, before + TOLERANCE)
     text += "; the limit is {limit:.1%}. " + _cause(negative, voltage)
     facts = {"negative": negative, "zero": zero, "baseline": before, "limit": limit, "voltage": voltage}
