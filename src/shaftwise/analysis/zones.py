@@ -6,6 +6,7 @@ import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.speed import Speed
 from shaftwise.core.errors import refusal
 from shaftwise.core.units import find_unit
 from shaftwise.machine import Machine
@@ -47,9 +48,13 @@ def zone_boundaries(machine: Machine) -> tuple[float, ...]:
     return BOUNDARIES.get((machine.iso20816.group or 0, machine.iso20816.support or ""), ())
 
 
+def _low_hz(speed: Speed | None) -> float:
+    return SLOW_LOW_HZ if speed and speed.rpm < SLOW_RPM else LOW_HZ
+
+
 def velocity_band(channel: ChannelAnalysis) -> tuple[float, float] | None:
     """The standard's band in Hz at the channel's speed, if the channel is fast and long enough to hold it."""
-    low_hz = SLOW_LOW_HZ if channel.speed and channel.speed.rpm < SLOW_RPM else LOW_HZ
+    low_hz = _low_hz(channel.speed)
     if channel.recorded.rate < 2 * HIGH_HZ or channel.recorded.seconds < EDGE_LINES / low_hz:
         return None
     # The window spreads a line over its neighbours, so one that lies on the lower edge needs room.
@@ -70,13 +75,13 @@ def zones(analysis: Analysis) -> dict[str, Zone]:
     ]
     if not channels:
         raise refusal("no_unit", "A zone needs acceleration or velocity in a known unit. Pass `unit=`.")
-    if not RPM_RANGE[0] <= (rpm := analysis.known_speed.rpm) <= RPM_RANGE[1]:
+    if not RPM_RANGE[0] <= analysis.known_speed.rpm <= RPM_RANGE[1]:
         raise refusal(
             "beyond_standard", "The standard covers {rpm[0]} to {rpm[1]:,} rpm only.", rpm=RPM_RANGE
         )
     levels = {c.name: c.spectrum().to("mm/s").band_rms(*band) for c in channels if (band := velocity_band(c))}
     if not levels:
-        low_hz = SLOW_LOW_HZ if rpm < SLOW_RPM else LOW_HZ
+        low_hz = _low_hz(analysis.speed)
         text = (
             "A zone needs {low_hz:g} to 1000 Hz. Record at 2000 Hz or more, for {needed_seconds:g} s or more."
         )

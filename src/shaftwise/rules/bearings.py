@@ -79,7 +79,9 @@ def _check_group(analysis: Analysis, baseline: Analysis | None, group: BearingGr
     hidden = [fault.kind for fault in group.faults if fault not in sought]
     outcome += Outcome(checked=tuple(fault.kind for fault in sought))
     outcome += skipped(
-        hidden, Reason("lines_hidden", HIDDEN, of=of), obstacle=any("race" in kind for kind in hidden)
+        hidden,
+        Reason("lines_hidden", HIDDEN, of=of),
+        obstacle="outer_race" in hidden or "inner_race" in hidden,
     )
 
     namings = {channel: name_faults(search, sought) for channel, search in searches.items()}

@@ -78,6 +78,7 @@ def spectrum(
     else:
         raise ShaftwiseError(f"`resolution_hz=` must be a positive number of Hz, not {resolution_hz:g}.")
     with suppress(NotAssessableError):
+        # A sensor's speed stands where its range is too wide for the analysis.
         speed = opened.stretch.given_speed()[0]
         speed = opened.stretch.speed
     smeared = (
