@@ -39,12 +39,12 @@ CATALOGUE = {
 }
 
 
-def basic_number(designation: str) -> str:
-    """The designation without a maker before it, and seal or clearance codes after it."""
+def find_geometries(designation: str) -> tuple[Geometry, ...]:
+    """The entries for a designation, the default first."""
     basic = re.search(r"(?<!\d)\d{3,5}(?!\d)", designation)
-    return basic[0] if basic else ""
+    return (CATALOGUE[basic[0]],) if basic and basic[0] in CATALOGUE else ()
 
 
 def find_geometry(designation: str) -> Geometry | None:
-    """The entry for a designation, if there is one."""
-    return CATALOGUE.get(basic_number(designation))
+    """The default entry for a designation, if there is one."""
+    return next(iter(find_geometries(designation)), None)

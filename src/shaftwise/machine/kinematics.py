@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
 
-from shaftwise.machine.catalogue import find_geometry
+from shaftwise.machine.catalogue import Geometry, find_geometries, find_geometry
 from shaftwise.machine.description import Bearing, Machine
+
+# Slip alone moves a bearing's lines by 1 to 2 %, so no spectrum tells variants this close apart.
+SAME_ORDERS = 0.005
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,37 @@ def bearing_orders(bearing: Bearing) -> dict[str, float]:
     >>> round(bearing_orders(Bearing(designation="6205"))["outer"], 3)
     3.585
     """
+    return _orders(bearing, bearing if bearing.elements else find_geometry(bearing.designation or ""))
+
+
+def bearing_variants(bearing: Bearing) -> tuple[dict[str, float], ...]:
+    """The orders of every geometry that a bearing may have, since makers fill one size in different ways.
+
+    Parameters
+    ----------
+    bearing
+        With stated geometry or orders, or with no designation, it has one variant.
+
+    Returns
+    -------
+    tuple of dict
+        Orders of the bearing's own shaft, as `bearing_orders` gives them, and those first. A variant whose
+        every order is within 0.5 % of an earlier one's is left out.
+    """
+    variants = [bearing_orders(bearing)]
+    if not (bearing.elements or bearing.orders):
+        for orders in (_orders(bearing, size) for size in find_geometries(bearing.designation or "")):
+            if not any(_same(orders, earlier) for earlier in variants):
+                variants.append(orders)
+    return tuple(variants)
+
+
+def _same(orders: dict[str, float], others: dict[str, float]) -> bool:
+    return all(math.isclose(order, others[name], rel_tol=SAME_ORDERS) for name, order in orders.items())
+
+
+def _orders(bearing: Bearing, size: Bearing | Geometry | None) -> dict[str, float]:
     orders: dict[str, float] = {}
-    size = bearing if bearing.elements else find_geometry(bearing.designation or "")
     if size and size.elements and size.element_diameter_mm and size.pitch_diameter_mm:
         slimness = size.element_diameter_mm / size.pitch_diameter_mm
         r = slimness * math.cos(math.radians(bearing.contact_angle_deg))

@@ -1,5 +1,6 @@
 """Version 1 of the feature set `bearing`, with the catalogue and the naming rule that it was released with."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import ClassVar
 
@@ -15,7 +16,6 @@ from shaftwise.core.errors import NotAssessableError
 from shaftwise.features.context import Columns, Context, FeatureSet, as_columns
 from shaftwise.features.needs import Need
 from shaftwise.machine import Bearing
-from shaftwise.machine.catalogue import basic_number
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.recording import Channel
 
@@ -56,8 +56,14 @@ class BearingEvidence1(FeatureSet):
         return as_columns(rows)
 
 
+def _basic_number(designation: str) -> str:
+    """The designation without a maker before it, and seal or clearance codes after it."""
+    basic = re.search(r"(?<!\d)\d{3,5}(?!\d)", designation)
+    return basic[0] if basic else ""
+
+
 def _as_released(bearing: Bearing) -> Bearing:
-    sizes = None if bearing.elements else CATALOGUE.get(basic_number(bearing.designation or ""))
+    sizes = None if bearing.elements else CATALOGUE.get(_basic_number(bearing.designation or ""))
     return bearing.model_copy(update=dict(zip(SIZES, sizes, strict=True))) if sizes else bearing
 
 
