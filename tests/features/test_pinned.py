@@ -46,7 +46,7 @@ def test_the_numbers_are_those_of_the_release(fault):
 def test_a_change_to_the_catalogue_changes_nothing(monkeypatch):
     recording = replace(vibration("outer_race", seconds=1), machine=shaftwise.Machine().with_bearing("6205"))
     before = extract(recording, stored_plan()).features
-    monkeypatch.setitem(catalogue.CATALOGUE, "6205", catalogue.Geometry(10, 7.5, 38.5, "another maker"))
+    monkeypatch.setitem(catalogue.CATALOGUE, "6205", (catalogue.Geometry(10, 7.5, 38.5, "another maker"),))
     # Under another spelling, since the frequencies of a machine are kept.
     changed = replace(recording, machine=shaftwise.Machine().with_bearing("6205-2Z"))
     assert shaftwise.frequencies(changed.machine, rpm=60)["hz"][1] > 4

@@ -25,8 +25,8 @@ def frequencies(
     """List where the shafts, gears, blades, bearings and supply of a machine put their lines."""
     from shaftwise.workflows import frequencies as workflow
 
-    rows = []
-    for row in workflow.frequencies(machine, rpm=rpm, bearing=bearing).to_dict("records"):
+    table, rows = workflow.frequencies(machine, rpm=rpm, bearing=bearing), []
+    for row in table.to_dict("records"):
         if as_json:
             terminal.print_json({str(name): value for name, value in row.items()})
         harmonics = (f"{number * row['hz']:.2f}" for number in (1, 2, 3))
@@ -35,3 +35,6 @@ def frequencies(
         rows.append((*names, f"{row['order']:.4f}", *harmonics, f"{row['cpm']:.0f}", sidebands))
     if not as_json:
         terminal.print_table(HEADER, rows)
+        for source in filter(None, table["source"].unique()):
+            terminal.say()
+            terminal.say(source)

@@ -17,7 +17,8 @@ META = "meta."
 class Stated:
     """What an option or a manifest row says of a recording. It beats what the file says.
 
-    `anchored` makes paths absolute, for a process with another working folder to open.
+    `anchored` makes paths absolute, for a process with another working folder to open. `bearing` is the option,
+    which replaces the machine's bearings, and `designation` a manifest's cell, which gives way to it.
     """
 
     sample_rate: float | None = None
@@ -28,6 +29,8 @@ class Stated:
     machine: Machine | None = None
     anchored: bool = False
     sheet: str | None = None
+    bearing: str | int | None = None
+    designation: str | None = None
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ from shaftwise.recording import Recording
 NUMBER_KEYS = ("severity", "rpm", "sample_rate", "start", "end")
 # The columns of text: those that say what a recording is, and those that say how to read it.
 _NAMING_KEYS = ("file", "label", "specimen", "asset", "point", "baseline")
-_READING_KEYS = ("machine", "unit", "quantity", "channels", "sheet")
+_READING_KEYS = ("machine", "designation", "unit", "quantity", "channels", "sheet")
 KEYS = (*_NAMING_KEYS, *_READING_KEYS, *NUMBER_KEYS, *TIME_KEYS)
 # "samplerate" and "specimens" are this like a known column; "load" and "label" are not.
 NEAR_SPELLING = 0.8
@@ -126,7 +126,7 @@ class _ManifestRows:
             cell = self.cells[key][row]
             if self.value(row, key) is None and not is_missing(cell) and getattr(options, key, None) is None:
                 refuse(f"{key} {time_fault(cell) if key in TIME_KEYS else number_fault(cell)}")
-        quantity = self.text(row, "quantity")
+        quantity, designation = self.text(row, "quantity"), self.text(row, "designation")
         own = Stated(
             self.value(row, "sample_rate"),
             split_channels(self.text(row, "channels")),
@@ -135,6 +135,7 @@ class _ManifestRows:
             self.value(row, "rpm"),
             None if options.machine else self.machine(row),
             sheet=self.text(row, "sheet"),
+            designation=None if is_missing(designation or "") else designation,
         )
         return overlay(options, own)
 
@@ -221,8 +222,8 @@ def read_manifest(table: Table, folder: Path, options: Stated, objects: Objects 
     others = {
         column.name[len(META) :] if column.key.startswith(META) else column.name: columns[at]
         for at, column in enumerate(table.columns)
-        # A sheet may also be what tells the parts apart, and so be held out.
-        if column.name and (at not in known.values() or column.key == "sheet")
+        # A sheet or a designation may also be what tells the parts apart, and so be held out.
+        if column.name and (at not in known.values() or column.key in ("sheet", "designation"))
     }
     absent = [key for key in KEYS if key not in known]
     notices = tuple(

@@ -1,7 +1,7 @@
 """The machine file: what the user knows about the machine. Every part is optional."""
 
 import math
-from numbers import Integral
+from numbers import Real
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -11,10 +11,10 @@ from pydantic import (
     model_validator,
 )
 
-from shaftwise.core.errors import listing
 from shaftwise.core.schema import Schema
 from shaftwise.core.units import Quantity
-from shaftwise.machine.catalogue import CATALOGUE, find_geometry
+from shaftwise.machine.catalogue import find_geometry
+from shaftwise.machine.designations import read_designations
 
 # Far beyond any machine. Past these a value is a slip, which no later formula should have to survive.
 MIN_AMOUNT, MAX_RPM, MAX_COUNT, MAX_DECADES = 1e-6, 1e7, 100_000, 12
@@ -22,7 +22,9 @@ MIN_AMOUNT, MAX_RPM, MAX_COUNT, MAX_DECADES = 1e-6, 1e7, 100_000, 12
 Amount = Annotated[float, Field(gt=0), Field(ge=MIN_AMOUNT, le=MAX_RPM)]
 Count = Annotated[int, Field(gt=0, le=MAX_COUNT)]
 AnyCase = BeforeValidator(lambda value: value.strip().casefold() if isinstance(value, str) else value)
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, Integral) else value)]
+Text = Annotated[
+    str, BeforeValidator(lambda value: str(value).removesuffix(".0") if isinstance(value, Real) else value)
+]
 Direction = Literal["radial", "axial"]
 
 
@@ -83,11 +85,21 @@ class Bearing(Schema):
         if self.element_diameter_mm and self.element_diameter_mm >= (self.pitch_diameter_mm or 0):
             raise ValueError("element_diameter_mm must be less than pitch_diameter_mm. Are they swapped?")
         if self.designation and not (any(sizes) or self.orders or find_geometry(self.designation)):
+            if len(each_designation(self.designation)) > 1:
+                raise ValueError(
+                    f"'{self.designation}' names several bearings. Give each its own [[bearings]]."
+                )
             raise ValueError(
-                f"'{self.designation}' is not in the catalogue ({listing(CATALOGUE)}). "
-                "Give its geometry or its orders in a machine file."
+                f"'{self.designation}' is not in the catalogue. Give its geometry or its orders in a machine file,"
+                " or leave the bearing out: a damaged element is then named from the pattern of its lines."
             )
         return self
+
+
+def each_designation(text: str) -> tuple[str, ...]:
+    """The text as it is or, if it names several bearings as `6205/6203` does, a designation for each."""
+    named = read_designations(text)
+    return tuple(map(str, named)) if len(named) > 1 else (text,)
 
 
 class Impeller(Schema):
@@ -175,10 +187,11 @@ class Machine(Schema):
         return hash((self.rpm, self.motor, self.stages, self.bearings))
 
     def with_bearing(self, designation: str | int | None) -> Self:
-        """The machine with that bearing on shaft 1 in place of its own, or as it is for None."""
-        bearings = (
-            (Bearing.parse({"designation": designation}, "`bearing=`"),) if designation else self.bearings
-        )
+        """The machine with that bearing, or those of `6205/6203`, on shaft 1 in place of its own. None keeps them."""
+        if not designation:
+            return self
+        named = each_designation(designation) if isinstance(designation, str) else (designation,)
+        bearings = tuple(Bearing.parse({"designation": each}, "`bearing=`") for each in named)
         return self.model_copy(update={"bearings": bearings})
 
     def sensor(self, channel: str) -> Sensor:

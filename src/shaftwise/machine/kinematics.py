@@ -10,7 +10,8 @@ from shaftwise.machine.catalogue import Geometry, find_geometries, find_geometry
 from shaftwise.machine.description import Bearing, Machine
 
 # Slip alone moves a bearing's lines by 1 to 2 %, so no spectrum tells variants this close apart.
-SAME_ORDERS = 0.005
+# The spin is given more, since a change in the size of the elements moves it about four times as far as the others.
+SAME_WITHIN = {"outer": 0.005, "inner": 0.005, "cage": 0.005, "spin": 0.01}
 
 
 @dataclass(frozen=True)
@@ -92,26 +93,38 @@ def bearing_variants(bearing: Bearing) -> tuple[dict[str, float], ...]:
     Returns
     -------
     tuple of dict
-        Orders of the bearing's own shaft, as `bearing_orders` gives them, and those first. A variant whose
-        every order is within 0.5 % of an earlier one's is left out.
+        Orders of the bearing's own shaft, as `bearing_orders` gives them, and those first. A variant that is
+        within 0.5 % of an earlier one, and 1 % in its spin, is left out.
+
+    Examples
+    --------
+    >>> [round(orders["outer"], 2) for orders in bearing_variants(Bearing(designation="6202"))]
+    [3.07, 2.61]
     """
-    variants = [bearing_orders(bearing)]
-    if not (bearing.elements or bearing.orders):
-        for orders in (_orders(bearing, size) for size in find_geometries(bearing.designation or "")):
-            if not any(_same(orders, earlier) for earlier in variants):
-                variants.append(orders)
-    return tuple(variants)
+    return tuple(orders for orders, _ in variants_with_makers(bearing))
+
+
+def variants_with_makers(bearing: Bearing) -> list[tuple[dict[str, float], list[str]]]:
+    """Each of `bearing_variants`, with the makers that the catalogue has for it."""
+    variants = [(bearing_orders(bearing), list[str]())]
+    for size in () if bearing.elements or bearing.orders else find_geometries(bearing.designation or ""):
+        orders = _orders(bearing, size)
+        makers = next((makers for earlier, makers in variants if _same(orders, earlier)), None)
+        if makers is None:
+            variants.append((orders, makers := []))
+        makers += [maker for maker in size.makers if maker not in makers]
+    return variants
 
 
 def _same(orders: dict[str, float], others: dict[str, float]) -> bool:
-    return all(math.isclose(order, others[name], rel_tol=SAME_ORDERS) for name, order in orders.items())
+    return all(math.isclose(order, others[name], rel_tol=SAME_WITHIN[name]) for name, order in orders.items())
 
 
 def _orders(bearing: Bearing, size: Bearing | Geometry | None) -> dict[str, float]:
     orders: dict[str, float] = {}
     if size and size.elements and size.element_diameter_mm and size.pitch_diameter_mm:
         slimness = size.element_diameter_mm / size.pitch_diameter_mm
-        r = slimness * math.cos(math.radians(bearing.contact_angle_deg))
+        r = slimness * math.cos(math.radians(bearing.contact_angle_deg or size.contact_angle_deg))
         orders = {
             "outer": size.elements / 2 * (1 - r),
             "inner": size.elements / 2 * (1 + r),

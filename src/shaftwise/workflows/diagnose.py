@@ -87,6 +87,7 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     stated, batch = settle(options)
     # A wrong designation stops the run, and not each recording.
     Machine().with_bearing(designation)
+    stated = replace(stated, bearing=designation)
     loaded: object = load_model(model) if isinstance(model, str | PathLike) else model
     if isinstance(loaded, LifeModel):
         raise ShaftwiseError(
