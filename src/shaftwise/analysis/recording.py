@@ -11,13 +11,12 @@ from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.current.motor import CurrentAnalysis
 from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.analysis.speed import Speed
-from shaftwise.analysis.speed_search import refined_speed, tracked_speed
+from shaftwise.analysis.speed_search import found_speed
 from shaftwise.analysis.speed_sensors import given_speed
 from shaftwise.core.caching import cached
-from shaftwise.core.errors import NotAssessableError, refusal
+from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.reasons import Reason
-from shaftwise.core.units import VIBRATION_OR_SOUND, Quantity
-from shaftwise.dsp.orders import resample_to_angle
+from shaftwise.core.units import Quantity
 from shaftwise.machine import Machine
 from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.recording import Channel, Recording
@@ -30,8 +29,6 @@ STRETCH_SAMPLES = 1 << 20
 STRETCH_TURNS = 30
 MOST_STRETCHING = 8
 STRETCHES = 3
-# Order tracking stretches the slowest part of a recording by up to this factor.
-MAX_SPEED_RANGE = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,22 +109,9 @@ class Analysis:
     def channels(self) -> tuple[ChannelAnalysis, ...]:
         """The analysis of each of the `signals`, at the speed that all the evidence together gives."""
         speed, held = self.given_speed()[0], [replace(each, samples=each.read()) for each in self.signals]
-        # In an order that does not depend on the file's.
-        shaken = sorted((each for each in held if each.quantity in VIBRATION_OR_SOUND), key=lambda c: c.name)
-        if speed and speed.source == "stated":
-            speed = tracked_speed(speed, shaken)
-        if speed and speed.varies and (span := speed.range_hz)[0] * MAX_SPEED_RANGE < span[1]:
-            raise refusal(
-                "speed_range",
-                "The speed runs from {lowest_rpm:.0f} to {highest_rpm:.0f} rpm, which is too wide a range. Pass"
-                " `segments='auto'`, or pick a part by its start and end.",
-                lowest_rpm=60 * span[0],
-                highest_rpm=60 * span[1],
-            )
-        steady = {each: _steadied(each, speed) if speed and speed.varies else each for each in shaken}
-        speed = refined_speed(speed, [*steady.values()], self.machine)
+        speed, steady = found_speed(speed, held, self.machine)
         if self.assumed and not speed:
-            speed = refined_speed(self.assumed, shaken, self.machine)
+            speed, steady = found_speed(self.assumed, held, self.machine)
         return tuple(ChannelAnalysis(each, steady.get(each, each), self.machine, speed) for each in held)
 
     @property
@@ -165,11 +149,3 @@ class Analysis:
 def analysed(recording: Recording | Analysis) -> Analysis:
     """The analysis of a recording, or the one that a caller has begun."""
     return recording if isinstance(recording, Analysis) else Analysis(recording)
-
-
-def _steadied(channel: Channel, speed: Speed) -> Channel:
-    turns = speed.turns(np.arange(len(channel), dtype=np.float64) / channel.rate)
-    # The rate rises as far as the slowest moment needs, so that nothing aliases.
-    rate = channel.rate * max(1.0, speed.hz / (float(np.percentile(np.diff(turns), 1)) * channel.rate))
-    samples = resample_to_angle(channel.read(), turns, samples_per_turn=rate / speed.hz)
-    return replace(channel, samples=samples, sample_rate=rate)

@@ -10,13 +10,12 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.reasons import Reason
 from shaftwise.results.diagnosis import Curve
 
-Source = Literal["stated", "tachometer", "speed_channel", "shaft_line", "spectrum", "current", "assumed"]
+Source = Literal["stated", "tachometer", "speed_channel", "spectrum", "current", "assumed"]
 SOURCES: dict[Source, str] = {
     "stated": "stated",
     "tachometer": "measured by channel '{}'",
     "speed_channel": "measured by channel '{}'",
-    "shaft_line": "followed in channel '{}'",
-    "spectrum": "found in the spectrum, within rpm_range",
+    "spectrum": "found in the spectrum",
     "current": "found in the motor's current",
     "assumed": "taken from another recording",
 }
@@ -24,6 +23,9 @@ NO_SPEED = Reason(
     "no_speed", "The speed is not known. Pass `rpm=`, or give rpm or a narrow rpm_range in the machine file."
 )
 COURSE_POINTS = 200
+# A stated speed is mostly within 2 %. A drive's set point or a belt can put it 10 % off, which is sought with a margin.
+STATED_TOLERANCE = 0.025
+STATED_REACH = 0.105
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,14 +39,16 @@ class Speed(Shown):
     tolerance
         The truth lies within this share of it.
     source
-        `stated`, `tachometer`, `speed_channel`, `shaft_line` (followed in the vibration), `spectrum` (found
-        within the machine's `rpm_range`) or `current`.
+        `stated`, `tachometer`, `speed_channel`, `spectrum` (found within the machine's `rpm_range`, or against a
+        sensor) or `current`.
     channel
         The channel that it was measured in.
     refined
         Whether the shaft's lines in the spectrum narrowed it.
     varies
         Whether it strays so far from its mean that lines would smear.
+    followed
+        Whether its course was found in the vibration, with no sensor.
     """
 
     hz: float
@@ -53,6 +57,7 @@ class Speed(Shown):
     channel: str | None = None
     refined: bool = False
     varies: bool = False
+    followed: bool = False
     # Times in seconds and the revolutions made by then, where they were measured.
     counts: tuple[Floats, Floats] | None = field(default=None, compare=False)
     seconds: float = 0.0
@@ -65,7 +70,7 @@ class Speed(Shown):
         """From the `turns` made by `times`, known to `stray_turns`, in a recording that lasts `seconds`."""
         hz = float(np.ptp(_turns_at(np.array([0, seconds]), times, turns))) / seconds
         varies, tolerance = bool(np.ptp(turns - hz * times) >= stray_turns), stray_turns / (hz * seconds or 1)
-        return cls(hz, tolerance, source, channel, False, varies, (times, turns), seconds)
+        return cls(hz, tolerance, source, channel, varies=varies, counts=(times, turns), seconds=seconds)
 
     @property
     def rpm(self) -> float:
@@ -81,7 +86,13 @@ class Speed(Shown):
     @property
     def description(self) -> str:
         """Completes the sentence "The speed was ..."."""
-        return SOURCES[self.source].format(self.channel) + ", and refined from the spectrum" * self.refined
+        told = SOURCES[self.source].format(self.channel) + ", and refined from the spectrum" * self.refined
+        return told + ", with its course followed in the vibration" * self.followed
+
+    @property
+    def confirmed(self) -> bool:
+        """Whether a sensor or the machine's lines vouch for the mean. If not, it may be 10 % off."""
+        return self.refined or self.tolerance < STATED_TOLERANCE
 
     def turns(self, times: Floats) -> Floats:
         """The count of revolutions at these times in seconds."""
@@ -101,6 +112,11 @@ class Speed(Shown):
         """The course as a picture."""
         time, rpm = self._columns().values()
         return Curve("Speed of shaft 1", "Time (s)", "Speed (rpm)", time, rpm.round(4))
+
+
+def speed_prior(off: Floats) -> Floats:
+    """The density of the share by which a speed is off the stated one: mostly near it, and else far."""
+    return np.asarray(sum(0.5 * np.exp(-0.5 * (off / spread) ** 2) / spread for spread in (0.012, 0.055)))
 
 
 def _turns_at(when: Floats, times: Floats, turns: Floats) -> Floats:

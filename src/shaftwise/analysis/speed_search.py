@@ -1,46 +1,60 @@
-"""The speed as the vibration shows it: its drift in the line at 1×, and its mean in the shaft and mesh lines."""
+"""The speed as the vibration shows it. What is stated is only where the search begins."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import find_peaks
+from scipy import fft
+from scipy.ndimage import maximum_filter1d
 
-from shaftwise.analysis.known_lines import clear_shaft_harmonics, supplies_hz
-from shaftwise.analysis.speed import Speed
-from shaftwise.dsp.lines import FLOOR_BINS, SURE_LINE, prominence, read_at
-from shaftwise.dsp.orders import follow_lines
-from shaftwise.dsp.resampling import low_end
-from shaftwise.dsp.spectra import RawSpectrum, power_spectrum
+from shaftwise.analysis.speed import STATED_REACH, STATED_TOLERANCE, Speed, speed_prior
+from shaftwise.analysis.speed_lines import Fit, SpeedLines
+from shaftwise.analysis.speed_traces import Traces
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import refusal
+from shaftwise.core.units import VIBRATION_OR_SOUND
+from shaftwise.dsp.course import FEWEST_TURNS, fine_course, rough_course, sharpness, standing, steadied
+from shaftwise.dsp.orders import resample_to_angle
+from shaftwise.dsp.spectra import hann
 from shaftwise.machine import Machine
-from shaftwise.machine.forcing import MAINS_DRIFT, forcing_frequencies
 from shaftwise.recording import Channel
 
-# The line at 1× is followed within this share of the speed.
-WIDTH = 0.3
-# Only a line that has its band to itself has so steady a magnitude, and a phase that is the shaft's.
-STEADY_MAGNITUDE = 0.15
-# Noise or a neighbour within that limit can move the phase by half of this.
-STRAY_TURNS = 0.15
-# The filter needs this many revolutions to settle at each end.
-EDGE_TURNS = 4
-PADDING = 4
-LOBE_MARGIN = 2.0
+# Lines fix the speed at odds of 10 to 1. At e^20 to 1 so many of them are sharp that it cannot have drifted.
+FIXED = math.log(10)
+STEADY = 20.0
+# A shaft that strays by less than this many turns from a steady one smears no line that the checks read.
+STRAY_TURNS = 0.04
+# A course counts if it makes the lines this many times sharper, and by this much: about two clear lines.
+SHARPER, SHARPER_BY = 1.3, 25.0
+# A line that stands out this far as it was recorded does not drift.
+FIXED_LINE = 12.0
+# Order tracking stretches the slowest part of a recording by up to this factor.
+MAX_SPEED_RANGE = 4
+# An induction motor runs this far under its synchronous speed at most, unless a drive feeds it another frequency.
+MOST_SLIP = 0.07
+COURSE_POINTS_PER_TURN = 4
+CONTRADICTED = (
+    "The vibration contradicts channel '{channel}', which gives {rpm:.0f} rpm: {why}. The speed was taken from the"
+    " vibration. Check that sensor."
+)
+ELSEWHERE = "The shaft's lines show {found:.0f} rpm, which is {off:.1%} {side} the stated {stated:.0f} rpm."
+
+Steady = dict[Channel, Channel]
 
 
-def tracked_speed(speed: Speed, channels: Sequence[Channel]) -> Speed:
-    """The speed with its course, if the line at 1× is clear in one of the channels and wanders; else as it was."""
-    for channel in channels:
-        if channel.seconds * speed.hz < 4 * EDGE_TURNS or speed.hz >= channel.rate / 2:
-            continue
-        (line,) = follow_lines(channel.read(), channel.rate, [(speed.hz, WIDTH * speed.hz)])
-        edge = round(EDGE_TURNS / speed.hz / line[0][1])
-        times, turns, magnitude = (values[edge:-edge] for values in line)
-        stray = np.ptp(turns - np.polyval(np.polyfit(times, turns, 1), times))
-        if magnitude.std() <= STEADY_MAGNITUDE * magnitude.mean() and stray >= STRAY_TURNS:
-            found = Speed.along(times, turns, channel.seconds, "shaft_line", channel.name, STRAY_TURNS)
-            return replace(found, varies=True)
-    return speed
+def found_speed(
+    given: Speed | None, signals: Sequence[Channel], machine: Machine
+) -> tuple[Speed | None, Steady]:
+    """The speed that all the evidence gives, and the vibration channels as they would be if it were steady."""
+    # In an order that does not depend on the file's.
+    used = sorted(
+        (each for each in signals if each.quantity in (*VIBRATION_OR_SOUND, "current")), key=lambda c: c.name
+    )
+    if not _shaken(used) or not (bounds := speed_bounds(given, machine)):
+        return given, _steadied(used, given)
+    search = _Search(used, machine, given, math.sqrt(bounds[0] * bounds[1]))
+    return search.checked(given) if given and given.counts else search.found()
 
 
 def speed_bounds(speed: Speed | None, machine: Machine) -> tuple[float, ...]:
@@ -50,55 +64,132 @@ def speed_bounds(speed: Speed | None, machine: Machine) -> tuple[float, ...]:
     return tuple(rpm / 60 for rpm in machine.rpm_range or ())
 
 
-def refined_speed(
-    speed: Speed | None, channels: Sequence[Channel], machine: Machine, lobe_margin: float = LOBE_MARGIN
-) -> Speed | None:
-    """The speed, within its bounds, at which the machine's shaft and mesh lines fit the channels' spectra.
+class _Search:
+    """For the speed of these channels: about the `given` one or else within `rpm_range`, and at about `rough_hz`."""
 
-    A line beside mains hum counts if its amplitude is `lobe_margin` times that of the hum's side lobes.
-    """
-    if not channels or not (bounds := speed_bounds(speed, machine)):
-        return speed
-    low, high = bounds
-    others = [
-        number * source.order
-        for source in forcing_frequencies(machine, "shaft", "mesh")[1:]
-        for number in ((1, 2, 3) if source.kind == "mesh" else (1,))
-    ]
-    orders = np.array([*clear_shaft_harmonics(machine), *others], dtype=np.float64)
-    bin_hz = 1 / min(channel.seconds for channel in channels)
-    candidates = np.linspace(low, high, min(100_000, int((high - low) * orders.max() * PADDING / bin_hz) + 3))
-    peaks = (_peaks(channel, machine, high * orders.max(), lobe_margin) for channel in channels)
-    found = np.sum([np.nan_to_num(read_at(each, np.outer(orders, candidates))) for each in peaks], axis=0)
-    # Low harmonics weigh more, or a family would fit as well at half its frequency.
-    best = int((found / np.sqrt(np.minimum(np.arange(1, len(orders) + 1), 4))[:, None]).sum(axis=0).argmax())
-    seen, hz = found[:, best] > np.log(SURE_LINE) / 2, float(candidates[best])
-    # Some line lies near one of so many orders by chance, unless it is 1× itself.
-    if not (seen[0] or seen.sum() >= 3 or seen[len(orders) - len(others) :].sum() >= 2):
-        return speed
-    tolerance = float(max(bin_hz / PADDING / orders[seen].max() / hz, 2e-4))
-    if speed is None:
-        return Speed(hz, tolerance, "spectrum")
-    return speed if speed.tolerance <= tolerance else replace(speed, hz=hz, tolerance=tolerance, refined=True)
+    def __init__(
+        self, channels: list[Channel], machine: Machine, given: Speed | None, rough_hz: float
+    ) -> None:
+        self.channels, self.machine, self.given, self.rough_hz = channels, machine, given, rough_hz
+        self.traces = Traces.of(channels, rough_hz)
+
+    def found(self) -> tuple[Speed | None, Steady]:
+        """With no sensor."""
+        fit, steady, course = self._fit({}), Steady(), None
+        if fit.log_odds < STEADY and (drift := _drift(self.traces)) is not None:
+            tried = _along(self.rough_hz, drift, self.traces.seconds)
+            other = self._fit(channels := _steadied(self.channels, tried))
+            # Lines at fixed frequencies are smeared by the right course, and those of the shaft by a wrong one.
+            if other.log_odds > max(fit.log_odds, FIXED) or self._sharper(drift):
+                fit, steady, course = other, channels, drift
+        speed = self.given
+        # The lines of a motor behind a belt, or of a neighbour, lie some per cent off: more is asked of such a speed.
+        far = speed and abs(fit.hz / speed.hz - 1) > STATED_TOLERANCE
+        if fit.log_odds >= (2 * FIXED if far else FIXED):
+            speed = self._refined(fit)
+        if speed and course is not None:
+            along = _along(speed.hz, course, self.traces.seconds)
+            return replace(speed, counts=along.counts, varies=True, followed=True), steady
+        return speed, Steady()
+
+    def checked(self, measured: Speed) -> tuple[Speed | None, Steady]:
+        """With a sensor, which holds unless the vibration speaks clearly against it."""
+        steady = _steadied(self.channels, measured)
+        fit, why = self._fit(steady), ""
+        if measured.varies and fit.log_odds < STEADY:
+            turns = measured.turns(np.linspace(0, self.traces.seconds, self.traces.samples + 1))
+            blurred = self._sharpness(np.diff(turns) / np.diff(turns).mean())
+            if self._sharpness(None) > SHARPER * blurred + SHARPER_BY and self._fit({}).log_odds > max(
+                fit.log_odds, FIXED
+            ):
+                why = "its lines are sharper without that course"
+        if abs(fit.hz / measured.hz - 1) <= measured.tolerance + fit.tolerance and not why:
+            better = fit.log_odds >= FIXED and fit.tolerance < measured.tolerance
+            return (
+                replace(measured, hz=fit.hz, tolerance=fit.tolerance, refined=True) if better else measured
+            ), steady
+        if abs(fit.hz / measured.hz - 1) > STATED_TOLERANCE and fit.log_odds >= 2 * FIXED:
+            why = why or f"the shaft's lines lie at {60 * fit.hz:.0f} rpm"
+        if not why:
+            return measured, steady
+        self.given = Speed(measured.hz, STATED_TOLERANCE, "spectrum")
+        speed, steady = self.found()
+        notice = CONTRADICTED.format(channel=measured.channel, rpm=measured.rpm, why=why)
+        return speed and replace(speed, notices=(notice,)), steady
+
+    def _sharpness(self, speeds: Floats | None) -> float:
+        signals = self.traces.signals()
+        return sharpness(signals if speeds is None else steadied(signals, speeds), self.traces.per_turn)
+
+    def _sharper(self, speeds: Floats) -> bool:
+        return self._sharpness(speeds) > self._sharpness(None)
+
+    def _fit(self, steady: Steady) -> Fit:
+        channels = [steady.get(each, each) for each in self.channels]
+        traces = Traces.of(channels, self.rough_hz) if steady else self.traces
+        low, high = speed_bounds(self.given, self.machine)
+        if self.given:
+            low, high = self.given.hz / (1 + STATED_REACH), self.given.hz / (1 - STATED_REACH)
+        lines = SpeedLines.of(_shaken(channels), traces, self.machine, high)
+        speeds = lines.candidates(low, high)
+        prior = speed_prior(speeds / self.given.hz - 1) if self.given else np.ones(len(speeds))
+        if (motor := self.machine.motor).supply_hz and motor.poles:
+            slip = 1 - speeds * motor.poles / (2 * motor.supply_hz)
+            prior *= np.where((slip >= -0.002) & (slip <= MOST_SLIP), 1, 0.3)
+        return lines.fit(speeds, prior)
+
+    def _refined(self, fit: Fit) -> Speed:
+        if not self.given:
+            return Speed(fit.hz, fit.tolerance, "spectrum")
+        off, notices = fit.hz / self.given.hz - 1, tuple[str, ...]()
+        if abs(off) > STATED_TOLERANCE and self.given.source == "stated":
+            side = "over" if off > 0 else "under"
+            notices = (ELSEWHERE.format(found=60 * fit.hz, off=abs(off), side=side, stated=self.given.rpm),)
+        return replace(self.given, hz=fit.hz, tolerance=fit.tolerance, refined=True, notices=notices)
 
 
-def _peaks(channel: Channel, machine: Machine, top_hz: float, lobe_margin: float) -> RawSpectrum:
-    """A spectrum that is nil but for a cap, about a bin wide and log(prominence) tall, at each sure line."""
-    rate, signal = low_end(channel.read(), channel.rate, top_hz=top_hz + 2 * FLOOR_BINS / channel.seconds)
-    hz, power = power_spectrum(signal, rate, padding=PADDING)
-    count = int(top_hz / hz[1]) + FLOOR_BINS * PADDING
-    hz, heights = hz[:count], prominence(power[:count], width=FLOOR_BINS * PADDING)
-    # The distance keeps out the side lobes of a strong line.
-    places = find_peaks(heights, height=SURE_LINE, distance=3 * PADDING)[0]
-    # A motor that slips never turns in step with a supply, so what does is hum.
-    if machine.motor.kind not in ("synchronous", "brushless"):
-        for supply_hz in supplies_hz(machine):
-            cycles = hz[places] / supply_hz
-            hums = np.abs(cycles - np.rint(cycles)) <= MAINS_DRIFT * cycles.clip(0, 4)
-            # Under a Hann window, the lobes at d bins from a line reach 1 / (π d (d² - 1)) of its amplitude.
-            bins = np.abs(places[~hums, None] - places[hums]) / PADDING
-            lobes = (np.sqrt(power[places[hums]]) / (np.pi * bins * (bins**2 - 1))).max(axis=1, initial=0)
-            places = places[~hums][np.sqrt(power[places[~hums]]) >= lobe_margin * lobes]
-    caps = np.zeros(len(hz))
-    caps[places] = np.log(heights[places])
-    return RawSpectrum(hz, np.convolve(caps, 1 - np.linspace(-1, 1, PADDING + 3) ** 2, "same"))
+def _drift(traces: Traces) -> Floats | None:
+    """The speed over its mean at each sample of the traces, if their smeared lines follow one course."""
+    if traces.seconds * traces.shaft_hz < FEWEST_TURNS:
+        return None
+    signals, per_turn, count = traces.signals(), traces.per_turn, traces.lines.shape[-1]
+    power = np.abs(fft.rfft(signals * hann(traces.samples).astype(np.float32))[:, :count]) ** 2
+    loose = traces.signals(~maximum_filter1d(standing(power) >= FIXED_LINE, 5))
+    speeds = rough_course(loose, per_turn)
+    if np.ptp(np.cumsum(speeds - 1)) < STRAY_TURNS * per_turn:
+        return None
+    if sharpness(steadied(loose, speeds), per_turn) < SHARPER * sharpness(loose, per_turn) + SHARPER_BY:
+        return None
+    return fine_course(loose, speeds, per_turn)
+
+
+def _along(hz: float, speeds: Floats, seconds: float) -> Speed:
+    turns = hz * seconds * np.concatenate([[0], np.cumsum(speeds)]) / len(speeds)
+    kept = np.unique(np.linspace(0, len(speeds), int(COURSE_POINTS_PER_TURN * turns[-1])).astype(np.int64))
+    return Speed(hz, 0, "spectrum", varies=True, counts=(kept * seconds / len(speeds), turns[kept]))
+
+
+def _shaken(channels: Sequence[Channel]) -> list[Channel]:
+    return [each for each in channels if each.quantity in VIBRATION_OR_SOUND]
+
+
+def _steadied(channels: Sequence[Channel], speed: Speed | None) -> Steady:
+    if not speed or not speed.varies:
+        return {}
+    if (span := speed.range_hz)[0] * MAX_SPEED_RANGE < span[1]:
+        raise refusal(
+            "speed_range",
+            "The speed runs from {lowest_rpm:.0f} to {highest_rpm:.0f} rpm, which is too wide a range. Pass"
+            " `segments='auto'`, or pick a part by its start and end.",
+            lowest_rpm=60 * span[0],
+            highest_rpm=60 * span[1],
+        )
+    return {each: _at_steady_speed(each, speed) for each in _shaken(channels)}
+
+
+def _at_steady_speed(channel: Channel, speed: Speed) -> Channel:
+    turns = speed.turns(np.arange(len(channel), dtype=np.float64) / channel.rate)
+    # The rate rises as far as the slowest moment needs, so that nothing aliases.
+    rate = channel.rate * max(1.0, speed.hz / (float(np.percentile(np.diff(turns), 1)) * channel.rate))
+    samples = resample_to_angle(channel.read(), turns, samples_per_turn=rate / speed.hz)
+    return replace(channel, samples=samples, sample_rate=rate)

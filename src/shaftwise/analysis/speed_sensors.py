@@ -3,24 +3,20 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.ndimage import median_filter
 
-from shaftwise.analysis.speed import Source, Speed
+from shaftwise.analysis.speed import STATED_REACH, STATED_TOLERANCE, Source, Speed
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.units import find_unit
-from shaftwise.dsp.orders import pulse_times
+from shaftwise.dsp.pulses import MIN_PULSES, mark_times
 from shaftwise.recording import Channel, Recording
 from shaftwise.recording.quality import STEADY_QUANTITIES, STOPPED
 
-# A stated speed may be 2 % off.
-STATED_TOLERANCE = 0.025
 MEASURED_TOLERANCE = 0.005
 # A shaft that strays by less than this many turns from a steady one smears no line that the checks read.
 STEADY_TURNS = 0.02
 # With one pulse a revolution assumed, any other count is off by a factor of two or more.
 PULSE_MISMATCH = 1.5
-MIN_PULSES = 5
 # A sensor that covers less of the recording tells little of the course.
 COVERED_SHARE = 0.75
 
@@ -40,7 +36,7 @@ def given_speed(recording: Recording) -> tuple[Speed | None, tuple[str, ...]]:
             continue
         source: Source = "tachometer" if pulsed else "speed_channel"
         speed = Speed.along(times, turns, recording.seconds, source, channel.name, STEADY_TURNS)
-        slowest, fastest, slack = *speed.range_hz, 1 + 2 * STATED_TOLERANCE
+        slowest, fastest, slack = *speed.range_hz, 1 / (1 - STATED_REACH)
         if recording.rpm and not slowest / slack <= recording.rpm / 60 <= fastest * slack:
             notices.append(
                 f"The stated {recording.rpm:g} rpm overrides the {speed.rpm:.0f} rpm of channel '{channel.name}'."
@@ -58,16 +54,15 @@ def given_speed(recording: Recording) -> tuple[Speed | None, tuple[str, ...]]:
 
 
 def _counted(channel: Channel, recording: Recording, stated_hz: float | None) -> tuple[Floats, Floats]:
-    """The times of a tachometer's pulses, and the revolutions made by then. A missed pulse is counted in."""
-    times = pulse_times(channel.read(), channel.rate)
-    if len(times) < MIN_PULSES:
-        raise ValueError("it has too few pulses. It must hold the waveform of the pulses, not their times.")
-    intervals = np.diff(times)
-    steps = intervals / median_filter(intervals, MIN_PULSES, mode="nearest")
-    if (np.abs(steps - np.rint(steps).clip(1)) > 0.3).any():
-        raise ValueError("its pulses are irregular. Check the tachometer.")
+    """The times at which one of a tachometer's marks passes, and the revolutions made by then."""
     stated_pulses = recording.machine.sensor(channel.name).pulses_per_rev
-    turns = np.concatenate([[0], np.cumsum(np.rint(steps))]) / (stated_pulses or 1)
+    every = max(1, round(stated_pulses or 1))
+    if not (marks := mark_times(channel.read(), channel.rate, every)) or len(marks[0]) < MIN_PULSES:
+        raise ValueError(
+            "it has too few regular pulses. Check the tachometer. The channel must hold the waveform of the pulses,"
+            " not their times."
+        )
+    times, turns = marks[0], marks[1] * every / (stated_pulses or 1)
     expected = recording.machine.rpm_range or ((60 * stated_hz,) * 2 if stated_hz else None)
     rpm = 60 * turns[-1] / (times[-1] - times[0])
     if (
@@ -78,9 +73,7 @@ def _counted(channel: Channel, recording: Recording, stated_hz: float | None) ->
         raise ValueError(
             f"one pulse a revolution would mean {rpm:.0f} rpm. Give pulses_per_rev in the machine file."
         )
-    # Each edge is timed to a sample only, so close pulses would give a ragged speed.
-    every = max(1, min(round(stated_pulses or 1), len(times) // MIN_PULSES))
-    return times[::every], turns[::every]
+    return times, turns
 
 
 def _integrated(channel: Channel) -> tuple[Floats, Floats]:

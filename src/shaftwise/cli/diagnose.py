@@ -94,6 +94,9 @@ def _print_one(result: "Diagnosis") -> None:
         if (next_step := advice(finding.fault, finding.severity)) and finding.fault not in advised:
             advised.add(finding.fault)
             terminal.say(f"    Next: {next_step}")
+    for sign in result.suspected:
+        terminal.say(f"  Suspected: {sign.summary}", "bold")
+        terminal.say(f"    {sign.evidence}")
     for reason in result.reasons:
         if reason not in result.skipped_by_reason:
             terminal.say(f"  {reason}")

@@ -1,4 +1,4 @@
-"""From time to shaft angle: pulses, wandering lines and order tracking."""
+"""From time to shaft angle: wandering lines and order tracking."""
 
 from collections.abc import Iterator, Sequence
 
@@ -10,17 +10,6 @@ from shaftwise.core.arrays import Floats
 
 # A cubic spline is true to 1 % up to a quarter of the rate, so the rate is doubled first.
 OVERSAMPLING = 2
-
-
-def pulse_times(signal: Floats, sample_rate: float) -> Floats:
-    """When the signal rises through the middle of its range. It must pass a third and two thirds to count."""
-    low, high = np.percentile(signal, [0.02, 99.98])
-    level = (signal - low) / ((high - low) or 1)
-    decided = np.flatnonzero((level < 1 / 3) | (level > 2 / 3))
-    is_high = level[decided] > 0.5
-    rises = np.flatnonzero(is_high[1:] & ~is_high[:-1])
-    before, after = decided[rises], decided[rises + 1]
-    return (before + (after - before) * (0.5 - level[before]) / (level[after] - level[before])) / sample_rate
 
 
 def resample_to_angle(signal: Floats, turns: Floats, *, samples_per_turn: float) -> Floats:

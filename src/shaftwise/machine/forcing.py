@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from shaftwise.machine.description import Machine
-from shaftwise.machine.kinematics import bearing_orders, blade_pass_orders, meshes, shaft_orders
+from shaftwise.machine.kinematics import bearing_variants, blade_pass_orders, meshes, shaft_orders
 
 BEARING_FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
 # Rolling elements slip, which moves a bearing's lines by 1 to 2 %.
@@ -60,11 +60,15 @@ class ForcingFrequency:
 
 @dataclass(frozen=True)
 class BearingGroup:
-    """Bearings with the same fault frequencies, which no spectrum can tell apart. `faults` are the known ones."""
+    """Bearings with the same fault frequencies, which no spectrum can tell apart.
+
+    `faults` are the known ones, and `variants` the same of the other geometries that makers give the designation.
+    """
 
     names: tuple[str, ...]
     faults: tuple[ForcingFrequency, ...]
     shaft_order: float
+    variants: tuple[ForcingFrequency, ...] = ()
 
 
 def harmonics(hz: float, top_hz: float) -> list[float]:
@@ -75,21 +79,32 @@ def harmonics(hz: float, top_hz: float) -> list[float]:
 @lru_cache(64)
 def bearing_groups(machine: Machine) -> tuple[BearingGroup, ...]:
     """The machine's bearings, in their order, each with its faults for a turning inner ring."""
-    alike: dict[tuple[float, ...], list[str]] = {}
+    alike: dict[tuple[float, tuple[tuple[float, ...], ...]], list[str]] = {}
     for number, bearing in enumerate(machine.bearings, 1):
-        shaft, own = shaft_orders(machine)[bearing.shaft - 1], bearing_orders(bearing)
-        key = shaft, *(shaft * own.get(name, 0) for name in ("outer", "inner", "spin", "cage"))
-        alike.setdefault(key, []).append(bearing.name or f"bearing {bearing.designation or number}")
-    groups = []
-    for (shaft, outer, inner, spin, cage), names in alike.items():
-        orders = (outer, ()), (inner, (shaft,)), (2 * spin, (cage,) if cage else ()), (cage, ())
-        faults = tuple(
-            ForcingFrequency(kind, " or ".join(names), order, 0, BEARING_SLIP, sidebands, shaft)
-            for kind, (order, sidebands) in zip(BEARING_FAULTS, orders, strict=True)
-            if order
+        shaft = shaft_orders(machine)[bearing.shaft - 1]
+        variants = tuple(
+            tuple(shaft * own.get(name, 0) for name in ("outer", "inner", "spin", "cage"))
+            for own in bearing_variants(bearing)
         )
-        groups.append(BearingGroup(tuple(names), faults, shaft))
+        alike.setdefault((shaft, variants), []).append(
+            bearing.name or f"bearing {bearing.designation or number}"
+        )
+    groups = []
+    for (shaft, variants), names in alike.items():
+        first, *others = (_faults(" or ".join(names), shaft, *orders) for orders in variants)
+        groups.append(BearingGroup(tuple(names), first, shaft, sum(others, ())))
     return tuple(groups)
+
+
+def _faults(
+    component: str, shaft: float, outer: float, inner: float, spin: float, cage: float
+) -> tuple[ForcingFrequency, ...]:
+    orders = (outer, ()), (inner, (shaft,)), (2 * spin, (cage,) if cage else ()), (cage, ())
+    return tuple(
+        ForcingFrequency(kind, component, order, 0, BEARING_SLIP, sidebands, shaft)
+        for kind, (order, sidebands) in zip(BEARING_FAULTS, orders, strict=True)
+        if order
+    )
 
 
 @lru_cache(256)

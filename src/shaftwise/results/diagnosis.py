@@ -48,7 +48,8 @@ class Finding:
     source
         `physics` for the rules, and `model` for a trained model.
     confidence
-        From 0.5 at a rule's threshold toward 1, which only ranks findings; or a model's probability.
+        Of a bearing's lines, or from a model, the probability that it is right. Other rules give 0.5 at their
+        threshold and more beyond it, which only ranks findings.
     severity
         `slight`, `moderate` or `severe`. A model gives none.
     evidence
@@ -73,6 +74,10 @@ class Finding:
         """The fault, its part, its grade and its confidence."""
         details = (self.component, self.severity, f"confidence {self.confidence:.2f}")
         return f"{self.fault} ({', '.join(filter(None, details))})"
+
+    def to_json(self) -> dict[str, Any]:
+        """The finding as values that `json.dumps` takes."""
+        return vars(self) | {"lines": list(map(asdict, self.lines))}
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,8 @@ class Diagnosis:
         `fault`, `no_fault_found`, `inconclusive` or `not_assessable`.
     findings
         The faults, surest first.
+    suspected
+        Early signs, and what may have another cause, in the same form. With no finding, they make it `inconclusive`.
     reasons, obstacles
         Why it is `inconclusive` or `not_assessable`, each a sentence with a `code` and `facts`; and those of the
         reasons that no model can overrule.
@@ -170,6 +177,7 @@ class Diagnosis:
     obstacles: tuple[Reason, ...] = field(default=(), repr=False)
     point: str | None = None
     curves: tuple[Curve, ...] = field(default=(), repr=False, compare=False)
+    suspected: tuple[Finding, ...] = ()
 
     @property
     def summary(self) -> str:
@@ -198,7 +206,7 @@ class Diagnosis:
     def urgency(self) -> tuple[int, int, float]:
         """Sorts from the least urgent to the most: by verdict, then severity, then confidence."""
         grades = [SEVERITIES.index(finding.severity or "slight") for finding in self.findings]
-        confidence = max((finding.confidence for finding in self.findings), default=0.0)
+        confidence = max((finding.confidence for finding in self.findings or self.suspected), default=0.0)
         return VERDICTS.index(self.verdict), max(grades, default=-1), confidence
 
     def to_json(self) -> dict[str, Any]:
@@ -209,7 +217,8 @@ class Diagnosis:
             "asset": self.asset,
             "point": self.point,
             "verdict": self.verdict,
-            "findings": [vars(each) | {"lines": list(map(asdict, each.lines))} for each in self.findings],
+            "findings": [each.to_json() for each in self.findings],
+            "suspected": [each.to_json() for each in self.suspected],
             "reasons": list(self.reasons),
             "checked": list(self.checked),
             "not_checked": [vars(each) | {"code": each.reason.code} for each in self.not_checked],

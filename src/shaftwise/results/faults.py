@@ -5,6 +5,7 @@ ADVICE = {
     "outer_race": f"{BEARING} Look at the housing's fit and for marks of current.",
     "inner_race": f"{BEARING} Look at the fit on the shaft.",
     "rolling_element": f"{BEARING} Look for dirt in the lubricant.",
+    "bearing": f"{BEARING} Listen to it, and look for dirt in the lubricant.",
     "cage": "Replace the bearing: a cage can fail with little further warning.",
     "gear_tooth": "Inspect the teeth through the cover, and check the oil for fragments.",
     "gear_wear": "Sample the oil, and check the backlash and the contact pattern.",

@@ -12,6 +12,7 @@ from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION
 from shaftwise.machine.forcing import BEARING_FAULTS
+from shaftwise.recording.mending import MENDABLE, mended
 from shaftwise.results.diagnosis import SEVERITIES, Curve, Finding
 from shaftwise.rules.growth import NO_BASELINE
 from shaftwise.rules.outcome import Outcome, skipped, together
@@ -38,6 +39,10 @@ def assess(
 def _assess_run(run: Analysis, baseline: Baseline | None, curves: bool) -> Outcome:
     faults = ((channel.name, run.fault(channel)) for channel in run.recording.channels)
     outcome = together(skipped([f"channel {name}"], fault, obstacle=True) for name, fault in faults if fault)
+    if any(each.code in MENDABLE for each in outcome.obstacles) and (whole := mended(run.recording)):
+        run = Analysis(whole)
+        notice = f"Missing samples were bridged, and the longest unbroken {whole.seconds:.3g} s were searched for faults."
+        outcome += Outcome(notices=(notice,) * bool(run.signals))
     if not run.signals:
         return outcome if outcome.obstacles else Outcome(obstacles=(ONLY_SPEED,))
     outcomes = []
@@ -62,7 +67,8 @@ def _assess_stretch(analysis: Analysis, baseline: Baseline | None, curves: bool)
         return Outcome(obstacles=(error.reason,))
     if speed:
         outcome += Outcome(
-            measures=(("rpm", speed.rpm), ("speed_source", speed.description + RESAMPLED * speed.varies))
+            measures=(("rpm", speed.rpm), ("speed_source", speed.description + RESAMPLED * speed.varies)),
+            notices=speed.notices,
         )
     try:
         before = baseline.beside(analysis) if baseline else None
@@ -71,7 +77,7 @@ def _assess_stretch(analysis: Analysis, baseline: Baseline | None, curves: bool)
         before, outcome = None, outcome + skipped(["baseline"], error.reason, obstacle=True)
     # The pictures of a rule that has something to say come first.
     outcomes = [rule.apply(analysis, before) for rule in RULES]
-    outcomes.sort(key=lambda each: (not each.findings, not each.suspicions))
+    outcomes.sort(key=lambda each: (not each.findings, not each.suspected, not each.suspicions))
     outcome = settled(outcome + together(outcomes))
     # Nobody is asked for a baseline who gave one.
     kept = tuple(each for each in outcome.not_checked if not baseline or each.reason.code != NO_BASELINE.code)
@@ -82,14 +88,20 @@ def _pictures(analysis: Analysis, outcome: Outcome) -> Iterator[Curve]:
     currents = [channel.name for channel in analysis.current().currents]
     in_current = [finding for finding in outcome.findings if finding.channel in currents]
     in_spectrum = [
-        each for each in outcome.findings if each not in in_current and each.fault not in BEARING_FAULTS
+        each
+        for each in outcome.findings
+        if each not in in_current and each.fault not in (*BEARING_FAULTS, "bearing")
     ]
     own = list(outcome.curves)
     with suppress(NotAssessableError):
         picture = current_picture(analysis.current().signature(), analysis.machine, in_current)
         own.insert(0 if in_current else len(own), picture)
     yield from own
-    named = [analysis.channel(finding.channel) for finding in outcome.findings if finding.channel]
+    named = [
+        analysis.channel(finding.channel)
+        for finding in outcome.findings + outcome.suspected
+        if finding.channel
+    ]
     channels = [*named, *analysis.channels()]
     if analysis.speed and (shaken := [each for each in channels if each.recorded.quantity in VIBRATION]):
         yield marked_spectrum(shaken[0], in_spectrum)
@@ -105,10 +117,26 @@ def _merged(outcomes: Sequence[Outcome]) -> Outcome:
     whole = together(outcomes)
     worst = max(
         outcomes,
-        key=lambda o: (max(map(_strength, o.findings), default=(0, 0)), bool(o.suspicions), bool(o.checked)),
+        key=lambda o: (
+            max(map(_strength, o.findings), default=(0, 0)),
+            bool(o.suspected or o.suspicions),
+            bool(o.checked),
+        ),
     )
-    findings: dict[tuple[str, str | None], Finding] = {}
-    for finding in sorted(whole.findings, key=_strength, reverse=True):
-        findings.setdefault((finding.fault, finding.component), finding)
     once = Outcome(*(tuple(dict.fromkeys(values)) for values in vars(whole).values()))
-    return replace(once, findings=tuple(findings.values()), measures=worst.measures, curves=worst.curves)
+    findings = _strongest(whole.findings)
+    suspected = (each for key, each in _strongest(whole.suspected).items() if key not in findings)
+    return replace(
+        once,
+        findings=tuple(findings.values()),
+        suspected=tuple(suspected),
+        measures=worst.measures,
+        curves=worst.curves,
+    )
+
+
+def _strongest(findings: Sequence[Finding]) -> dict[tuple[str, str | None], Finding]:
+    best: dict[tuple[str, str | None], Finding] = {}
+    for finding in sorted(findings, key=_strength, reverse=True):
+        best.setdefault((finding.fault, finding.component), finding)
+    return best

@@ -14,7 +14,7 @@ from shaftwise.core.units import VIBRATION_OR_SOUND
 from shaftwise.machine.kinematics import Shaft, shafts
 from shaftwise.results.diagnosis import Evidence, Line
 from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, NO_BASELINE, growth_grade
-from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspected, together
+from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspicion, together
 from shaftwise.rules.rule import Rule, gears, speed
 
 FAULTS = ("gear_tooth", "gear_wear")
@@ -123,7 +123,7 @@ def _judge(
             text = PEAK + ", against 3 for a sound gear."
             return finding("gear_tooth", "peak_each_turn", text, now.fm4 / PLAINLY_PEAKED)
         text = PEAK + " on channel '{channel}', against 3 for a sound gear. Compare with `baseline=`."
-        return suspected("peak_each_turn", text, **facts) if local and now.fm4 >= PEAKED else Outcome()
+        return suspicion("peak_each_turn", text, **facts) if local and now.fm4 >= PEAKED else Outcome()
 
     growth = now.level / max(before.level, before.noise)
     # Load raises the mesh and all that comes with it, so the irregular part must grow beside the regular one too.

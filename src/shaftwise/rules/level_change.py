@@ -6,7 +6,7 @@ from shaftwise.analysis.baseline import octave_levels
 from shaftwise.analysis.recording import Analysis
 from shaftwise.core.units import VIBRATION_OR_SOUND
 from shaftwise.rules.growth import MUCH_CHANGED
-from shaftwise.rules.outcome import Outcome, obstructed, suspected
+from shaftwise.rules.outcome import Outcome, obstructed, suspicion
 from shaftwise.rules.rule import Rule
 
 # An octave with less of the power than this is too near the noise to speak for the machine.
@@ -31,7 +31,7 @@ def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
         share = np.sqrt(now @ now / (before @ before))
         if growth.max() >= MUCH_CHANGED:
             top_hz = tops[growth.argmax()]
-            outcome += suspected(
+            outcome += suspicion(
                 "level_rose", RISEN, channel=channel.name, growth=growth.max(), top_hz=top_hz
             )
         elif share <= MUCH_CHANGED**-2:

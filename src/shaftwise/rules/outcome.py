@@ -18,19 +18,21 @@ from shaftwise.results.diagnosis import (
 NO_CHECK = Reason(
     "no_check", "No check suits these channels. State their quantity with `quantity=` or in a machine file."
 )
+EARLY_SIGN = "Channel '{channel}' has a sign of {fault}, too faint or too uncertain to call a fault. Measure again soon."
 
 
 @dataclass(frozen=True)
 class Outcome:
     """Outcomes add up. A check is named by the fault that it looks for, as in `outer_race`.
 
-    `suspicions` tell of evidence that names no fault, and make a verdict `inconclusive`.
+    `suspected` are early signs, and `suspicions` evidence that names no fault. Both make a verdict `inconclusive`.
     `checked` has only the checks that ran and could have found a fault.
     `obstacles` tell of bad data that kept a check from running, and rule out `no_fault_found`.
     `measures` are named numbers for the analyst, such as a slip or an indicator.
     """
 
     findings: tuple[Finding, ...] = ()
+    suspected: tuple[Finding, ...] = ()
     suspicions: tuple[Reason, ...] = ()
     checked: tuple[str, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
@@ -46,8 +48,15 @@ class Outcome:
         """The verdict and all that goes with it, entered in a `blank` that names the recording."""
         verdict: Verdict = "fault" if self.findings else "no_fault_found"
         reasons: tuple[Reason, ...] = ()
-        if self.suspicions and not self.findings:
-            verdict, reasons = "inconclusive", self.suspicions
+        doubts = (
+            *(
+                Reason("early_sign", EARLY_SIGN, fault=each.fault, channel=each.channel)
+                for each in self.suspected
+            ),
+            *self.suspicions,
+        )
+        if doubts and not self.findings:
+            verdict, reasons = "inconclusive", doubts
         elif (self.obstacles or not self.checked) and not self.findings:
             needs = tuple(dict.fromkeys(check.reason for check in self.not_checked))
             verdict, reasons = "not_assessable", self.obstacles or needs or (NO_CHECK,)
@@ -55,13 +64,14 @@ class Outcome:
             blank,
             verdict=verdict,
             findings=self.findings,
+            suspected=self.suspected,
             reasons=reasons,
             checked=self.checked,
             not_checked=self.not_checked,
             notices=blank.notices + self.notices,
             measures=dict(self.measures),
             curves=self.curves,
-            obstacles=self.suspicions + self.obstacles,
+            obstacles=doubts + self.obstacles,
         )
 
 
@@ -83,7 +93,7 @@ def found(
     )
 
 
-def suspected(code: str, template: str, /, **facts: object) -> Outcome:
+def suspicion(code: str, template: str, /, **facts: object) -> Outcome:
     """A suspicion, for the `Reason` with this code, sentence and facts."""
     return Outcome(suspicions=(Reason(code, template, **facts),))
 

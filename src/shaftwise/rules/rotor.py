@@ -21,7 +21,7 @@ from shaftwise.core.units import VIBRATION
 from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Line, Severity
 from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, NO_BASELINE, growth_grade
-from shaftwise.rules.outcome import Outcome, found, skipped, suspected, together
+from shaftwise.rules.outcome import Outcome, found, skipped, suspicion, together
 from shaftwise.rules.rule import Rule, speed, vibration
 
 FAULTS = ("imbalance", "misalignment", "looseness")
@@ -91,7 +91,7 @@ def _check_shaft(
                 "shaft": shaft,
                 "growth": growth[much].max(),
             }
-            doubts += suspected("shaft_lines", NO_PATTERN, **facts)
+            doubts += suspicion("shaft_lines", NO_PATTERN, **facts)
     outcome = together(finding for _, finding in best.values()) if best else doubts
     if second_is_clear:
         return outcome + Outcome(checked=FAULTS)

@@ -1,6 +1,7 @@
 """Every rule. A new one is a module and a line here."""
 
-from shaftwise.rules import bearings, gears, level_change, rotor, running, zones
+from shaftwise.rules import gears, level_change, rotor, running, zones
+from shaftwise.rules.bearings import rule as bearings
 from shaftwise.rules.current import bars, bearing_sidebands, eccentricity, gear_sidebands, supply, unbalance
 
 RULES = (

@@ -3,7 +3,7 @@
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.zones import zones
 from shaftwise.core.errors import NotAssessableError
-from shaftwise.rules.outcome import Outcome, skipped, suspected
+from shaftwise.rules.outcome import Outcome, skipped, suspicion
 from shaftwise.rules.rule import Rule, vibration
 
 CHECK = "iso20816"
@@ -18,7 +18,7 @@ def _check(analysis: Analysis, _: Analysis | None) -> Outcome:
         checked=(CHECK,), measures=(("iso_zone", zone.letter), ("velocity_mm_s", zone.velocity_mm_s))
     )
     if zone.alarming:
-        outcome += suspected(
+        outcome += suspicion(
             "high_zone", "On channel '{channel}', {zone}. Find the cause.", channel=channel, zone=zone
         )
     return outcome

@@ -17,7 +17,7 @@ from shaftwise.core.errors import NotAssessableError, ShaftwiseError, refusal
 from shaftwise.core.schema import checked
 from shaftwise.core.units import VIBRATION, VIBRATION_OR_SOUND
 from shaftwise.machine.kinematics import shafts
-from shaftwise.rules.bearings import telling_band
+from shaftwise.rules.bearings.rule import telling_band
 from shaftwise.workflows.opening import Opened, ReadOptions, Source
 
 # The narrowest band that has an envelope worth a spectrum, in bins.
@@ -200,7 +200,7 @@ def speed(recording: Source, **options: Unpack[ReadOptions]) -> Speed:
     Parameters
     ----------
     recording, **options
-        As for `spectrum`. With no tachometer or speed channel, it takes `rpm`, which may be 2 % off, or a
+        As for `spectrum`. With no tachometer or speed channel, it takes `rpm`, which may be 10 % off, or a
         machine with an `rpm_range`; or the current of an induction motor that shows its shaft's lines.
 
     Returns
@@ -210,7 +210,7 @@ def speed(recording: Source, **options: Unpack[ReadOptions]) -> Speed:
     """
     opened = Opened.of(recording, options)
     (given, notices), analysis = opened.analysis.given_speed(), opened.analysis
-    if given and given.counts and (given.varies or not analysis.signals or opened.stretch is not analysis):
+    if given and given.counts and (not analysis.signals or opened.stretch is not analysis):
         return replace(given, notices=opened.notices(whole=True) + notices)
     found = opened.stretch.speed if analysis.signals else given
     with suppress(NotAssessableError):
@@ -222,7 +222,7 @@ def speed(recording: Source, **options: Unpack[ReadOptions]) -> Speed:
             NO_SPEED.code, "{causes}", causes=" ".join([*notices, *opened.notices(whole=True), NO_SPEED])
         )
     seconds = (opened.stretch if analysis.signals else analysis).recording.seconds
-    return replace(found, seconds=seconds, notices=opened.notices() + notices)
+    return replace(found, seconds=seconds, notices=opened.notices() + notices + found.notices)
 
 
 def levels(recording: Source, *, unit: str | None = None, **options: Unpack[ReadOptions]) -> Levels:

@@ -184,7 +184,10 @@ class Diagnoser:
         if self.model:
             result = _with_a_model(result, self.model, analysis, segments)
         named = [
-            each for finding in result.findings for each in recording.channels if each.name == finding.channel
+            each
+            for finding in result.findings + result.suspected
+            for each in recording.channels
+            if each.name == finding.channel
         ]
         shown = (*named, *recording.channels)[0]
         return replace(result, curves=(*result.curves, waveform(shown))) if self.curves else result

@@ -1,5 +1,6 @@
 """Envelope spectra of many bands at once. Which band a fault rings in is not known beforehand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +56,13 @@ class Envelopes:
         """The row of the unwhitened band with the deepest sure line. Tones beat deeply too, so spiky bands go first."""
         depths = (self.depths.values * (self.spectra.values >= SURE_LINE))[:, 3 * PADDING :].max(axis=1)
         return int(np.lexsort((depths, (depths > 0) & (self.spikiness >= SPIKY), ~self.whitened))[-1])
+
+    def only(self, rows: Sequence[int]) -> "Envelopes":
+        """Those of the bands."""
+        spectra, depths = (RawSpectrum(each.hz, each.values[rows]) for each in (self.spectra, self.depths))
+        return Envelopes(
+            tuple(self.bands[row] for row in rows), spectra, depths, self.spikiness[rows], self.bin_hz
+        )
 
     @property
     def whitened(self) -> Booleans:

@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.core.reasons import Reason
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
@@ -9,10 +12,17 @@ from shaftwise.recording import Channel
 
 # Without geometry, families are sought as for a bearing whose inner race is struck this often a revolution.
 UNKNOWN_TOP_ORDER = 8.0
-# Impacts ring the housing above 1 kHz, and the band must hold several harmonics of their rate.
-LOWEST_RATE = 2000
-RATE_PER_FAULT_HZ = 16
-FEWEST_TURNS = 8
+# The envelope must hold three harmonics of the fastest fault, over at least so many revolutions, to be searched at all.
+SEARCHED_RATE_PER_FAULT_HZ = 6
+SEARCHED_TURNS = 6
+# For silence to mean something it must hold more, and reach the housing's resonances: 2 kHz, or less for a slow shaft.
+RATE_PER_FAULT_HZ = 12
+RINGING_RATE = 4000
+RATE_PER_SHAFT_HZ = 160
+FEWEST_TURNS = 12
+# The noise of a sensor or a recorder is flat. A machine's own varies by more than this many times in power.
+FLAT = 1.6
+FLAT_BANDS = 12
 
 
 def top_order(group: BearingGroup) -> float:
@@ -29,13 +39,38 @@ def shared_orders(group: BearingGroup, machine: Machine) -> tuple[float, float]:
     return group.shaft_order, max(map(top_order, others)) if group.faults else top_order(group)
 
 
-def shortfall(group: BearingGroup, channel: Channel, shaft_hz: float, of: str = "") -> Reason | None:
-    """Why the channel cannot show the group's faults at that speed, if it cannot. `of` names them in the sentence."""
-    needed_hz = math.ceil(max(LOWEST_RATE, RATE_PER_FAULT_HZ * top_order(group) * shaft_hz))
-    if channel.rate < needed_hz:
-        text = "The sample rate is too low for the bearing checks{of}. Record at {needed_hz} Hz or more."
-        return Reason("rate_too_low", text, of=of, needed_hz=needed_hz)
-    if channel.seconds < (least := FEWEST_TURNS / (group.shaft_order * shaft_hz)):
-        text = "The recording is too short for the bearing checks{of}. Record for {needed_seconds:.2g} s or more."
-        return Reason("too_short", text, of=of, needed_seconds=4 * least)
+def can_search(group: BearingGroup, channel: Channel, shaft_hz: float) -> bool:
+    """Whether a strong fault of the group may show in the channel, at that speed of shaft 1."""
+    fast = channel.rate >= SEARCHED_RATE_PER_FAULT_HZ * top_order(group) * shaft_hz
+    return fast and channel.seconds * group.shaft_order * shaft_hz >= SEARCHED_TURNS
+
+
+def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Reason | None:
+    """Why the channel might hide a moderate fault of the group, if it might. `of` names them in the sentence."""
+    signal, speed = channel.recorded, channel.known_speed
+    own_hz = group.shaft_order * speed.hz
+    needed_hz = max(
+        min(RINGING_RATE, RATE_PER_SHAFT_HZ * own_hz), RATE_PER_FAULT_HZ * top_order(group) * speed.hz
+    )
+    if signal.rate < needed_hz:
+        text = "The sample rate is too low to rule out bearing damage{of}. Record at {needed_hz} Hz or more."
+        return Reason("rate_too_low", text, of=of, needed_hz=math.ceil(needed_hz))
+    if signal.seconds * own_hz < FEWEST_TURNS:
+        text = "The recording is too short to rule out bearing damage{of}. Record for {needed_seconds:.2g} s or more."
+        return Reason("too_short", text, of=of, needed_seconds=3 * FEWEST_TURNS / own_hz)
+    if not speed.refined and _is_flat(channel):
+        text = (
+            "Channel '{channel}' holds flat noise and no line of the machine, so damage{of} could lie under that noise."
+            " Use a quieter sensor or a smaller input range, close to the bearing."
+        )
+        return Reason("only_noise", text, channel=channel.name, of=of)
     return None
+
+
+def _is_flat(channel: ChannelAnalysis) -> bool:
+    power = channel.spectrum().power
+    # The recorder's filter takes the top fifth.
+    bands = np.array(
+        [each.mean() for each in np.array_split(power[len(power) // 50 : len(power) * 4 // 5], FLAT_BANDS)]
+    )
+    return bool(bands.max() < FLAT * bands.min())

@@ -2,34 +2,44 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from shaftwise.analysis.bearings.bursts import burst_spectrum, hump_margin
 from shaftwise.analysis.bearings.combs import (
     CONFIRMED,
+    DEPTH_HARMONICS,
     HARMONIC_CHANCES,
     HARMONICS,
     SURE,
+    VISIBLE,
     EnvelopeLines,
     Match,
     Place,
 )
 from shaftwise.analysis.bearings.demodulation import SPIKY, demodulate
-from shaftwise.analysis.bearings.unexplained import interference
 from shaftwise.analysis.known_lines import clear_shaft_harmonics, electrical_lines, passing_lines, shaft_lines
-from shaftwise.analysis.speed import Speed
+from shaftwise.analysis.speed import STATED_REACH, Speed, speed_prior
 from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached
+from shaftwise.dsp.lines import SURE_LINE, read_at
 from shaftwise.dsp.spectra import RawSpectrum
 from shaftwise.machine import Machine
-from shaftwise.machine.forcing import ForcingFrequency, harmonics
+from shaftwise.machine.forcing import MAINS_DRIFT, ForcingFrequency, harmonics
 from shaftwise.recording import Channel
 
-# Slip moves a family by 1 to 2 %: the spread of the prior, and how far the search goes.
+# Slip moves a family by 1 to 2 %, and in one case of ten by up to 4 %: the spreads of the prior, and its reach.
 SLIP_SPREAD = 0.01
-SLIP_REACH = 0.025
+RARE_SLIP_SPREAD = 0.03
+SLIP_REACH = 0.045
+USUAL_SLIP = 0.025
+# A search at any frequency has about so many times the candidates of one at a fault's.
+ANY_FREQUENCY = 100
+# A family on the shaft's harmonics is this many times as deep as the harmonics beside it, or it is only the shaft's.
+STANDS_OUT = 1.5
+# Nearer than this many bins to a known line, its third harmonic cannot be told from that line's.
+LOCKED_BINS = 0.25
 # In longer spectra an unsteady speed smears the lines, so they are averaged instead.
 LONGEST_TURNS = 150
 # A band narrower than this many fault frequencies holds too few of an impact's harmonics.
@@ -40,17 +50,18 @@ SIDEBAND_CHANCES = {-2: 0.33, -1: 0.55, 1: 0.55, 2: 0.33}
 CAGE_HARMONICS = 7
 
 
-def _places(fault: ForcingFrequency, shaft_hz: float) -> tuple[Place, ...]:
-    """The harmonics, then the sidebands. Cage sidebands slip with their family; shaft sidebands do not."""
+def family_places(fault: ForcingFrequency, shaft_hz: float | None) -> tuple[Place, ...]:
+    """The harmonics, then the sidebands. Cage sidebands slip with their family. Those of the shaft do not, if its speed
+    is known."""
     if fault.kind == "cage":
         return HARMONICS + tuple(
             Place(number, 0, HARMONIC_CHANCES[-1]) for number in range(len(HARMONICS) + 1, CAGE_HARMONICS + 1)
         )
-    slips = fault.kind == "rolling_element"
+    slips = fault.kind == "rolling_element" or not shaft_hz
     return HARMONICS + tuple(
         Place(
             place.multiple + slips * step * spacing / fault.order,
-            (not slips) * step * spacing * shaft_hz,
+            (not slips) * step * spacing * (shaft_hz or 0),
             place.chance * chance,
         )
         for spacing in fault.sidebands
@@ -64,7 +75,9 @@ class FaultFamily:
     """The lines that fit a fault best.
 
     `whitened` is their log odds in the whitened bands alone, and `main` those of the harmonics alone. `spiky` is
-    whether their band is. `bursts` is 1 or more where the family shows as broad humps, at `burst_hz`.
+    whether their band is. `bursts` is 1 or more where the family shows as broad humps, at `burst_hz`. `size` is the
+    greatest depth of its first harmonics in any band. It is `placed` if it lies where the geometry and the speed
+    foretold, and `locked` if it cannot be told from a harmonic of the shaft or the supply.
     """
 
     fault: ForcingFrequency
@@ -74,19 +87,22 @@ class FaultFamily:
     spiky: bool
     bursts: float
     burst_hz: float
+    size: float
+    placed: bool = True
+    locked: bool = False
 
 
 class EnvelopeSearch:
     """A channel at a steady speed, demodulated for faults on the shaft at `shaft_order`, of up to `top_order`.
 
-    `with_all` has all its lines but the supply's. `with_shafts` also lacks those of blades and gears, and `lines`
-    those of the shafts too.
+    `with_all` has all its lines but the supply's. `lines` also lacks those of shafts, blades and gears, and
+    `everything` lacks only the last two.
     """
 
     def __init__(
         self, channel: Channel, machine: Machine, speed: Speed, shaft_order: float, top_order: float
     ) -> None:
-        self._channel, self.top_hz = channel, (len(HARMONICS) + 0.25) * top_order * speed.hz
+        self.channel, self.top_hz = channel, (len(HARMONICS) + 0.25) * top_order * speed.hz
         self.envelopes = demodulate(
             channel.read(),
             channel.rate,
@@ -94,12 +110,13 @@ class EnvelopeSearch:
             narrowest_hz=BAND_HARMONICS * top_order * speed.hz,
             longest_seconds=LONGEST_TURNS / (shaft_order * speed.hz),
         )
-        self.with_all = EnvelopeLines.of(self.envelopes, electrical_lines(machine, self.top_hz))
-        self.shaft_hz, self._tolerance = self._locked(speed, machine)
-        self.own_shaft_hz = shaft_order * self.shaft_hz
-        passing = passing_lines(machine, self.shaft_hz, self.top_hz)
-        self._known = passing + shaft_lines(machine, self.shaft_hz, self.own_shaft_hz, self.top_hz)
-        self.with_shafts = self.with_all.without(passing) if passing else self.with_all
+        self._electrical = electrical_lines(machine, self.top_hz)
+        self.with_all = EnvelopeLines.of(self.envelopes, self._electrical)
+        self.shaft_hz, self.tolerance = self._locked(speed, machine)
+        self.own_shaft_hz, self.confirmed = shaft_order * self.shaft_hz, speed.confirmed
+        self.passing = passing_lines(machine, self.shaft_hz, self.top_hz)
+        self._known = self.passing + shaft_lines(machine, self.shaft_hz, self.own_shaft_hz, self.top_hz)
+        self.everything = EnvelopeLines.of(self.envelopes, self.passing)
         self.lines = self.with_all.without(self._known)
 
     def _locked(self, speed: Speed, machine: Machine) -> tuple[float, float]:
@@ -111,34 +128,83 @@ class EnvelopeSearch:
             return match.hz, min(speed.tolerance, self.envelopes.bin_hz / match.hz / 4)
         return speed.hz, speed.tolerance
 
-    @cached
-    def without_interference(
-        self, *faults: ForcingFrequency
-    ) -> tuple[Match | None, EnvelopeLines, EnvelopeLines]:
-        """A drive's interference that is none of these faults, and `lines` and `with_shafts` without it."""
-        match = interference(self.with_shafts, self.own_shaft_hz, self.top_hz) if faults else None
-        # With no geometry, a bearing that rings as high cannot be told from a drive.
-        if not match or any(abs(match.hz / each.hz(self.shaft_hz) - 1) < 2 * SLIP_REACH for each in faults):
-            return None, self.lines, self.with_shafts
-        switching = self.explained_by(match.hz, [0])
-        return match, self.lines.without(switching), self.with_shafts.without(switching)
-
-    def _search(self, fault: ForcingFrequency) -> tuple[Floats, Floats, tuple[Place, ...]]:
-        places, nominal = _places(fault, self.shaft_hz), fault.hz(self.shaft_hz)
-        reach = SLIP_REACH + self._tolerance * 0.8
-        candidates = self.lines.candidates(nominal * (1 - reach), nominal * (1 + reach), places)
-        spread = math.hypot(SLIP_SPREAD, self._tolerance / 2)
-        return candidates, np.exp(-0.5 * ((candidates / nominal - 1) / spread) ** 2), places
-
     def can_show(self, fault: ForcingFrequency) -> bool:
-        """Whether enough of the fault's harmonics lie clear of the known lines to reach the threshold."""
-        candidates, _, places = self._search(fault)
-        return self.lines.attainable(candidates, places[: len(HARMONICS)]) >= SURE
+        """Whether enough of the fault's harmonics lie clear of blade and gear lines to reach the threshold."""
+        candidates = fault.hz(self.shaft_hz) * (1 + USUAL_SLIP * np.linspace(-1, 1, 21))
+        return self.everything.attainable(candidates, HARMONICS) >= SURE
 
     @cached
     def family(self, fault: ForcingFrequency, lines: EnvelopeLines) -> FaultFamily:
-        """The best fit to the fault among these lines."""
-        candidates, prior, places = self._search(fault)
+        """The best fit to the fault among these lines, with slip and the doubt in the speed allowed for."""
+        nominal, places = fault.hz(self.shaft_hz), family_places(fault, self.shaft_hz)
+        reach = SLIP_REACH + self.tolerance * 0.8
+        candidates = lines.candidates(nominal * (1 - reach), nominal * (1 + reach), places)
+        spreads = np.hypot([[SLIP_SPREAD], [RARE_SLIP_SPREAD]], self.tolerance / 2)
+        prior = [0.9, 0.1] @ (np.exp(-0.5 * ((candidates / nominal - 1) / spreads) ** 2) / spreads)
+        near = self.fit(fault, lines, candidates, prior, places)
+        if self.confirmed or fault.kind == "cage":
+            return near
+        places = family_places(fault, None)
+        candidates = lines.candidates(nominal / (1 + STATED_REACH), nominal / (1 - STATED_REACH), places)
+        far = self.fit(fault, lines, candidates, speed_prior(candidates / nominal - 1), places)
+        best = max(near, far, key=lambda each: each.match.log_odds)
+        return replace(best, placed=abs(best.match.hz / nominal - 1) <= USUAL_SLIP)
+
+    def free_family(self, fault: ForcingFrequency, lines: EnvelopeLines) -> FaultFamily:
+        """The family that a search at any frequency found there, with odds that pay for that search."""
+        hz, places, cost = fault.hz(self.shaft_hz), family_places(fault, None), math.log(ANY_FREQUENCY)
+        candidates = lines.candidates(hz - self.envelopes.bin_hz, hz + self.envelopes.bin_hz, places)
+        found = self.fit(fault, lines, candidates, np.ones(len(candidates)), places)
+        match = replace(found.match, log_odds=found.match.log_odds - cost)
+        return replace(
+            found, match=match, whitened=found.whitened - cost, main=found.main - cost, bursts=0, placed=False
+        )
+
+    def hides_impacts(self, depth: float) -> bool:
+        """Whether a line that was set aside, above 2×, is that deep even in a whitened band."""
+        aside = (
+            self.everything.usable
+            & ~self.lines.usable
+            & (self.envelopes.spectra.hz > 2.2 * self.own_shaft_hz)
+        )
+        rows = np.ix_(self.envelopes.whitened, aside)
+        depths = self.envelopes.depths.values[rows] * (self.envelopes.spectra.values[rows] >= SURE_LINE)
+        return bool(depths.max(initial=0) >= depth)
+
+    def hidden_family(self, fault: ForcingFrequency, everything: EnvelopeLines) -> FaultFamily | None:
+        """The fault's family with the lines of shaft and supply left in, if it is more than those."""
+        if fault.kind == "cage" or not self.stands_out(family := self.family(fault, everything)):
+            return None
+        return replace(family, locked=self.is_locked(family.match.hz))
+
+    def stands_out(self, family: FaultFamily) -> bool:
+        """Whether it is deep, and deeper than the shaft's harmonics beside it. A knock each turn raises all alike."""
+        centres = family.match.lines_hz[:DEPTH_HARMONICS]
+        # The nearest ones may be its own sidebands.
+        step = self.own_shaft_hz * (2 if family.fault.kind == "inner_race" else 1)
+        at, *beside = np.nan_to_num(
+            read_at(self.envelopes.depths, centres + np.array([[0], [-step], [step]]))[family.match.row]
+        )
+        return bool(np.linalg.norm(at) >= STANDS_OUT * np.linalg.norm(np.mean(beside, axis=0)))
+
+    def is_locked(self, hz: float) -> bool:
+        """Whether that frequency cannot be told from a harmonic of the shaft or of the supply."""
+        least = LOCKED_BINS * self.envelopes.bin_hz
+        on_shaft = abs(hz - round(hz / self.own_shaft_hz) * self.own_shaft_hz) <= max(
+            least, self.tolerance * hz
+        )
+        on_supply = any(abs(hz - line) <= max(least, MAINS_DRIFT * line) for line in self._electrical)
+        return (on_shaft and self.confirmed) or on_supply
+
+    def fit(
+        self,
+        fault: ForcingFrequency,
+        lines: EnvelopeLines,
+        candidates: Floats,
+        prior: Floats,
+        places: Sequence[Place],
+    ) -> FaultFamily:
+        """The best of these frequencies in Hz, which `prior` weighs, for a family with lines at these places."""
         match = lines.match(candidates, prior, places)
         whitened = lines.match(candidates, prior, places, self.envelopes.whitened)
         own_band = np.arange(len(self.envelopes.bands)) == match.row
@@ -147,19 +213,28 @@ class EnvelopeSearch:
         if lines.attainable(np.array([match.hz]), places[:1]) == 0:
             main = max(main, match.log_odds - CONFIRMED)
         spiky = bool(self.envelopes.spikiness[match.row] >= SPIKY)
-        return FaultFamily(fault, match, whitened.log_odds, main, spiky, *self._bursts(fault))
+        size = float(self.depths(match.hz, lines).max())
+        return FaultFamily(fault, match, whitened.log_odds, main, spiky, *self._bursts(fault), size)
+
+    def depths(self, hz: float, lines: EnvelopeLines, visible: float = VISIBLE) -> Floats:
+        """For each band, the depth of those first harmonics of `hz` that are usable and have that prominence."""
+        at = hz * np.arange(1, DEPTH_HARMONICS + 1)
+        seen = (read_at(self.envelopes.spectra, at) >= visible) & (
+            read_at(RawSpectrum(self.envelopes.spectra.hz, lines.usable), at) > 0
+        )
+        return np.asarray(np.linalg.norm(np.where(seen, read_at(self.envelopes.depths, at), 0), axis=1))
 
     @cached
     def burst_spectrum(self) -> RawSpectrum:
         """The spectrum in which bursts of impacts show."""
-        hz, values = burst_spectrum(self._channel.read(), self._channel.rate)
+        hz, values = burst_spectrum(self.channel.read(), self.channel.rate)
         return RawSpectrum(hz[hz <= self.top_hz], values[hz <= self.top_hz])
 
     @cached
     def _bursts(self, fault: ForcingFrequency) -> tuple[float, float]:
         nominal = fault.hz(self.shaft_hz)
         # A drifting speed makes a hump of any shaft line.
-        if fault.kind == "cage" or (np.abs(np.array(self._known) / nominal - 1) < 2 * SLIP_REACH).any():
+        if fault.kind == "cage" or (np.abs(np.array(self._known) / nominal - 1) < 2 * USUAL_SLIP).any():
             return 0.0, nominal
         tried = nominal * (1 + SLIP_SPREAD * np.linspace(-1.5, 1.5, 5))
         return max((hump_margin(self.burst_spectrum(), hz), float(hz)) for hz in tried)

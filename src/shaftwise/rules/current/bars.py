@@ -14,7 +14,7 @@ from shaftwise.machine import Machine
 from shaftwise.machine.forcing import forcing_frequencies
 from shaftwise.results.diagnosis import Evidence
 from shaftwise.rules.current.needs import GROWTH_DB, MIN_VIEW, baseline_signature, motor
-from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspected
+from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspicion
 from shaftwise.rules.rule import Rule
 
 FAULT = "broken_rotor_bar"
@@ -140,7 +140,7 @@ def _at_another_slip(signature: CurrentSignature) -> Outcome:
         "A line {lower_db:.0f} dB under the supply would be a broken bar's at {rpm:.0f} rpm. Measure the speed"
         " under load."
     )
-    return suspected(
+    return suspicion(
         "bar_sideband", text, lower_db=-level, rpm=60 * field * (1 - offset / (2 * spectrum.supply_hz))
     )
 
@@ -171,12 +171,12 @@ def _judge(
         return None
     if cause := _other_cause(signature, machine, offset, slip):
         unsure = skipped([FAULT], Reason("other_cause", "There is a sideband, but {cause}.", cause=cause))
-        return unsure + suspected(
+        return unsure + suspicion(
             "bar_sideband", text + ". That may be a broken bar, but {cause}.", cause=cause, **facts
         )
     if lower < threshold:
         text += ". That is near the limit of {limit_db:.0f} dB. Measure again near full load."
-        return Outcome(checked=(FAULT,)) + suspected("bar_sideband", text, limit_db=-threshold, **facts)
+        return Outcome(checked=(FAULT,)) + suspicion("bar_sideband", text, limit_db=-threshold, **facts)
     severity = grade(lower, FAULT_DB + BAND_DB, FAULT_DB + 2 * BAND_DB)
     evidence = Evidence("bar_sideband", text + ".", **facts)
     return found(

@@ -11,7 +11,7 @@ from shaftwise.core.arrays import Booleans
 from shaftwise.core.reasons import Reason
 from shaftwise.results.diagnosis import Evidence, Line
 from shaftwise.rules.current.needs import GROWTH_DB, MIN_VIEW, baseline_signature
-from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspected
+from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspicion
 
 # A search that cannot see down to this level would miss all but gross damage.
 WANTED_DB = -50.0
@@ -84,7 +84,7 @@ class GrownSidebands:
                 "fault": self.fault.replace("_", " "),
             }
             return (
-                outcome + suspected("strong_sidebands", STRONG, **facts)
+                outcome + suspicion("strong_sidebands", STRONG, **facts)
                 if strong.all(axis=0).any()
                 else outcome
             )

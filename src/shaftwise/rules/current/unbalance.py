@@ -7,7 +7,7 @@ from shaftwise.analysis.recording import Analysis
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.results.diagnosis import Evidence
 from shaftwise.rules.current.needs import motor
-from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspected
+from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspicion
 from shaftwise.rules.rule import Rule
 
 FAULT = "current_unbalance"
@@ -46,7 +46,7 @@ def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
     except NotAssessableError as error:
         levels = list(map(abs, three_phasors(current.currents, supply, analysis.machine)))
         uneven = levels and max(levels) >= UNEVEN * min(levels)
-        return skipped([FAULT], error.reason) + (suspected("weak_phase", WEAK_PHASE) if uneven else Outcome())
+        return skipped([FAULT], error.reason) + (suspicion("weak_phase", WEAK_PHASE) if uneven else Outcome())
     outcome = Outcome(checked=(FAULT,), measures=(("negative_sequence", negative), ("zero_sequence", zero)))
     text = "The negative-sequence current is {negative:.1%} of the positive (zero sequence {zero:.1%})"
     limit, doubtful = LIMIT, DOUBTFUL

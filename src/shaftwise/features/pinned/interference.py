@@ -1,4 +1,4 @@
-"""Strong families of lines in the envelope, sought at any frequency."""
+"""A drive's interference, as the feature set `bearing` finds it."""
 
 import numpy as np
 
@@ -20,10 +20,7 @@ LOWEST_ORDER = 1.5
 INTERFERENCE_HZ = 12_000
 
 
-def strongest_family(
-    lines: EnvelopeLines, shaft_hz: float, top_hz: float, bands: Booleans | bool = True
-) -> Match | None:
-    """The strongest deep family in the chosen `bands`, from LOWEST_ORDER × `shaft_hz` to a third of `top_hz`."""
+def _strongest_family(lines: EnvelopeLines, shaft_hz: float, top_hz: float, bands: Booleans) -> Match | None:
     candidates = lines.candidates(LOWEST_ORDER * shaft_hz, top_hz / 3, HARMONICS[:3])
     envelopes = lines.envelopes
     # The deep bands alone are searched: only a strong family is worth a user's attention.
@@ -39,9 +36,9 @@ def strongest_family(
 
 
 def interference(lines: EnvelopeLines, shaft_hz: float, top_hz: float) -> Match | None:
-    """A `strongest_family` that is at its deepest at very high frequency."""
+    """The strongest family, if it is at its deepest at very high frequency."""
     high = np.array([band.low_hz >= INTERFERENCE_HZ for band in lines.envelopes.bands])
-    if not high.any() or not (match := strongest_family(lines, shaft_hz, top_hz, high)):
+    if not high.any() or not (match := _strongest_family(lines, shaft_hz, top_hz, high)):
         return None
     depths = np.linalg.norm(read_at(lines.envelopes.depths, match.lines_hz[:DEPTH_HARMONICS]), axis=1)
     low = np.array([band.high_hz <= INTERFERENCE_HZ for band in lines.envelopes.bands])

@@ -1,0 +1,122 @@
+"""Families of lines at any frequency, and what their pattern says of their cause when no geometry does."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, VISIBLE, EnvelopeLines, Match, Place
+from shaftwise.analysis.bearings.search import SIDEBAND_CHANCES, EnvelopeSearch
+from shaftwise.analysis.speed import STATED_REACH
+from shaftwise.core.arrays import Floats
+from shaftwise.dsp.spectra import hann
+from shaftwise.recording import Channel
+
+# Half the rate of an element's impacts, which is the slowest family of a bearing, lies over this order.
+LOWEST_ORDER = 1.5
+# With seven elements, the fewest that are usual, the outer race is struck 2.55 times a revolution.
+LOWEST_OUTER_ORDER = 2.4
+# And the inner race 4.43 times.
+LOWEST_INNER_ORDER = 4.2
+CAGE_ORDERS = (0.34, 0.47)
+MOST_FAMILIES = 3
+# So many plain bands are searched, and as many whitened ones: those with the most lines.
+SEARCHED_BANDS = 6
+# Families are followed up from these log odds, since their sidebands may add to them.
+FOLLOWED_UP = 2.0
+# Sidebands count at odds of 3,000 to 1.
+SIDEBANDS = 8.0
+# Impacts ring a housing's resonances, tens of times more at one frequency than at another.
+RINGS = 3.0
+RINGING_BANDS = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """A family, with the `kind` of fault that its sidebands at `spacing_hz` point to, or None for no bearing's.
+
+    `rings` is whether its impacts ring the housing. Electrical pickup is as strong at every frequency.
+    """
+
+    match: Match
+    kind: str | None
+    spacing_hz: float
+    rings: bool
+
+
+def patterns(search: EnvelopeSearch, lines: EnvelopeLines, most: int = MOST_FAMILIES) -> Iterator[Pattern]:
+    """The strongest families among these lines. Each is set aside before the next is sought."""
+    for _ in range(most):
+        if not (match := _strongest(search, lines)):
+            return
+        kind, spacing_hz = _kind(search, _fullest(lines, search.own_shaft_hz), match.hz)
+        yield Pattern(match, kind, spacing_hz, ringing(search.channel, match.hz) >= RINGS)
+        lines = lines.without(search.explained_by(match.hz, [spacing_hz]))
+
+
+def _fullest(lines: EnvelopeLines, shaft_hz: float) -> EnvelopeLines:
+    """The same lines in the bands that hold the most of them."""
+    spectra, whitened = lines.envelopes.spectra, lines.envelopes.whitened
+    heights = spectra.values[:, lines.usable & (spectra.hz >= LOWEST_ORDER * shaft_hz)]
+    order = np.argsort(-(heights.clip(VISIBLE, 6 * VISIBLE) - VISIBLE).sum(axis=1))
+    rows = [*order[~whitened[order]][:SEARCHED_BANDS], *order[whitened[order]][:SEARCHED_BANDS]]
+    return EnvelopeLines(lines.envelopes.only(rows), lines.usable)
+
+
+def _strongest(search: EnvelopeSearch, every: EnvelopeLines) -> Match | None:
+    lines, lowest_hz = _fullest(every, search.own_shaft_hz), LOWEST_ORDER * search.own_shaft_hz
+    candidates = lines.candidates(lowest_hz, max(search.top_hz / 3, 2 * lowest_hz), HARMONICS)
+    match = lines.match(candidates, 1 / candidates, HARMONICS)
+    if match.log_odds < FOLLOWED_UP or match.visible.sum() < 2:
+        return None
+    # Every second or third line of a family is a family too.
+    for divisor in (3, 2):
+        if match.hz / divisor >= lowest_hz:
+            lower = lines.near(match.hz / divisor, 0.001, HARMONICS)
+            if lower.visible[:3].all() and lower.log_odds >= match.log_odds:
+                return lower
+    return match
+
+
+def _kind(search: EnvelopeSearch, lines: EnvelopeLines, hz: float) -> tuple[str | None, float]:
+    """Damage that passes through the load zone swells and fades: with the shaft, or with the cage."""
+    shaft_hz, doubt = search.own_shaft_hz, search.tolerance if search.confirmed else STATED_REACH
+    by_shaft = sidebands(lines, hz, shaft_hz * (1 - doubt), shaft_hz * (1 + doubt))
+    by_cage = sidebands(lines, hz, *(order * shaft_hz for order in CAGE_ORDERS))
+    if by_cage.log_odds >= max(SIDEBANDS, by_shaft.log_odds - CONFIRMED):
+        return "rolling_element", by_cage.hz
+    # A loose fit or an imbalance gives an outer race shaft sidebands too.
+    spacing_hz = by_shaft.hz if by_shaft.log_odds >= CONFIRMED else 0.0
+    if spacing_hz and hz >= LOWEST_INNER_ORDER * spacing_hz:
+        return "inner_race", spacing_hz
+    return "outer_race" if hz >= LOWEST_OUTER_ORDER * shaft_hz * (1 - doubt) else None, spacing_hz
+
+
+def sidebands(lines: EnvelopeLines, hz: float, low_hz: float, high_hz: float) -> Match:
+    """The sidebands of the first harmonics of `hz`, at the best spacing from `low_hz` to `high_hz`."""
+    places = [
+        Place(step, place.multiple * hz, place.chance * chance)
+        for place in HARMONICS[:3]
+        for step, chance in SIDEBAND_CHANCES.items()
+    ]
+    spacings = lines.candidates(low_hz, high_hz, places)
+    return lines.match(spacings, np.ones(len(spacings)), places)
+
+
+def ringing(channel: Channel, hz: float) -> float:
+    """How many times more the power swells at `hz` in the liveliest of RINGING_BANDS bands than in a middling one."""
+    signal, length = channel.read(), 2 * RINGING_BANDS + 8
+    frames = signal[: len(signal) // length * length].reshape(-1, length).astype(np.float32)
+    frames -= frames.mean(axis=1, keepdims=True)
+    # The lowest bands hold the shaft's tones, and the highest the recorder's filter.
+    power = np.abs(fft.rfft(frames * hann(length).astype(np.float32))[:, 2 : RINGING_BANDS + 1]) ** 2
+    power -= power.mean(axis=0)
+    # Over some dozen cycles, so that the phase of a slipping family holds.
+    count = min(len(power), math.ceil(24 * channel.rate / length / hz))
+    pieces = power[: len(power) // count * count].reshape(-1, count, power.shape[-1])
+    waves = np.exp(-2j * np.pi * np.outer([1, 0.8, 1.2], np.arange(count)) * hz * length / channel.rate)
+    at, *beside = (np.abs(waves @ pieces) ** 2).mean(axis=0)
+    swell: Floats = np.sqrt(np.maximum(at - 3 * np.mean(beside, axis=0), 0))
+    return float(swell.max() / max(float(np.median(np.sqrt(at))), 1e-30))

@@ -1,0 +1,180 @@
+"""The mean speed at which the machine's known lines fit the spectra and envelopes of all channels together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.ndimage import maximum_filter1d
+
+from shaftwise.analysis.known_lines import supplies_hz
+from shaftwise.analysis.speed_traces import Traces
+from shaftwise.core.arrays import Floats
+from shaftwise.dsp.lines import FLOOR_BINS, prominence
+from shaftwise.dsp.resampling import low_end
+from shaftwise.dsp.spectra import RawSpectrum, power_spectrum
+from shaftwise.machine import Machine
+from shaftwise.machine.forcing import MAINS_DRIFT, forcing_frequencies
+from shaftwise.recording import Channel
+
+PADDING = 3
+HARMONICS = 24
+# A peak is ranked among those within so many orders of it, so a hit counts for little where lines are dense.
+RANKED_ORDERS = 3
+# Noise passes this prominence in one bin of 3,000.
+FAINTEST = 8.0
+# A peak of prominence P lies within ERROR_BINS / √P of its line, and at best within these bins and this share.
+ERROR_BINS = 0.9
+LEAST_ERROR_BINS = 0.08
+ERROR_SHARE = 2e-4
+# How often 1× shows in a spectrum and in an envelope, then 2×, and any other line.
+FIRST_CHANCES = np.array([0.8, 0.5, 0.4, 0.3])
+CHANCE = 0.5
+# Three harmonics in a row give these log odds, and are found at many speeds.
+CHANCE_RUN = 7.0
+# A line beside mains hum counts if its amplitude is this many times that of the hum's side lobes.
+LOBE_MARGIN = 2.0
+# Speeds within this share of the best one are no rivals to it.
+NEAR = 0.02
+# A line with these odds is seen.
+SEEN = 5.0
+
+
+class Fit(NamedTuple):
+    """The best speed in Hz and the share within which it holds.
+
+    `log_odds` are those of the lines at that speed, against those at any other speed and against chance.
+    """
+
+    hz: float
+    tolerance: float
+    log_odds: float
+
+
+@dataclass(frozen=True, eq=False)
+class SpeedLines:
+    """How much likelier the peaks of the `raw` spectra and of the `envelopes` are with a line at each frequency."""
+
+    raw: RawSpectrum
+    envelopes: RawSpectrum
+    machine: Machine
+    bin_hz: float
+
+    @classmethod
+    def of(cls, channels: Sequence[Channel], traces: Traces, machine: Machine, highest_hz: float) -> Self:
+        """For speeds up to `highest_hz`. The `channels` are of vibration, and the `traces` made from them."""
+        seconds, shaft_hz = traces.seconds, traces.shaft_hz
+        top_hz = highest_hz * max([HARMONICS, *_other_orders(machine)]) + FLOOR_BINS / seconds
+        raw = []
+        for channel in channels:
+            rate, signal = low_end(
+                channel.read()[: round(seconds * channel.rate)], channel.rate, top_hz=top_hz
+            )
+            raw += _peaks(signal[None].astype(np.float32), rate, top_hz, machine)
+        signals, rate = traces.signals()[~traces.raw], traces.samples / seconds
+        envelopes = _peaks(signals, rate, traces.lines.shape[-1] / seconds, machine)
+        raw_ratios, ratios = (_ratios(each, top_hz, 1 / seconds, shaft_hz) for each in (raw, envelopes))
+        return cls(raw_ratios, ratios, machine, 1 / seconds)
+
+    def fit(self, candidates_hz: Floats, prior: Floats) -> Fit:
+        """The best of these speeds, which `prior` weighs."""
+        numbers, others = np.arange(1, HARMONICS + 1), _other_orders(self.machine)
+        raw, envelopes = (_ratio(each, numbers, candidates_hz) for each in (self.raw, self.envelopes))
+        passing, either = _ratio(self.raw, others, candidates_hz), np.maximum(raw, envelopes)
+        odds = _log_odds(passing, CHANCE) + _comb(either[2:])
+        odds += _log_odds(np.stack([raw[0], envelopes[0], raw[1], envelopes[1]]), FIRST_CHANCES)
+        weighed = odds + np.log(prior / prior.sum())
+        best = int(weighed.argmax())
+        off = np.abs(candidates_hz / candidates_hz[best] - 1)
+        near = off <= NEAR
+        # Whatever fits a twentieth as well is within the tolerance.
+        tolerance = max(float(off[near & (weighed >= weighed[best] - 3)].max()), ERROR_SHARE)
+        log_odds = np.logaddexp.reduce(weighed[near]) - np.logaddexp.reduce(weighed[~near], initial=0)
+        return Fit(float(candidates_hz[best]), tolerance, float(log_odds))
+
+    def candidates(self, low_hz: float, high_hz: float) -> Floats:
+        """Speeds so close that no line steps over its peak."""
+        step = max(
+            LEAST_ERROR_BINS * self.bin_hz / max([HARMONICS, *_other_orders(self.machine)]),
+            ERROR_SHARE * low_hz,
+        )
+        return np.geomspace(low_hz, high_hz, int(np.log(high_hz / low_hz) * low_hz / step) + 3)
+
+
+def _other_orders(machine: Machine) -> Floats:
+    """The lines of further shafts, gears and blades."""
+    sources = forcing_frequencies(machine, "shaft", "mesh", "blade_pass")[1:]
+    counts = {"shaft": 1, "blade_pass": 2, "mesh": 3}
+    return np.array([number * each.order for each in sources for number in range(1, counts[each.kind] + 1)])
+
+
+def _ratio(ratios: RawSpectrum, orders: Floats, candidates_hz: Floats) -> Floats:
+    """`[order, candidate]`. Beyond the spectrum's end, a line counts neither way."""
+    return np.asarray(np.interp(np.outer(orders, candidates_hz), *ratios, right=1))
+
+
+def _log_odds(ratios: Floats, chances: Floats | float) -> Floats:
+    """Of the lines together, if each shows with its chance."""
+    return np.asarray(np.log(1 - chances + chances * ratios.T).sum(axis=1))
+
+
+def _comb(ratios: Floats) -> Floats:
+    """The log odds of the higher harmonics.
+
+    A bearing's lines and sidebands fit many harmonics of a speed that is a little off. So only an unbroken run
+    counts in full, and scattered hits do no more than choose between speeds that fit otherwise.
+    """
+    sums = np.cumsum(np.log(0.05 + 0.95 * ratios.clip(0, 2 * SEEN)), axis=0)
+    run = (sums - np.minimum.accumulate(np.minimum(sums, 0), axis=0)).max(axis=0)
+    return np.asarray(np.maximum(run - CHANCE_RUN, 0) + np.tanh(np.log1p(ratios / SEEN).sum(axis=0) / 30))
+
+
+def _peaks(signals: Floats, rate: float, top_hz: float, machine: Machine) -> list[tuple[Floats, Floats]]:
+    """The frequencies and prominences of each row's peaks, without those of hum."""
+    hz, power = power_spectrum(signals, rate, padding=PADDING)
+    power, found = power[:, hz <= top_hz], []
+    heights = prominence(power, width=FLOOR_BINS * PADDING)
+    # The width keeps out the side lobes of a strong line.
+    tops = (heights >= FAINTEST) & (power == maximum_filter1d(power, 5 * PADDING))
+    for row, tall, top in zip(power, heights, tops, strict=True):
+        places = np.flatnonzero(top[1:-1]) + 1
+        # A motor that slips never turns in step with a supply, so what does is hum.
+        for supply_hz in (
+            supplies_hz(machine) if machine.motor.kind not in ("synchronous", "brushless") else ()
+        ):
+            cycles = hz[places] / supply_hz
+            hums = np.abs(cycles - np.rint(cycles)) <= MAINS_DRIFT * cycles.clip(0, 4)
+            # Under a Hann window, the lobes at d bins from a line reach 1 / (π d (d² - 1)) of its amplitude.
+            bins = np.maximum(np.abs(places[~hums, None] - places[hums]) / PADDING, 2)
+            lobes = (np.sqrt(row[places[hums]]) / (np.pi * bins * (bins**2 - 1))).max(axis=1, initial=0)
+            places = places[~hums][np.sqrt(row[places[~hums]]) >= LOBE_MARGIN * lobes]
+        before, at, after = (np.log(row[places + step] + 1e-30) for step in (-1, 0, 1))
+        between = 0.5 * (before - after) / np.minimum(before - 2 * at + after, -1e-9)
+        found.append(((places + between) * hz[1], tall[places]))
+    return found
+
+
+def _ratios(
+    rows: Sequence[tuple[Floats, Floats]], top_hz: float, bin_hz: float, shaft_hz: float
+) -> RawSpectrum:
+    """The mean over the rows of a bump at each peak, which is taller the fewer as tall there are around it."""
+    step = LEAST_ERROR_BINS * bin_hz
+    hz = np.arange(int(top_hz / step) + 2) * step
+    ratios = np.zeros(len(hz))
+    for at, heights in rows:
+        near = np.abs(at[:, None] - at) <= RANKED_ORDERS * shaft_hz
+        rank = (near & (heights[:, None] <= heights)).sum(axis=1)
+        density = rank / (2 * RANKED_ORDERS * shaft_hz) + np.exp(-heights) / bin_hz
+        spread = np.hypot(
+            np.hypot(ERROR_BINS / np.sqrt(heights), LEAST_ERROR_BINS) * bin_hz, ERROR_SHARE * at
+        )
+        reach = int(3 * spread.max(initial=0) / step) + 1
+        index = (np.rint(at / step).astype(np.int64)[:, None] + np.arange(-reach, reach + 1)).clip(
+            0, len(hz) - 1
+        )
+        bumps = (
+            np.exp(-0.5 * ((hz[index] - at[:, None]) / spread[:, None]) ** 2)
+            / (2.5 * spread * density)[:, None]
+        )
+        ratios += np.bincount(index.ravel(), bumps.ravel(), len(hz))
+    return RawSpectrum(hz, ratios / max(len(rows), 1) / 1.5)

@@ -1,0 +1,88 @@
+"""From a tachometer's signal to the times of its revolutions, whatever the shape and the flaws of its pulses."""
+
+from bisect import bisect
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from shaftwise.core.arrays import Floats, Integers
+
+# A pulse must pass one of these shares of the way from the resting level to the peak, and fall back by half of that.
+TRIGGERS = (0.5, 0.25)
+MIN_PULSES = 5
+# A mark is sought within this share of a revolution of where it is due.
+WINDOW = 0.2
+# Periods are compared with the median of so many.
+NEIGHBOURS = 9
+# Beyond this, the sum of the shares of missed marks and of the jumps in the period, the pulses are not of one shaft.
+IRREGULAR = 0.35
+
+
+def pulse_times(signal: Floats, sample_rate: float, trigger: float = TRIGGERS[0]) -> Floats:
+    """When the signal rises through `trigger`: a share of the way from its resting level to its peak."""
+    rest, peak = np.percentile(signal, [45, 99.98])
+    level = (signal - rest) / ((peak - rest) or 1)
+    decided = np.flatnonzero((level < trigger / 2) | (level > trigger))
+    is_high = level[decided] > trigger
+    after = decided[1:][is_high[1:] & ~is_high[:-1]]
+    return np.asarray(after - (level[after] - trigger) / (level[after] - level[after - 1])) / sample_rate
+
+
+def mark_times(signal: Floats, sample_rate: float, every: int) -> tuple[Floats, Integers] | None:
+    """When one and the same of `every` marks passes, in seconds, and the count of its passes, missed ones included.
+
+    Following one mark makes uneven stripes harmless. Of both polarities and each trigger, the steadiest reading is
+    taken. It is None if none is steady.
+    """
+    trains = (pulse_times(sign * signal, sample_rate, trigger) for trigger in TRIGGERS for sign in (1, -1))
+    readings = [_followed(times, periods) for times in trains for periods in _periods(times, every)]
+    scored = [
+        (_unsteadiness(*each, len(signal) / sample_rate), each) for each in readings if len(each[0]) >= 3
+    ]
+    least = min((score for score, _ in scored), default=np.inf)
+    # The likelier readings come first, and hold unless a later one is clearly steadier.
+    return next((each for score, each in scored if score <= min(2 * least + 0.002, IRREGULAR)), None)
+
+
+def _periods(times: Floats, every: int) -> Iterator[Floats]:
+    """Guesses at the time that `every` pulses take, at each pulse: if they are evenly spaced, and if none is missed."""
+    if len(times) < max(MIN_PULSES, 3 * every):
+        return
+    # Sampled evenly in time, so that a burst of extra pulses counts for little.
+    when = np.linspace(times[0], times[-1], len(times))
+    gaps = np.diff(times)[(np.searchsorted(times, when) - 1).clip(0)]
+    yield every * np.interp(times, when, median_filter(gaps, min(NEIGHBOURS * every, 101), mode="reflect"))
+    spans = median_filter((times[every:] - times[:-every])[::every], NEIGHBOURS, mode="reflect")
+    yield np.interp(times, times[:-every:every], spans)
+
+
+def _followed(times: Floats, periods: Floats) -> tuple[Floats, Integers]:
+    """From pulse to the pulse that is nearest to one period later, or to several where there is none."""
+    at = times.tolist()
+
+    def nearest(due: float) -> int:
+        after = min(max(bisect(at, due), 1), len(at) - 1)
+        return after - (due - at[after - 1] < at[after] - due)
+
+    # The first pulse may be an extra one, so of the first few the one that is best repeated starts.
+    index = min(
+        range(3),
+        key=lambda first: abs(at[nearest(at[first] + 2 * periods[first])] - at[first] - 2 * periods[first]),
+    )
+    kept, counts, passes = [index], [0], 1
+    while (due := at[index] + passes * periods[index]) <= at[-1] + WINDOW * periods[index]:
+        if abs(at[found := nearest(due)] - due) <= WINDOW * periods[index]:
+            kept.append(index := found)
+            counts.append(counts[-1] + passes)
+            passes = 0
+        passes += 1
+    return times[kept], np.array(counts)
+
+
+def _unsteadiness(times: Floats, counts: Integers, seconds: float) -> float:
+    periods = np.diff(times) / np.diff(counts)
+    missed = 1 - len(periods) / counts[-1]
+    # A reading that covers little of the recording is of a few chance pulses.
+    uncovered = max(0, 0.5 - float(np.ptp(times)) / seconds)
+    return float(missed + uncovered + 4 * np.abs(np.diff(np.log(periods))).mean())

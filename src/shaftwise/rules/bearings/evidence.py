@@ -1,0 +1,144 @@
+"""The sentences, facts and picture behind what the bearing rule says."""
+
+from typing import Any
+
+import numpy as np
+
+from shaftwise.analysis.bearings.combs import HARMONICS
+from shaftwise.analysis.bearings.irregular import Impacts
+from shaftwise.analysis.bearings.late_signs import LateSigns
+from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
+from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.marks import expected_marks, found_marks
+from shaftwise.analysis.pictures import shown
+from shaftwise.dsp.lines import read_at
+from shaftwise.machine.catalogue import CATALOGUE
+from shaftwise.machine.description import Bearing
+from shaftwise.machine.forcing import BEARING_SLIP, BearingGroup, harmonics
+from shaftwise.machine.kinematics import bearing_variants
+from shaftwise.results.diagnosis import Curve, Evidence, Line, Marks
+from shaftwise.rules.bearings.naming import Naming
+from shaftwise.rules.bearings.weight import has_late_lines, has_raised_floor, in_bursts
+
+# The picture shows this share of the envelope spectrum: three harmonics of the fastest fault.
+SHOWN_SHARE = 0.65
+# Of all the elements, this share passes the outer race in a revolution, and the rest the inner.
+RACE_SHARES = {"outer_race": 0.41, "inner_race": 0.59}
+ORDER_NAMES = {"outer_race": ("outer", 1), "inner_race": ("inner", 1), "rolling_element": ("spin", 2)}
+EXAMPLES = 3
+PATTERNS = {
+    "outer_race": " It is taken for an outer race by its rate and sidebands; a belt or another machine could do the same.",
+    "inner_race": " Its sidebands at the shaft speed point to an inner race.",
+    "rolling_element": " Its sidebands at a cage's rate point to a rolling element.",
+}
+LOCKED = (
+    " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make. Give the"
+    " impeller's blades, or record for longer."
+)
+IRREGULAR = (
+    "The band {band} holds impacts with no rhythm, at {spikiness:.0f} times its usual power, where noise reaches 4. A"
+    " damaged ball does that, and so do dirt, poor lubrication and cavitation."
+)
+
+
+def family_evidence(
+    family: FaultFamily,
+    search: EnvelopeSearch,
+    group: BearingGroup | None = None,
+    signs: LateSigns | None = None,
+    growth: tuple[float, float] | None = None,
+) -> Evidence:
+    """Of a family. `growth` is that of its depth and of its band's level over the baseline's."""
+    match, fault = family.match, family.fault
+    facts: dict[str, Any] = {
+        "growth": None,
+        "expected_order": fault.order / fault.shaft_order if fault.component else None,
+    }
+    rate = "{hz:.1f} Hz ({order:.3f} × shaft speed" + "; the geometry gives {expected_order:.3f}" * bool(
+        fault.component
+    )
+    if in_bursts(family):
+        code, hz, lines_hz = "impact_bursts", family.burst_hz, family.burst_hz * np.array([1, 2])
+        depths = read_at(search.burst_spectrum(), lines_hz)
+        text = f"Bursts of impacts at {rate}) raise broad humps at its first two harmonics in the envelope spectrum."
+    else:
+        code, hz, lines_hz = "impact_lines", match.hz, np.sort(match.lines_hz[match.visible])
+        depths = read_at(search.envelopes.depths, lines_hz)[match.row]
+        count = len(match.visible) if fault.kind == "cage" else len(HARMONICS)
+        facts |= {"band": match.band, "depth": family.size, "sought": count}
+        facts |= {"log_odds": match.log_odds, "whitened_log_odds": family.whitened}
+        facts |= {
+            "harmonics": int(match.visible[:count].sum()),
+            "sidebands": int(match.visible[count:].sum()),
+        }
+        text = "The envelope of {band} shows {harmonics} of {sought} harmonics"
+        text += " and {sidebands} sidebands" * bool(facts["sidebands"])
+        text += f" of {rate}), with a depth of up to {{depth:.2f}}."
+    order = hz / search.own_shaft_hz
+    if group and not fault.component:
+        facts["would_fit"] = would_fit(fault.kind, order)
+        text += " The stated geometry gives no such line." * bool(group.faults) + PATTERNS.get(fault.kind, "")
+        text += " It would fit {would_fit}." * bool(facts["would_fit"])
+    text += LOCKED * family.locked
+    if signs and has_late_lines(signs):
+        facts |= (
+            {"velocity_lines_mm_s": signs.lines, "velocity_floor_mm_s": signs.floor} if signs.in_mm_s else {}
+        )
+        text += (
+            " Its lines show in the velocity spectrum too"
+            + ", at {velocity_lines_mm_s:.2f} mm/s" * signs.in_mm_s
+        )
+        text += ", over a raised floor of {velocity_floor_mm_s:.1f} mm/s" * has_raised_floor(signs) + "."
+    if growth:
+        facts["depth_growth"], facts["growth"] = growth
+        text += (
+            " The depth is {depth_growth:.1f} times the baseline's, and the band's level {growth:.1f} times."
+        )
+    sizes = zip(lines_hz.tolist(), depths.tolist(), strict=True)
+    lines = [Line(at, at / search.shaft_hz, depth, "depth") for at, depth in sizes]
+    return Evidence(code, text, hz=hz, order=order, lines=lines, **facts)
+
+
+def impacts_evidence(impacts: Impacts, growth: float | None) -> Evidence:
+    """Of irregular impacts. `growth` is that of their band's level over the baseline's."""
+    text = IRREGULAR + " The band is at {growth:.1f} times its level in the baseline." * (growth is not None)
+    return Evidence("irregular_impacts", text, band=impacts.band, spikiness=impacts.spikiness, growth=growth)
+
+
+def would_fit(kind: str, order: float) -> str:
+    """The number of elements that would put that fault at this order, with the nearest sizes of the catalogue."""
+    if kind not in ORDER_NAMES:
+        return ""
+    name, multiple = ORDER_NAMES[kind]
+    misses = {
+        code: min(
+            abs(multiple * each[name] / order - 1) for each in bearing_variants(Bearing(designation=code))
+        )
+        for code in CATALOGUE
+        if code.startswith(("60", "62", "63", "NU"))
+    }
+    codes = sorted(
+        sorted((code for code in misses if misses[code] <= BEARING_SLIP / 2), key=misses.__getitem__)[
+            :EXAMPLES
+        ]
+    )
+    count = (
+        f"a bearing of about {order / RACE_SHARES[kind]:.0f} elements" if kind in RACE_SHARES else "a bearing"
+    )
+    return f"{count}, such as a {' or '.join(codes)}" if codes else count * (kind in RACE_SHARES)
+
+
+def picture(channel: ChannelAnalysis, naming: Naming) -> Curve:
+    """The envelope spectrum that has the most to say, with the expected lines and those that were found."""
+    search, top_hz = naming.search, SHOWN_SHARE * naming.search.top_hz
+    hz = search.envelopes.depths.hz
+    depths = search.envelopes.depths.values[naming.row]
+    band = str(search.envelopes.bands[naming.row])
+    if naming.families and in_bursts(naming.families[0]):
+        (hz, depths), band = search.burst_spectrum(), "all frequencies, whitened"
+    marks = [*expected_marks(channel.machine, search.shaft_hz, top_hz)]
+    marks += [found_marks(each.fault.kind, family_evidence(each, search).lines) for each in naming.families]
+    if naming.unexplained:
+        marks.append(Marks("unexplained", tuple(harmonics(naming.unexplained.hz, top_hz)), found=True))
+    title = f"Envelope spectrum of {channel.name}, {band}"
+    return shown(Curve(title, "Frequency (Hz)", "Depth", hz, depths, tuple(marks)), top_hz)

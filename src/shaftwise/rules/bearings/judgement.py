@@ -1,0 +1,133 @@
+"""From what one channel names to faults and early signs: by their size, and by their growth over a baseline."""
+
+from dataclasses import dataclass
+
+from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS
+from shaftwise.analysis.bearings.demodulation import Band
+from shaftwise.analysis.bearings.late_signs import late_signs
+from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
+from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.machine.forcing import BearingGroup
+from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
+from shaftwise.rules.bearings.evidence import family_evidence, impacts_evidence
+from shaftwise.rules.bearings.naming import Naming
+from shaftwise.rules.bearings.weight import confidence, in_bursts, is_large, is_sure, severity
+from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, growth_grade
+from shaftwise.rules.outcome import Outcome, suspicion, together
+
+# What has a likely rival cause is no surer than this, and what has grown so much no less sure than that.
+RIVALLED, GROWN = 0.5, 0.8
+UNEXPLAINED = (
+    "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which are like no bearing's. They may"
+    " come from a belt, a drive or another machine, and can hide faint damage. A baseline that has them sets them aside."
+)
+PICKUP = "Impacts at {hz:.0f} Hz, as strong at every frequency, were taken for a drive's interference."
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """For a `group`'s `naming` in a `channel`. `before` and `earlier` are the baseline's channel and search."""
+
+    group: BearingGroup
+    channel: ChannelAnalysis
+    naming: Naming
+    before: ChannelAnalysis | None
+    earlier: EnvelopeSearch | None
+
+    def outcome(self) -> Outcome:
+        """The channel's faults, early signs and remarks."""
+        outcome = together(map(self._of_family, self.naming.families)) + self._of_irregular_impacts()
+        if (match := self.naming.unexplained) and self._depth_growth(
+            match.hz, match.band, match.depth
+        ) >= CHANGED:
+            order = match.hz / self.naming.search.shaft_hz
+            outcome += suspicion(
+                "unexplained_impacts", UNEXPLAINED, channel=self.channel.name, hz=match.hz, order=order
+            )
+        if match := self.naming.pickup:
+            outcome += Outcome(notices=(PICKUP.format(hz=match.hz),))
+        return outcome
+
+    def _of_family(self, family: FaultFamily) -> Outcome:
+        match, large = family.match, is_large(family) and not family.locked
+        deeper, louder = self._depth_growth(match.hz, match.band, family.size), self._level_growth(match.band)
+        # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
+        if deeper < CHANGED and not (large and family.fault.component) and not in_bursts(family):
+            if (louder or 0) < MUCH_CHANGED:
+                return Outcome()
+        grown = bool(self.earlier) and is_sure(family) and not family.locked and deeper >= MUCH_CHANGED
+        signs = (
+            late_signs(self.channel.steady_spectrum(), self.channel.recorded.quantity, match.hz)
+            if large
+            else None
+        )
+        growth = (deeper, louder) if louder else None
+        evidence = family_evidence(family, self.naming.search, self.group, signs, growth)
+        sure = confidence(family)
+        # A second fault is the less sure, since the first may have made its lines.
+        sure *= 1 if family is self.naming.families[0] else GROWN
+        if not (large or grown or in_bursts(family)):
+            return Outcome(
+                suspected=(
+                    self._finding(
+                        family.fault.kind, min(sure, RIVALLED) if family.locked else sure, "slight", evidence
+                    ),
+                )
+            )
+        grade = max(
+            severity(family, signs) if signs else "slight", growth_grade(louder or 1), key=SEVERITIES.index
+        )
+        return Outcome((self._finding(family.fault.kind, max(sure, GROWN * grown), grade, evidence),))
+
+    def _of_irregular_impacts(self) -> Outcome:
+        if not (impacts := self.naming.irregular):
+            return Outcome()
+        louder = self._level_growth(impacts.band)
+        evidence = impacts_evidence(impacts, louder)
+        if self.earlier and louder:
+            spikier = (
+                impacts.spikiness
+                / self.earlier.envelopes.spikiness[self._earlier_row(self.earlier, impacts.band)]
+            )
+            if max(spikier, louder) < CHANGED:
+                return Outcome()
+            if min(spikier, louder) >= MUCH_CHANGED:
+                return Outcome((self._finding("bearing", GROWN, growth_grade(louder), evidence),))
+        return Outcome(suspected=(self._finding("bearing", RIVALLED, "slight", evidence),))
+
+    def _finding(self, fault: str, sure: float, grade: Severity, evidence: Evidence) -> Finding:
+        sensor_on = (self.channel.machine.sensor(self.channel.name).bearing or "").casefold()
+        under = [name for name in self.group.names if name.casefold() == sensor_on]
+        component = " or ".join(under or self.group.names) or None
+        return Finding(fault, component, self.channel.name, "physics", sure, grade, evidence)
+
+    def _depth_growth(self, hz: float, band: Band, depth: float) -> float:
+        """Over the depth that the baseline has there, of lines or of noise. With no baseline everything is new."""
+        if not (self.before and self.earlier):
+            return float("inf")
+        hz, lines = hz * self.before.known_speed.hz / self.channel.known_speed.hz, self.earlier.everything
+        then = lines.near(hz, SLIP_SPREAD, HARMONICS)
+        found = self.earlier.depths(then.hz, lines).max() if then.log_odds >= CONFIRMED else 0
+        there = self.earlier.depths(hz, lines, visible=0)[self._earlier_row(self.earlier, band)]
+        return depth / max(float(found), float(there), 1e-3)
+
+    def _level_growth(self, band: Band) -> float | None:
+        if not self.before or self.before.steady.rate < 2 * band.high_hz * 0.9:
+            return None
+        # Shaft harmonics would swamp a band that starts at 0 Hz.
+        top_hz = min(band.high_hz, self.before.steady.rate / 2)
+        edges = min(max(band.low_hz, band.high_hz / 8), top_hz * 0.9), top_hz
+        return self.channel.steady_spectrum().band_rms(*edges) / self.before.steady_spectrum().band_rms(
+            *edges
+        )
+
+    @staticmethod
+    def _earlier_row(earlier: EnvelopeSearch, band: Band) -> int:
+        apart = [
+            (
+                each.whitened != band.whitened,
+                abs(each.low_hz - band.low_hz) + abs(each.high_hz - band.high_hz),
+            )
+            for each in earlier.envelopes.bands
+        ]
+        return apart.index(min(apart))

@@ -1,0 +1,146 @@
+"""Which faults a channel's envelopes name. Strong families cast ghosts, so they are taken one at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, EnvelopeLines, Match
+from shaftwise.analysis.bearings.irregular import Impacts, irregular_impacts
+from shaftwise.analysis.bearings.patterns import Pattern, patterns
+from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
+from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency
+from shaftwise.rules.bearings.weight import in_bursts, is_large, is_likely, is_plain, is_sure
+
+# A second fault must have this share of the first one's depth, or it may be a product of the first.
+SECOND_DEPTH = 0.5
+# No housing, and no mounted sensor, passes everything up to this frequency alike.
+PICKUP_HZ = 12_000
+# Frequencies within this share of one another are one family's.
+SAME = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class Naming:
+    """What a `search` shows.
+
+    `families` are the likely ones, the clearest first. `unexplained` is strong and no bearing's. `pickup` is
+    electrical. `leader` is the likeliest fault, likely or not.
+    """
+
+    search: EnvelopeSearch
+    families: tuple[FaultFamily, ...] = ()
+    leader: FaultFamily | None = None
+    unexplained: Match | None = None
+    pickup: Match | None = None
+    irregular: Impacts | None = None
+
+    @property
+    def row(self) -> int:
+        """The row of the band that has the most to say."""
+        if self.families:
+            return self.families[0].match.row
+        if self.unexplained:
+            return self.search.envelopes.bands.index(self.unexplained.band)
+        return (
+            self.irregular.row
+            if self.irregular
+            else self.leader.match.row
+            if self.leader
+            else self.search.envelopes.deepest
+        )
+
+
+def name_faults(
+    search: EnvelopeSearch, faults: Sequence[ForcingFrequency], others: Sequence[ForcingFrequency] = ()
+) -> Naming:
+    """Which of these faults the search shows, and what else that a bearing may have made, but for the `others`."""
+    found = [each for each in patterns(search, search.lines) if not _foretold(search, each, others)]
+    foreign = [each for each in found if _is_foreign(search, each, faults)]
+    aside = [line for each in foreign for line in search.explained_by(each.match.hz, [0])]
+    lines, everything = (each.without(aside) if aside else each for each in (search.lines, search.everything))
+    fitted = [search.family(fault, lines) for fault in faults]
+    free = [_by_pattern(search, each, lines) for each in found if each not in foreign]
+    # A family may have been set aside with the harmonics of the shaft or the supply.
+    if not any(map(is_large, fitted)) and search.hides_impacts(DEEP / 2):
+        fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
+        for each in patterns(search, everything, 1):
+            family = _by_pattern(search, each, everything)
+            # With no geometry to foretell it, a family that is in step with the shaft is the shaft's.
+            unknown = not (search.is_locked(each.match.hz) or _foretold(search, each, others))
+            if unknown and not _is_foreign(search, each, faults) and search.stands_out(family):
+                free.append(family)
+    ranked = sorted(_reconciled(fitted, free), key=_precedence, reverse=True)
+    likely = [each for each in ranked if is_likely(each) or in_bursts(each)]
+    families = (likely[0], *_further(search, lines, likely[0], faults)) if likely else ()
+    strong = [each for each in foreign if each.match.depth >= DEEP and each.match.log_odds >= CONFIRMED]
+    pickup = next((each.match for each in strong if _is_pickup(search, each)), None)
+    unexplained = next((each.match for each in strong if not _is_pickup(search, each)), None)
+    irregular = None if families and is_large(families[0]) else irregular_impacts(search, lines)
+    return Naming(search, families, ranked[0] if ranked else None, unexplained, pickup, irregular)
+
+
+def _is_pickup(search: EnvelopeSearch, pattern: Pattern) -> bool:
+    return not pattern.rings and search.channel.rate >= 2 * PICKUP_HZ
+
+
+def _is_foreign(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
+    """Whether it is too slow for a bearing or does not ring, and neither the geometry nor sidebands speak for it."""
+    unlike = pattern.kind is None or (pattern.kind == "outer_race" and not pattern.rings)
+    return unlike and not _foretold(search, pattern, faults)
+
+
+def _foretold(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
+    places = [fault.hz(search.shaft_hz) for fault in faults]
+    places += [fault.hz(search.shaft_hz) / 2 for fault in faults if fault.kind == "rolling_element"]
+    return any(abs(pattern.match.hz / hz - 1) <= BEARING_SLIP for hz in places)
+
+
+def _by_pattern(search: EnvelopeSearch, pattern: Pattern, lines: EnvelopeLines) -> FaultFamily:
+    spacings = (
+        (pattern.spacing_hz / search.shaft_hz,) if pattern.kind != "outer_race" and pattern.spacing_hz else ()
+    )
+    order, shaft_order = pattern.match.hz / search.shaft_hz, search.own_shaft_hz / search.shaft_hz
+    fault = ForcingFrequency(
+        pattern.kind or "bearing", "", order, sidebands=spacings, shaft_order=shaft_order
+    )
+    return search.free_family(fault, lines)
+
+
+def _reconciled(fitted: Sequence[FaultFamily], free: Sequence[FaultFamily]) -> Iterator[FaultFamily]:
+    """Where both found one family, the geometry names it; but an element must not have a race's sidebands."""
+
+    def related(one: FaultFamily, other: FaultFamily) -> bool:
+        low, high = sorted((one.match.hz, other.match.hz))
+        return round(high / low) <= 3 and abs(high / low / round(high / low) - 1) <= SAME
+
+    overruled = [
+        each
+        for each in fitted
+        if each.fault.kind == "rolling_element"
+        and any(related(each, other) and other.fault.kind == "inner_race" for other in free)
+    ]
+    kept = [each for each in fitted if each not in overruled]
+    yield from kept
+    yield from (each for each in free if not any(related(each, other) and is_likely(other) for other in kept))
+
+
+def _precedence(family: FaultFamily) -> tuple[int, float]:
+    """Plain impacts rank by size. Of faint families, those that whitening confirms go first, and then the likeliest."""
+    if is_plain(family) and family.fault.kind != "cage":
+        return 3, family.size
+    return 2 if family.bursts >= 1 else int(is_sure(family)), family.match.log_odds + family.whitened
+
+
+def _further(
+    search: EnvelopeSearch, lines: EnvelopeLines, first: FaultFamily, faults: Sequence[ForcingFrequency]
+) -> Iterator[FaultFamily]:
+    """The faults that are still plain when the lines of those before them are set aside."""
+    spacings = [search.own_shaft_hz, *(fault.hz(search.shaft_hz) for fault in faults if fault.kind == "cage")]
+    # Any damage is carried round, or passed over, by the cage.
+    last, remaining = first, [fault for fault in faults if fault.kind not in ("cage", first.fault.kind)]
+    while remaining and is_sure(first) and first.fault in faults:
+        lines = lines.without(search.explained_by(last.match.hz, spacings))
+        last = max((search.family(fault, lines) for fault in remaining), key=_precedence)
+        if not (is_plain(last) and is_large(last) and last.size >= SECOND_DEPTH * first.size):
+            return
+        yield last
+        remaining = [fault for fault in remaining if fault.kind != last.fault.kind]

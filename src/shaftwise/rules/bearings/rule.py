@@ -1,0 +1,123 @@
+"""Which bearings can be checked in which channels, and one answer for each from all of them."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from shaftwise.analysis.bearings.demodulation import Band, demodulate
+from shaftwise.analysis.bearings.reach import can_search, shared_orders, shortfall
+from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.recording import Analysis
+from shaftwise.core.errors import refusal
+from shaftwise.core.reasons import Reason
+from shaftwise.core.units import Quantity
+from shaftwise.machine import Machine
+from shaftwise.machine.forcing import BEARING_FAULTS, BearingGroup, bearing_groups
+from shaftwise.results.diagnosis import Finding
+from shaftwise.rules.bearings.evidence import picture
+from shaftwise.rules.bearings.judgement import Judge
+from shaftwise.rules.bearings.naming import Naming, name_faults
+from shaftwise.rules.outcome import Outcome, skipped, together
+from shaftwise.rules.rule import Rule, speed
+
+QUANTITIES: tuple[Quantity | None, ...] = ("acceleration", "velocity", "sound", None)
+UNKNOWN = BearingGroup((), (), 1.0)
+NO_GEOMETRY = (
+    "No bearing geometry is known, so only clear damage could be seen. Pass `bearing=`, or add [[bearings]] to the"
+    " machine file."
+)
+NO_ORDERS = "The orders{of} are not known. Give the bearing's geometry."
+HIDDEN = "The fault's lines{of} cannot be told from mesh or blade lines in so short a recording. Record for longer."
+
+
+def _channels(analysis: Analysis) -> list[ChannelAnalysis]:
+    channels = analysis.select(*QUANTITIES)
+    if not channels and (analysis.machine.bearings or not analysis.select("current")):
+        text = (
+            "Bearings need a channel of acceleration, velocity or sound. If there is one, pass `quantity=`."
+        )
+        raise refusal("no_vibration", text)
+    return channels
+
+
+def _groups(machine: Machine) -> tuple[BearingGroup, ...]:
+    return bearing_groups(machine) or (UNKNOWN,)
+
+
+def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+    return together(_check_group(analysis, baseline, group) for group in _groups(analysis.machine))
+
+
+def _check_group(analysis: Analysis, baseline: Analysis | None, group: BearingGroup) -> Outcome:
+    outcome, orders, judges = _coverage(analysis, group), shared_orders(group, analysis.machine), []
+    for channel in _channels(analysis):
+        if can_search(group, channel.steady, analysis.known_speed.hz):
+            before = baseline.channel(channel.name) if baseline else None
+            earlier = before.envelope_search(*orders) if before else None
+            judges.append(Judge(group, channel, _naming(channel, group), before, earlier))
+    if not judges:
+        return outcome
+    said = together(judge.outcome() for judge in judges)
+    said = replace(said, findings=_surest(said.findings), suspected=_surest(said.suspected))
+    # Beside a fault, whatever else is faint or unexplained is most likely its echo.
+    said = replace(said, suspected=(), suspicions=()) if said.findings else said
+    first = next((each.channel for each in (*said.findings, *said.suspected)), None)
+    best = max(judges, key=lambda judge: (judge.channel.name == first, _interest(judge.naming)))
+    return outcome + said + Outcome(curves=(picture(best.channel, best.naming),))
+
+
+def _coverage(analysis: Analysis, group: BearingGroup) -> Outcome:
+    """What is checked, and why the rest is not. A check counts only if it would have found a moderate fault."""
+    of = f" of {' and '.join(group.names)}" if len(analysis.machine.bearings) > len(group.names) else ""
+    known = [fault.kind for fault in group.faults]
+    unknown = Reason("no_geometry", NO_ORDERS if known or of else NO_GEOMETRY, of=of)
+    lacks = {each: shortfall(group, each, of) for each in _channels(analysis)}
+    outcome = skipped([name for name in BEARING_FAULTS if name not in known], unknown)
+    if all(lacks.values()):
+        return (
+            skipped(known or ["bearing"], min(filter(None, lacks.values())), obstacle=bool(known)) + outcome
+        )
+    orders = shared_orders(group, analysis.machine)
+    searches = [channel.envelope_search(*orders) for channel, lack in lacks.items() if not lack]
+    hidden = [fault.kind for fault in group.faults if not any(each.can_show(fault) for each in searches)]
+    races = "outer_race" in hidden or "inner_race" in hidden
+    outcome += skipped(hidden, Reason("lines_hidden", HIDDEN, of=of), obstacle=races)
+    return outcome + Outcome(checked=tuple(name for name in known or ["bearing"] if name not in hidden))
+
+
+def _naming(channel: ChannelAnalysis, group: BearingGroup) -> Naming:
+    search = channel.envelope_search(*shared_orders(group, channel.machine))
+    others = [
+        fault
+        for each in bearing_groups(channel.machine)
+        if each != group
+        for fault in (*each.faults, *each.variants)
+    ]
+    return name_faults(search, [*group.faults, *group.variants], others)
+
+
+def _surest(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """One for each fault: from the channel that shows it deepest."""
+    best: dict[str, Finding] = {}
+    for each in sorted(findings, key=lambda each: (-each.confidence, -each.evidence.facts.get("depth", 0))):
+        best.setdefault(each.fault, each)
+    return tuple(best.values())
+
+
+def _interest(naming: Naming) -> tuple[bool, bool, float]:
+    odds = naming.leader.match.log_odds if naming.leader else 0.0
+    return bool(naming.families), bool(naming.unexplained or naming.irregular), odds
+
+
+def telling_band(channel: ChannelAnalysis) -> Band:
+    """The band that this rule shows for the channel or, with no speed, the most deeply modulated one."""
+    if channel.speed is None:
+        signal, rate = channel.steady.read(), channel.steady.rate
+        envelopes = demodulate(
+            signal, rate, top_hz=rate / 32, narrowest_hz=rate / 16, longest_seconds=len(signal) / rate
+        )
+        return envelopes.bands[envelopes.deepest]
+    best = max((_naming(channel, group) for group in _groups(channel.machine)), key=_interest)
+    return best.search.envelopes.bands[best.row]
+
+
+RULE = Rule(BEARING_FAULTS, (_channels, speed), _check)
