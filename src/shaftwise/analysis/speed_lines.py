@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from shaftwise.analysis.known_lines import supplies_hz
+from shaftwise.analysis.known_lines import CONFUSABLE, supplies_hz
 from shaftwise.analysis.speed_traces import Traces
 from shaftwise.core.arrays import Floats
 from shaftwise.dsp.lines import FLOOR_BINS, prominence
@@ -44,11 +44,13 @@ class Fit(NamedTuple):
     """The best speed in Hz and the share within which it holds.
 
     `log_odds` are those of the lines at that speed, against those at any other speed and against chance.
+    `sharp` are those of the best comb of lines, whatever makes it.
     """
 
     hz: float
     tolerance: float
     log_odds: float
+    sharp: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,16 +83,20 @@ class SpeedLines:
         numbers, others = np.arange(1, HARMONICS + 1), _other_orders(self.machine)
         raw, envelopes = (_ratio(each, numbers, candidates_hz) for each in (self.raw, self.envelopes))
         passing, either = _ratio(self.raw, others, candidates_hz), np.maximum(raw, envelopes)
-        odds = _log_odds(passing, CHANCE) + _comb(either[2:])
+        odds, comb = _log_odds(passing, CHANCE), _comb(either[2:])
         odds += _log_odds(np.stack([raw[0], envelopes[0], raw[1], envelopes[1]]), FIRST_CHANCES)
         weighed = odds + np.log(prior / prior.sum())
+        sharp = float((weighed + comb).max())
+        # The lines of a race that is struck a nearly whole number of times a turn fill the comb of a wrong speed.
+        races = forcing_frequencies(self.machine, "outer_race", "inner_race")
+        weighed += 0 if any(abs(round(each.order) / each.order - 1) < CONFUSABLE for each in races) else comb
         best = int(weighed.argmax())
         off = np.abs(candidates_hz / candidates_hz[best] - 1)
         near = off <= NEAR
         # Whatever fits a twentieth as well is within the tolerance.
         tolerance = max(float(off[near & (weighed >= weighed[best] - 3)].max()), ERROR_SHARE)
         log_odds = np.logaddexp.reduce(weighed[near]) - np.logaddexp.reduce(weighed[~near], initial=0)
-        return Fit(float(candidates_hz[best]), tolerance, float(log_odds))
+        return Fit(float(candidates_hz[best]), tolerance, float(log_odds), sharp)
 
     def candidates(self, low_hz: float, high_hz: float) -> Floats:
         """Speeds so close that no line steps over its peak."""

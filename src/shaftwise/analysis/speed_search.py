@@ -76,7 +76,7 @@ class _Search:
     def found(self) -> tuple[Speed | None, Steady]:
         """With no sensor."""
         fit, steady, course = self._fit({}), Steady(), None
-        if fit.log_odds < STEADY and (drift := _drift(self.traces)) is not None:
+        if fit.sharp < STEADY and (drift := _drift(self.traces)) is not None:
             tried = _along(self.rough_hz, drift, self.traces.seconds)
             other = self._fit(channels := _steadied(self.channels, tried))
             # Lines at fixed frequencies are smeared by the right course, and those of the shaft by a wrong one.
@@ -96,7 +96,7 @@ class _Search:
         """With a sensor, which holds unless the vibration speaks clearly against it."""
         steady = _steadied(self.channels, measured)
         fit, why = self._fit(steady), ""
-        if measured.varies and fit.log_odds < STEADY:
+        if measured.varies and fit.sharp < STEADY:
             turns = measured.turns(np.linspace(0, self.traces.seconds, self.traces.samples + 1))
             blurred = self._sharpness(np.diff(turns) / np.diff(turns).mean())
             if self._sharpness(None) > SHARPER * blurred + SHARPER_BY and self._fit({}).log_odds > max(

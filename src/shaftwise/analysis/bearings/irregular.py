@@ -14,21 +14,24 @@ from shaftwise.dsp.lines import SURE_LINE
 IMPULSIVE = 12.0
 # A train of impacts has lines of a depth of about 0.35 × log(spikiness). Half of that is enough to explain a band.
 EXPLAINED = 0.17
+# Impacts in step with the shaft are worth a look too, from this spikiness.
+KNOCKING = 30.0
 # The impacts must go on: a level that rises, or a few knocks, leave most frames of so many revolutions calm.
 FRAME_TURNS = 6
 
 
 @dataclass(frozen=True)
 class Impacts:
-    """The `spikiness` (see `Envelopes`) of a `band`, which is `row` of the envelopes."""
+    """The `spikiness` (see `Envelopes`) of a `band`, which is `row` of the envelopes. `in_step` with known lines or not."""
 
     band: Band
     row: int
     spikiness: float
+    in_step: bool
 
 
 def irregular_impacts(search: EnvelopeSearch, lines: EnvelopeLines) -> Impacts | None:
-    """The spikiest band whose impacts go on, if the lines that are not usable in `lines` do not explain them."""
+    """The spikiest band whose impacts go on. More is asked where the lines that are not usable explain them."""
     envelopes = search.envelopes
     known = ~lines.usable & (envelopes.spectra.hz >= search.own_shaft_hz / 2)
     depths = envelopes.depths.values[:, known] * (envelopes.spectra.values[:, known] >= SURE_LINE)
@@ -36,8 +39,8 @@ def irregular_impacts(search: EnvelopeSearch, lines: EnvelopeLines) -> Impacts |
     explained = np.linalg.norm(depths, axis=1) / np.sqrt(1.5 * PADDING) >= EXPLAINED * np.log(
         envelopes.spikiness
     )
-    spikiness = envelopes.spikiness * (~explained & ~envelopes.whitened)
-    if spikiness[row := int(spikiness.argmax())] < IMPULSIVE:
+    excess = envelopes.spikiness / np.where(explained, KNOCKING, IMPULSIVE) * ~envelopes.whitened
+    if excess[row := int(excess.argmax())] < 1:
         return None
     band, channel = envelopes.bands[row], search.channel
     squared = envelope(channel.read(), channel.rate, low_hz=band.low_hz, high_hz=band.high_hz) ** 2
@@ -45,4 +48,4 @@ def irregular_impacts(search: EnvelopeSearch, lines: EnvelopeLines) -> Impacts |
     frames = squared[: len(squared) // count * count].reshape(count, -1)
     typical, high = np.percentile(frames, [50, SPIKE_PERCENTILE], axis=1)
     lasting = float(np.median(high / np.maximum(typical, 1e-300)))
-    return Impacts(band, row, lasting) if lasting >= IMPULSIVE else None
+    return Impacts(band, row, lasting, bool(explained[row])) if lasting >= IMPULSIVE else None

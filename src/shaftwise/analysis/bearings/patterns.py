@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, VISIBLE, EnvelopeLines, Match, Place
+from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, VISIBLE, EnvelopeLines, Match, Place
 from shaftwise.analysis.bearings.search import SIDEBAND_CHANCES, EnvelopeSearch
 from shaftwise.analysis.speed import STATED_REACH
 from shaftwise.core.arrays import Floats
+from shaftwise.dsp.lines import read_at
 from shaftwise.dsp.spectra import hann
+from shaftwise.machine.forcing import harmonics
 from shaftwise.recording import Channel
 
 # Half the rate of an element's impacts, which is the slowest family of a bearing, lies over this order.
@@ -28,22 +30,30 @@ SEARCHED_BANDS = 6
 FOLLOWED_UP = 2.0
 # Sidebands count at odds of 3,000 to 1.
 SIDEBANDS = 8.0
-# Impacts ring a housing's resonances, tens of times more at one frequency than at another.
+# Impacts ring a housing's resonances, so that one band swells RINGS times more than a middling one. Pickup swells three
+# quarters of the bands to within FLAT of that.
 RINGS = 3.0
-RINGING_BANDS = 16
+FLAT = 1.4
+FLAT_BANDS = 16
+# A harmonic that is this many times deeper than the first belongs to another family.
+LEADS = 1.25
 
 
 @dataclass(frozen=True, eq=False)
 class Pattern:
     """A family, with the `kind` of fault that its sidebands at `spacing_hz` point to, or None for no bearing's.
 
-    `rings` is whether its impacts ring the housing. Electrical pickup is as strong at every frequency.
+    `size` is its greatest depth. It `rings` a resonance; or is `flat`, as strong at every frequency, as electrical
+    pickup is; or is too faint to tell. `lines_hz` are the harmonics that are its own.
     """
 
     match: Match
     kind: str | None
     spacing_hz: float
+    size: float
     rings: bool
+    flat: bool
+    lines_hz: list[float]
 
 
 def patterns(search: EnvelopeSearch, lines: EnvelopeLines, most: int = MOST_FAMILIES) -> Iterator[Pattern]:
@@ -51,9 +61,20 @@ def patterns(search: EnvelopeSearch, lines: EnvelopeLines, most: int = MOST_FAMI
     for _ in range(most):
         if not (match := _strongest(search, lines)):
             return
+        size = float(search.depths(match.hz, lines).max())
         kind, spacing_hz = _kind(search, _fullest(lines, search.own_shaft_hz), match.hz)
-        yield Pattern(match, kind, spacing_hz, ringing(search.channel, match.hz) >= RINGS)
-        lines = lines.without(search.explained_by(match.hz, [spacing_hz]))
+        rings, flat = _ringing(search.channel, match.hz) if size >= DEEP / 2 else (False, False)
+        multiples = np.array(harmonics(match.hz, search.top_hz + match.hz))
+        depths = _deepest(search, multiples)
+        own = multiples[depths <= LEADS * depths[0]].tolist()
+        yield Pattern(match, kind, spacing_hz, size, rings, flat, own)
+        lines = lines.without(search.explained_by(match.hz, [spacing_hz]) if spacing_hz else own)
+
+
+def _deepest(search: EnvelopeSearch, hz: Floats) -> Floats:
+    """The depth of each of these lines in the band where it is deepest, or 0 where it does not show."""
+    seen = read_at(search.envelopes.spectra, hz) >= VISIBLE
+    return np.asarray(np.where(seen, read_at(search.envelopes.depths, hz), 0).max(axis=0))
 
 
 def _fullest(lines: EnvelopeLines, shaft_hz: float) -> EnvelopeLines:
@@ -75,7 +96,8 @@ def _strongest(search: EnvelopeSearch, every: EnvelopeLines) -> Match | None:
     for divisor in (3, 2):
         if match.hz / divisor >= lowest_hz:
             lower = lines.near(match.hz / divisor, 0.001, HARMONICS)
-            if lower.visible[:3].all() and lower.log_odds >= match.log_odds:
+            first, second = _deepest(search, np.array([lower.hz, match.hz]))
+            if lower.visible[0] and first >= second / (LEADS if lower.visible[:3].sum() < 3 else 2):
                 return lower
     return match
 
@@ -91,7 +113,7 @@ def _kind(search: EnvelopeSearch, lines: EnvelopeLines, hz: float) -> tuple[str 
     spacing_hz = by_shaft.hz if by_shaft.log_odds >= CONFIRMED else 0.0
     if spacing_hz and hz >= LOWEST_INNER_ORDER * spacing_hz:
         return "inner_race", spacing_hz
-    return "outer_race" if hz >= LOWEST_OUTER_ORDER * shaft_hz * (1 - doubt) else None, spacing_hz
+    return "outer_race" if hz >= LOWEST_OUTER_ORDER * shaft_hz else None, spacing_hz
 
 
 def sidebands(lines: EnvelopeLines, hz: float, low_hz: float, high_hz: float) -> Match:
@@ -105,18 +127,23 @@ def sidebands(lines: EnvelopeLines, hz: float, low_hz: float, high_hz: float) ->
     return lines.match(spacings, np.ones(len(spacings)), places)
 
 
-def ringing(channel: Channel, hz: float) -> float:
-    """How many times more the power swells at `hz` in the liveliest of RINGING_BANDS bands than in a middling one."""
-    signal, length = channel.read(), 2 * RINGING_BANDS + 8
+def _ringing(channel: Channel, hz: float) -> tuple[bool, bool]:
+    """Whether the power swells at `hz` far more in some band than in others, and whether by as much in nearly all."""
+    signal, length = channel.read(), 2 * FLAT_BANDS + 8
     frames = signal[: len(signal) // length * length].reshape(-1, length).astype(np.float32)
     frames -= frames.mean(axis=1, keepdims=True)
     # The lowest bands hold the shaft's tones, and the highest the recorder's filter.
-    power = np.abs(fft.rfft(frames * hann(length).astype(np.float32))[:, 2 : RINGING_BANDS + 1]) ** 2
+    power = np.abs(fft.rfft(frames * hann(length).astype(np.float32))[:, 2 : FLAT_BANDS + 1]) ** 2
     power -= power.mean(axis=0)
     # Over some dozen cycles, so that the phase of a slipping family holds.
     count = min(len(power), math.ceil(24 * channel.rate / length / hz))
     pieces = power[: len(power) // count * count].reshape(-1, count, power.shape[-1])
     waves = np.exp(-2j * np.pi * np.outer([1, 0.8, 1.2], np.arange(count)) * hz * length / channel.rate)
     at, *beside = (np.abs(waves @ pieces) ** 2).mean(axis=0)
-    swell: Floats = np.sqrt(np.maximum(at - 3 * np.mean(beside, axis=0), 0))
-    return float(swell.max() / max(float(np.median(np.sqrt(at))), 1e-30))
+    noise = np.mean(beside, axis=0)
+    swell, clear = np.sqrt(np.maximum(at - noise, 1e-30)), at > 3 * noise
+    rings = swell[clear].max(initial=0) >= RINGS * np.median(np.sqrt(at))
+    alike = 2 * clear.sum() > len(clear) and np.abs(
+        np.log(swell[clear] / np.median(swell[clear]))
+    ) <= math.log(FLAT)
+    return bool(rings), bool(np.mean(alike) >= 0.75)

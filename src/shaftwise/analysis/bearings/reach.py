@@ -20,9 +20,10 @@ RATE_PER_FAULT_HZ = 12
 RINGING_RATE = 4000
 RATE_PER_SHAFT_HZ = 160
 FEWEST_TURNS = 12
-# The noise of a sensor or a recorder is flat. A machine's own varies by more than this many times in power.
-FLAT = 1.6
-FLAT_BANDS = 12
+# The noise of a sensor or a recorder is flat. A machine's own varies by more than this factor in power, and by more than
+# chance, over so many bands.
+FLAT = 1.25
+FLAT_BANDS = 40
 
 
 def top_order(group: BearingGroup) -> float:
@@ -73,4 +74,4 @@ def _is_flat(channel: ChannelAnalysis) -> bool:
     bands = np.array(
         [each.mean() for each in np.array_split(power[len(power) // 50 : len(power) * 4 // 5], FLAT_BANDS)]
     )
-    return bool(bands.max() < FLAT * bands.min())
+    return bool(bands.max() < FLAT * math.exp(6 * math.sqrt(2 * FLAT_BANDS / len(power))) * bands.min())

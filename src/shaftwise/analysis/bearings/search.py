@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -40,6 +41,8 @@ ANY_FREQUENCY = 100
 STANDS_OUT = 1.5
 # Nearer than this many bins to a known line, its third harmonic cannot be told from that line's.
 LOCKED_BINS = 0.25
+# A speed that is known less well than this says too little against a family that the geometry foretold.
+LOCKED_SHARE = 0.003
 # In longer spectra an unsteady speed smears the lines, so they are averaged instead.
 LONGEST_TURNS = 150
 # A band narrower than this many fault frequencies holds too few of an impact's harmonics.
@@ -77,7 +80,7 @@ class FaultFamily:
     `whitened` is their log odds in the whitened bands alone, and `main` those of the harmonics alone. `spiky` is
     whether their band is. `bursts` is 1 or more where the family shows as broad humps, at `burst_hz`. `size` is the
     greatest depth of its first harmonics in any band. It is `placed` if it lies where the geometry and the speed
-    foretold, and `locked` if it cannot be told from a harmonic of the shaft or the supply.
+    foretold. Its `rival` is a `harmonic` of the shaft or the supply, or `pickup`, if it cannot be told from that.
     """
 
     fault: ForcingFrequency
@@ -89,7 +92,7 @@ class FaultFamily:
     burst_hz: float
     size: float
     placed: bool = True
-    locked: bool = False
+    rival: Literal["harmonic", "pickup"] | None = None
 
 
 class EnvelopeSearch:
@@ -175,7 +178,7 @@ class EnvelopeSearch:
         """The fault's family with the lines of shaft and supply left in, if it is more than those."""
         if fault.kind == "cage" or not self.stands_out(family := self.family(fault, everything)):
             return None
-        return replace(family, locked=self.is_locked(family.match.hz))
+        return replace(family, rival="harmonic" if self.is_locked(family.match.hz) else None)
 
     def stands_out(self, family: FaultFamily) -> bool:
         """Whether it is deep, and deeper than the shaft's harmonics beside it. A knock each turn raises all alike."""
@@ -191,10 +194,10 @@ class EnvelopeSearch:
         """Whether that frequency cannot be told from a harmonic of the shaft or of the supply."""
         least = LOCKED_BINS * self.envelopes.bin_hz
         on_shaft = abs(hz - round(hz / self.own_shaft_hz) * self.own_shaft_hz) <= max(
-            least, self.tolerance * hz
+            least, min(self.tolerance, LOCKED_SHARE) * hz
         )
         on_supply = any(abs(hz - line) <= max(least, MAINS_DRIFT * line) for line in self._electrical)
-        return (on_shaft and self.confirmed) or on_supply
+        return on_shaft or on_supply
 
     def fit(
         self,

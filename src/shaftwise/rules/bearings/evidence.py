@@ -27,14 +27,16 @@ RACE_SHARES = {"outer_race": 0.41, "inner_race": 0.59}
 ORDER_NAMES = {"outer_race": ("outer", 1), "inner_race": ("inner", 1), "rolling_element": ("spin", 2)}
 EXAMPLES = 3
 PATTERNS = {
-    "outer_race": " It is taken for an outer race by its rate and sidebands; a belt or another machine could do the same.",
+    "outer_race": " Its pattern is an outer race's, though a belt or another machine could make it too.",
     "inner_race": " Its sidebands at the shaft speed point to an inner race.",
     "rolling_element": " Its sidebands at a cage's rate point to a rolling element.",
 }
-LOCKED = (
-    " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make. Give the"
-    " impeller's blades, or record for longer."
-)
+RIVALS = {
+    None: "",
+    "harmonic": " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make. Give"
+    " the impeller's blades, or record for longer.",
+    "pickup": " It rings no resonance, so it may be electrical. Check the sensor's cable and earth.",
+}
 IRREGULAR = (
     "The band {band} holds impacts with no rhythm, at {spikiness:.0f} times its usual power, where noise reaches 4. A"
     " damaged ball does that, and so do dirt, poor lubrication and cavitation."
@@ -79,7 +81,7 @@ def family_evidence(
         facts["would_fit"] = would_fit(fault.kind, order)
         text += " The stated geometry gives no such line." * bool(group.faults) + PATTERNS.get(fault.kind, "")
         text += " It would fit {would_fit}." * bool(facts["would_fit"])
-    text += LOCKED * family.locked
+    text += RIVALS[family.rival]
     if signs and has_late_lines(signs):
         facts |= (
             {"velocity_lines_mm_s": signs.lines, "velocity_floor_mm_s": signs.floor} if signs.in_mm_s else {}
@@ -139,6 +141,6 @@ def picture(channel: ChannelAnalysis, naming: Naming) -> Curve:
     marks = [*expected_marks(channel.machine, search.shaft_hz, top_hz)]
     marks += [found_marks(each.fault.kind, family_evidence(each, search).lines) for each in naming.families]
     if naming.unexplained:
-        marks.append(Marks("unexplained", tuple(harmonics(naming.unexplained.hz, top_hz)), found=True))
+        marks.append(Marks("unexplained", tuple(harmonics(naming.unexplained.match.hz, top_hz)), found=True))
     title = f"Envelope spectrum of {channel.name}, {band}"
     return shown(Curve(title, "Frequency (Hz)", "Depth", hz, depths, tuple(marks)), top_hz)

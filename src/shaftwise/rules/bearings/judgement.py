@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS
+from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, Match
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.bearings.late_signs import late_signs
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
@@ -11,7 +11,7 @@ from shaftwise.machine.forcing import BearingGroup
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
 from shaftwise.rules.bearings.evidence import family_evidence, impacts_evidence
 from shaftwise.rules.bearings.naming import Naming
-from shaftwise.rules.bearings.weight import confidence, in_bursts, is_large, is_sure, severity
+from shaftwise.rules.bearings.weight import MODERATE_DEPTH, confidence, in_bursts, is_large, is_sure, severity
 from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, growth_grade
 from shaftwise.rules.outcome import Outcome, suspicion, together
 
@@ -20,6 +20,10 @@ RIVALLED, GROWN = 0.5, 0.8
 UNEXPLAINED = (
     "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which are like no bearing's. They may"
     " come from a belt, a drive or another machine, and can hide faint damage. A baseline that has them sets them aside."
+)
+KNOCKS = (
+    "Channel '{channel}' has hard impacts in step with the shaft or the supply, in {band}. Look for a rub, a loose part,"
+    " a damaged tooth or a cracked inner ring. A baseline that has them sets them aside."
 )
 PICKUP = "Impacts at {hz:.0f} Hz, as strong at every frequency, were taken for a drive's interference."
 
@@ -37,47 +41,40 @@ class Judge:
     def outcome(self) -> Outcome:
         """The channel's faults, early signs and remarks."""
         outcome = together(map(self._of_family, self.naming.families)) + self._of_irregular_impacts()
-        if (match := self.naming.unexplained) and self._depth_growth(
-            match.hz, match.band, match.depth
-        ) >= CHANGED:
-            order = match.hz / self.naming.search.shaft_hz
+        if (odd := self.naming.unexplained) and self._depth_growth(odd.match, odd.size) >= CHANGED:
+            hz, order = odd.match.hz, odd.match.hz / self.naming.search.shaft_hz
             outcome += suspicion(
-                "unexplained_impacts", UNEXPLAINED, channel=self.channel.name, hz=match.hz, order=order
+                "unexplained_impacts", UNEXPLAINED, channel=self.channel.name, hz=hz, order=order
             )
         if match := self.naming.pickup:
             outcome += Outcome(notices=(PICKUP.format(hz=match.hz),))
         return outcome
 
     def _of_family(self, family: FaultFamily) -> Outcome:
-        match, large = family.match, is_large(family) and not family.locked
-        deeper, louder = self._depth_growth(match.hz, match.band, family.size), self._level_growth(match.band)
+        match, kind, foretold = family.match, family.fault.kind, bool(family.fault.component)
+        # A family that the stated geometry does not give may be another part's, so more is asked of it.
+        large = is_large(family) and (foretold or not self.group.faults or family.size >= MODERATE_DEPTH)
+        deeper, louder = self._depth_growth(match, family.size), self._level_growth(match.band)
+        changed = deeper >= CHANGED or (louder or 0) >= MUCH_CHANGED
         # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
-        if deeper < CHANGED and not (large and family.fault.component) and not in_bursts(family):
-            if (louder or 0) < MUCH_CHANGED:
-                return Outcome()
-        grown = bool(self.earlier) and is_sure(family) and not family.locked and deeper >= MUCH_CHANGED
+        if not (changed or (large and foretold and not family.rival) or in_bursts(family)):
+            return Outcome()
+        grown = bool(self.earlier) and is_sure(family) and deeper >= MUCH_CHANGED
         signs = (
             late_signs(self.channel.steady_spectrum(), self.channel.recorded.quantity, match.hz)
             if large
             else None
         )
-        growth = (deeper, louder) if louder else None
-        evidence = family_evidence(family, self.naming.search, self.group, signs, growth)
-        sure = confidence(family)
-        # A second fault is the less sure, since the first may have made its lines.
-        sure *= 1 if family is self.naming.families[0] else GROWN
-        if not (large or grown or in_bursts(family)):
-            return Outcome(
-                suspected=(
-                    self._finding(
-                        family.fault.kind, min(sure, RIVALLED) if family.locked else sure, "slight", evidence
-                    ),
-                )
-            )
-        grade = max(
-            severity(family, signs) if signs else "slight", growth_grade(louder or 1), key=SEVERITIES.index
+        evidence = family_evidence(
+            family, self.naming.search, self.group, signs, (deeper, louder) if louder else None
         )
-        return Outcome((self._finding(family.fault.kind, max(sure, GROWN * grown), grade, evidence),))
+        # A second fault is the less sure, since the first may have made its lines.
+        sure = max(confidence(family), GROWN * grown) * (1 if family is self.naming.families[0] else GROWN)
+        if family.rival or not (large or grown or in_bursts(family)):
+            sure = min(sure, RIVALLED) if family.rival or not (foretold or not self.group.faults) else sure
+            return Outcome(suspected=(self._finding(kind, sure, "slight", evidence),))
+        grades = severity(family, signs) if signs else "slight", growth_grade(louder or 1)
+        return Outcome((self._finding(kind, sure, max(grades, key=SEVERITIES.index), evidence),))
 
     def _of_irregular_impacts(self) -> Outcome:
         if not (impacts := self.naming.irregular):
@@ -91,8 +88,10 @@ class Judge:
             )
             if max(spikier, louder) < CHANGED:
                 return Outcome()
-            if min(spikier, louder) >= MUCH_CHANGED:
+            if min(spikier, louder) >= MUCH_CHANGED and not impacts.in_step:
                 return Outcome((self._finding("bearing", GROWN, growth_grade(louder), evidence),))
+        if impacts.in_step:
+            return suspicion("knocks", KNOCKS, channel=self.channel.name, band=impacts.band)
         return Outcome(suspected=(self._finding("bearing", RIVALLED, "slight", evidence),))
 
     def _finding(self, fault: str, sure: float, grade: Severity, evidence: Evidence) -> Finding:
@@ -101,14 +100,17 @@ class Judge:
         component = " or ".join(under or self.group.names) or None
         return Finding(fault, component, self.channel.name, "physics", sure, grade, evidence)
 
-    def _depth_growth(self, hz: float, band: Band, depth: float) -> float:
+    def _depth_growth(self, match: Match, depth: float) -> float:
         """Over the depth that the baseline has there, of lines or of noise. With no baseline everything is new."""
         if not (self.before and self.earlier):
             return float("inf")
-        hz, lines = hz * self.before.known_speed.hz / self.channel.known_speed.hz, self.earlier.everything
+        hz, lines = (
+            match.hz * self.before.known_speed.hz / self.channel.known_speed.hz,
+            self.earlier.everything,
+        )
         then = lines.near(hz, SLIP_SPREAD, HARMONICS)
         found = self.earlier.depths(then.hz, lines).max() if then.log_odds >= CONFIRMED else 0
-        there = self.earlier.depths(hz, lines, visible=0)[self._earlier_row(self.earlier, band)]
+        there = self.earlier.depths(hz, lines, visible=0)[self._earlier_row(self.earlier, match.band)]
         return depth / max(float(found), float(there), 1e-3)
 
     def _level_growth(self, band: Band) -> float | None:

@@ -1,14 +1,14 @@
 """Which faults a channel's envelopes name. Strong families cast ghosts, so they are taken one at a time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, EnvelopeLines, Match
+from shaftwise.analysis.bearings.combs import DEEP, HARMONICS, LIKELY, EnvelopeLines, Match
 from shaftwise.analysis.bearings.irregular import Impacts, irregular_impacts
 from shaftwise.analysis.bearings.patterns import Pattern, patterns
 from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
 from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency
-from shaftwise.rules.bearings.weight import in_bursts, is_large, is_likely, is_plain, is_sure
+from shaftwise.rules.bearings.weight import MODERATE_DEPTH, in_bursts, is_large, is_likely, is_plain, is_sure
 
 # A second fault must have this share of the first one's depth, or it may be a product of the first.
 SECOND_DEPTH = 0.5
@@ -29,7 +29,7 @@ class Naming:
     search: EnvelopeSearch
     families: tuple[FaultFamily, ...] = ()
     leader: FaultFamily | None = None
-    unexplained: Match | None = None
+    unexplained: Pattern | None = None
     pickup: Match | None = None
     irregular: Impacts | None = None
 
@@ -39,7 +39,7 @@ class Naming:
         if self.families:
             return self.families[0].match.row
         if self.unexplained:
-            return self.search.envelopes.bands.index(self.unexplained.band)
+            return self.search.envelopes.bands.index(self.unexplained.match.band)
         return (
             self.irregular.row
             if self.irregular
@@ -55,7 +55,7 @@ def name_faults(
     """Which of these faults the search shows, and what else that a bearing may have made, but for the `others`."""
     found = [each for each in patterns(search, search.lines) if not _foretold(search, each, others)]
     foreign = [each for each in found if _is_foreign(search, each, faults)]
-    aside = [line for each in foreign for line in search.explained_by(each.match.hz, [0])]
+    aside = [line for each in foreign for line in each.lines_hz]
     lines, everything = (each.without(aside) if aside else each for each in (search.lines, search.everything))
     fitted = [search.family(fault, lines) for fault in faults]
     free = [_by_pattern(search, each, lines) for each in found if each not in foreign]
@@ -64,33 +64,55 @@ def name_faults(
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
         for each in patterns(search, everything, 1):
             family = _by_pattern(search, each, everything)
-            # With no geometry to foretell it, a family that is in step with the shaft is the shaft's.
-            unknown = not (search.is_locked(each.match.hz) or _foretold(search, each, others))
-            if unknown and not _is_foreign(search, each, faults) and search.stands_out(family):
-                free.append(family)
+            family = replace(family, rival="harmonic") if search.is_locked(each.match.hz) else family
+            known = _foretold(search, each, others) or _is_foreign(search, each, faults)
+            free += [family] if search.stands_out(family) and not known else []
+    # A faint family that the stated geometry does not give is most likely another part's.
+    free = [each for each in free if each.size >= DEEP or not faults]
+    electrical = [each.match.hz for each in found if _is_pickup(search, each)]
+    fitted = [
+        replace(each, rival="pickup") if any(_related(each.match.hz, hz) for hz in electrical) else each
+        for each in fitted
+    ]
     ranked = sorted(_reconciled(fitted, free), key=_precedence, reverse=True)
     likely = [each for each in ranked if is_likely(each) or in_bursts(each)]
     families = (likely[0], *_further(search, lines, likely[0], faults)) if likely else ()
-    strong = [each for each in foreign if each.match.depth >= DEEP and each.match.log_odds >= CONFIRMED]
+    strong = [each for each in foreign if each.size >= DEEP]
     pickup = next((each.match for each in strong if _is_pickup(search, each)), None)
-    unexplained = next((each.match for each in strong if not _is_pickup(search, each)), None)
+    unexplained = next(
+        (each for each in strong if not _is_pickup(search, each) and _survives(each, search)), None
+    )
     irregular = None if families and is_large(families[0]) else irregular_impacts(search, lines)
+    irregular = None if irregular and irregular.in_step and (strong or families) else irregular
     return Naming(search, families, ranked[0] if ranked else None, unexplained, pickup, irregular)
 
 
+def _survives(pattern: Pattern, search: EnvelopeSearch) -> bool:
+    """Whether whitening leaves it, as it does impacts and not tones that beat."""
+    return (
+        search.everything.near(pattern.match.hz, SAME, HARMONICS, search.envelopes.whitened).log_odds
+        >= LIKELY
+    )
+
+
 def _is_pickup(search: EnvelopeSearch, pattern: Pattern) -> bool:
-    return not pattern.rings and search.channel.rate >= 2 * PICKUP_HZ
+    return pattern.flat and search.channel.rate >= 2 * PICKUP_HZ
 
 
 def _is_foreign(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
     """Whether it is too slow for a bearing or does not ring, and neither the geometry nor sidebands speak for it."""
-    unlike = pattern.kind is None or (pattern.kind == "outer_race" and not pattern.rings)
+    unlike = pattern.kind is None or (pattern.kind == "outer_race" and pattern.flat)
     return unlike and not _foretold(search, pattern, faults)
 
 
 def _foretold(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
     places = [fault.hz(search.shaft_hz) for fault in faults]
-    places += [fault.hz(search.shaft_hz) / 2 for fault in faults if fault.kind == "rolling_element"]
+    # An element may strike only one race hard.
+    places += [
+        fault.hz(search.shaft_hz) / 2
+        for fault in faults
+        if fault.kind == "rolling_element" and not pattern.flat
+    ]
     return any(abs(pattern.match.hz / hz - 1) <= BEARING_SLIP for hz in places)
 
 
@@ -102,25 +124,35 @@ def _by_pattern(search: EnvelopeSearch, pattern: Pattern, lines: EnvelopeLines) 
     fault = ForcingFrequency(
         pattern.kind or "bearing", "", order, sidebands=spacings, shaft_order=shaft_order
     )
-    return search.free_family(fault, lines)
+    family = search.free_family(fault, lines)
+    doubted = pattern.kind == "outer_race" and not pattern.rings and family.size >= MODERATE_DEPTH
+    return replace(family, rival="pickup") if doubted else family
 
 
 def _reconciled(fitted: Sequence[FaultFamily], free: Sequence[FaultFamily]) -> Iterator[FaultFamily]:
     """Where both found one family, the geometry names it; but an element must not have a race's sidebands."""
 
-    def related(one: FaultFamily, other: FaultFamily) -> bool:
-        low, high = sorted((one.match.hz, other.match.hz))
-        return round(high / low) <= 3 and abs(high / low / round(high / low) - 1) <= SAME
-
     overruled = [
         each
         for each in fitted
         if each.fault.kind == "rolling_element"
-        and any(related(each, other) and other.fault.kind == "inner_race" for other in free)
+        and any(
+            _related(each.match.hz, other.match.hz) and other.fault.kind == "inner_race" for other in free
+        )
     ]
     kept = [each for each in fitted if each not in overruled]
     yield from kept
-    yield from (each for each in free if not any(related(each, other) and is_likely(other) for other in kept))
+    yield from (
+        each
+        for each in free
+        if not any(_related(each.match.hz, other.match.hz) and is_likely(other) for other in kept)
+    )
+
+
+def _related(one_hz: float, other_hz: float) -> bool:
+    """Whether one is the other, or its second or third harmonic."""
+    ratio = max(one_hz, other_hz) / min(one_hz, other_hz)
+    return round(ratio) <= 3 and abs(ratio / round(ratio) - 1) <= SAME
 
 
 def _precedence(family: FaultFamily) -> tuple[int, float]:
@@ -137,10 +169,10 @@ def _further(
     spacings = [search.own_shaft_hz, *(fault.hz(search.shaft_hz) for fault in faults if fault.kind == "cage")]
     # Any damage is carried round, or passed over, by the cage.
     last, remaining = first, [fault for fault in faults if fault.kind not in ("cage", first.fault.kind)]
-    while remaining and is_sure(first) and first.fault in faults:
+    while remaining and is_sure(first) and first.placed:
         lines = lines.without(search.explained_by(last.match.hz, spacings))
         last = max((search.family(fault, lines) for fault in remaining), key=_precedence)
-        if not (is_plain(last) and is_large(last) and last.size >= SECOND_DEPTH * first.size):
+        if not (is_plain(last) and is_large(last) and last.placed and last.size >= SECOND_DEPTH * first.size):
             return
         yield last
         remaining = [fault for fault in remaining if fault.kind != last.fault.kind]

@@ -92,7 +92,9 @@ def _naming(channel: ChannelAnalysis, group: BearingGroup) -> Naming:
         if each != group
         for fault in (*each.faults, *each.variants)
     ]
-    return name_faults(search, [*group.faults, *group.variants], others)
+    return name_faults(
+        search, [*group.faults, *(each for each in group.variants if each.kind.endswith("_race"))], others
+    )
 
 
 def _surest(findings: Iterable[Finding]) -> tuple[Finding, ...]:

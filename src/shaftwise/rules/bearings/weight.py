@@ -7,6 +7,8 @@ from shaftwise.analysis.bearings.late_signs import LateSigns
 from shaftwise.analysis.bearings.search import FaultFamily
 from shaftwise.results.diagnosis import SEVERITIES, Severity
 
+# Lines are worth a word from this depth, or from twice it if they are sure and yet leave no trace after whitening.
+FAINTEST = 0.05
 # Of the seven harmonics of a cage that strikes.
 CAGE_VISIBLE = 6
 # Depths of modulation from which impacts stand about 10 dB and 20 dB over the rest of their band.
@@ -38,13 +40,16 @@ def is_sure(family: FaultFamily) -> bool:
 
 
 def is_likely(family: FaultFamily) -> bool:
-    """Whether it is sure, or passes the threshold without being confirmed, or comes near it and is."""
-    odds = family.match.log_odds
-    # Without a geometry that foretold them, lines that whitening removes are far more often tones.
-    foretold = family.placed and (
-        (odds >= SURE and family.main >= CONFIRMED) or (odds >= LIKELY and family.main >= SURE)
+    """Whether it is sure, or near the threshold and either confirmed by whitening or where it was foretold."""
+    # Sound bearings swell at the cage's rate, and sound machines at harmonics of the shaft and the supply.
+    if family.fault.kind == "cage" or family.rival == "harmonic":
+        return is_sure(family) and (family.rival is None or family.size >= MODERATE_DEPTH)
+    odds, foretold = (
+        family.match.log_odds,
+        bool(family.fault.component) and _is_tied(family) and family.main >= CONFIRMED,
     )
-    return is_sure(family) or foretold or (odds >= LIKELY and family.whitened >= CONFIRMED)
+    likely = is_sure(family) or (odds >= LIKELY and (foretold or family.whitened >= CONFIRMED))
+    return likely and family.size >= FAINTEST * (2 if odds >= SURE and family.whitened < 0 else 1)
 
 
 def in_bursts(family: FaultFamily) -> bool:
@@ -54,8 +59,12 @@ def in_bursts(family: FaultFamily) -> bool:
 
 def is_large(family: FaultFamily) -> bool:
     """Whether its size makes it a fault. More is asked if neither its place nor its sidebands tie it to the shaft."""
-    tied = family.placed or family.match.log_odds >= family.main + CONFIRMED
-    return is_sure(family) and family.size >= (DEEP if tied else MODERATE_DEPTH)
+    untied = MODERATE_DEPTH if family.fault.kind == "outer_race" else math.inf
+    return is_sure(family) and family.size >= (DEEP if _is_tied(family) else untied)
+
+
+def _is_tied(family: FaultFamily) -> bool:
+    return family.placed or family.match.log_odds >= family.main + CONFIRMED
 
 
 def _many(family: FaultFamily) -> bool:
