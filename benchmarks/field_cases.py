@@ -61,10 +61,10 @@ def drifting(course):
     return lambda recording: replace(recording, channels=tuple(map(warped, recording.channels)))
 
 
-def with_bearings(*designations):
+def with_bearings(designation=None):
     def change(recording):
         machine = recording.machine.model_copy(update={"bearings": ()})
-        return replace(recording, machine=machine.with_bearing(*designations) if designations else machine)
+        return replace(recording, machine=machine.with_bearing(designation))
 
     return change
 
@@ -84,7 +84,7 @@ CONDITIONS = {
     "Speed rises by 10 %": drifting(lambda time: 0.1 * (time - 0.5)),
     "Speed swings by 10 %": drifting(lambda time: 0.05 * np.sin(2 * np.pi * time + 1)),
     "No bearing given": with_bearings(),
-    "A 6206 given, with 9 balls, or a 6203 with 8, whichever is wrong": lambda recording: with_bearings(
+    "A wrong bearing given": lambda recording: with_bearings(
         "6203" if recording.machine.bearings[0].elements == 9 else "6206"
     )(recording),
     "8,192 samples at 5,120 Hz": collected(5120, 8192),

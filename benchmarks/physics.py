@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from field_simulated import random_machine
 from predictive_maintenance_mcp.diagnostics.bearing_analyzer import check_frequency_set
 from public_data import manifest
 
 import shaftwise
-from shaftwise import Machine
 from shaftwise.io import Stated, collect
 from shaftwise.machine.kinematics import bearing_orders
 from shaftwise.parallel.batch import Batch
@@ -105,28 +105,6 @@ def with_baselines():
         for label, rows in table.groupby("label"):
             answers = rows["first"].fillna(rows["verdict"]).value_counts()
             print(f"{name}, {label}: " + ", ".join(f"{count} {answer}" for answer, count in answers.items()))
-
-
-def random_machine(number):
-    """A geared or direct drive with an impeller, whose machine file may leave the supply out."""
-    random = np.random.default_rng(number)
-    machine = {"bearings": [{"designation": random.choice(["6203", "6205", "6208"]).item()}]}
-    machine["stages"] = [{"teeth": [int(random.integers(17, 40)), int(random.integers(41, 90))]}]
-    machine["impellers"] = [{"shaft": int(random.integers(1, 3)), "blades": int(random.integers(3, 12))}]
-    settings = {
-        "rpm": random.uniform(900, 3500),
-        "sample_rate": random.choice([12800, 25600]),
-        "seconds": random.uniform(2, 5),
-    }
-    supply = {
-        "motor": {"supply_hz": settings["rpm"] / 60 * random.choice([1, 2]) * random.uniform(1.005, 1.04)}
-    }
-    built = Machine.parse(machine | supply, "")
-    return (
-        built,
-        built if number % 2 else Machine.parse(machine, ""),
-        settings | {"specimen": number, "knocks": number % 5, "inverter": True},
-    )
 
 
 def simulated(count):

@@ -18,7 +18,7 @@ MACHINE = Machine(
     bearings=[{"designation": "6205"}, {"designation": "6203"}],
     iso20816={"group": 2, "support": "rigid"},
 )
-ONCE = {"of": 1, "amplitude_spectrum": 1, "demodulate": 1, "refined_speed": 1, "synchronous_average": 2}
+ONCE = {"of": 1, "amplitude_spectrum": 1, "demodulate": 1, "found_speed": 1, "synchronous_average": 2}
 
 
 def simulated(fault="healthy", seed=0):

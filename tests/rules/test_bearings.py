@@ -77,20 +77,12 @@ def test_of_two_like_bearings_the_one_under_the_sensor_is_named(examine):
     assert examine(vibration("outer_race", machine=placed, **QUICK)).findings[0].component == "drive end"
 
 
-@pytest.mark.parametrize("told", [{"machine": Machine()}, {"bearing": 6203}])
-def test_a_family_that_nothing_explains_is_inconclusive_and_given_in_orders(examine, told):
-    result = examine(vibration("outer_race", severity=0.8, **QUICK), **told)
-    assert result.verdict == "inconclusive"
-    assert float(result.reasons[0].split("(")[1].split()[0]) == pytest.approx(3.585, rel=0.015)
-
-
 @pytest.mark.parametrize(
     ("settings", "options", "cause"),
     [
         ({"sample_rate": 1500}, {}, "sample rate is too low"),
         ({"seconds": 0.1}, {}, "too short"),
         ({}, {"rpm": 0}, "stopped"),
-        ({}, {"machine": Machine()}, "No bearing geometry"),
     ],
 )
 def test_what_cannot_be_checked_never_reads_as_healthy(examine, settings, options, cause):

@@ -23,12 +23,14 @@ HARMONICS = 24
 RANKED_ORDERS = 3
 # Noise passes this prominence in one bin of 3,000.
 FAINTEST = 8.0
+# What has under this share of the tallest line's power is rounding.
+ROUNDING = 1e-9
 # A peak of prominence P lies within ERROR_BINS / √P of its line, and at best within these bins and this share.
 ERROR_BINS = 0.9
 LEAST_ERROR_BINS = 0.08
 ERROR_SHARE = 2e-4
-# How often 1× shows in a spectrum and in an envelope, then 2×, and any other line.
-FIRST_CHANCES = np.array([0.8, 0.5, 0.4, 0.3])
+# How often 1× and 2× show in a spectrum and in an envelope, and how often any other line does.
+RAW_CHANCES, ENVELOPE_CHANCES = np.array([0.8, 0.4]), np.array([0.5, 0.3])
 CHANCE = 0.5
 # Three harmonics in a row give these log odds, and are found at many speeds.
 CHANCE_RUN = 7.0
@@ -36,6 +38,8 @@ CHANCE_RUN = 7.0
 LOBE_MARGIN = 2.0
 # Speeds within this share of the best one are no rivals to it.
 NEAR = 0.02
+# Whatever fits a twentieth as well as the best is within the tolerance.
+CLOSE = 3.0
 # A line with these odds is seen.
 SEEN = 5.0
 
@@ -80,11 +84,11 @@ class SpeedLines:
 
     def fit(self, candidates_hz: Floats, prior: Floats) -> Fit:
         """The best of these speeds, which `prior` weighs."""
-        numbers, others = np.arange(1, HARMONICS + 1), _other_orders(self.machine)
+        numbers, others = np.arange(1, HARMONICS + 1, dtype=np.float64), _other_orders(self.machine)
         raw, envelopes = (_ratio(each, numbers, candidates_hz) for each in (self.raw, self.envelopes))
         passing, either = _ratio(self.raw, others, candidates_hz), np.maximum(raw, envelopes)
-        odds, comb = _log_odds(passing, CHANCE), _comb(either[2:])
-        odds += _log_odds(np.stack([raw[0], envelopes[0], raw[1], envelopes[1]]), FIRST_CHANCES)
+        in_spectra = _log_odds(passing, CHANCE) + _log_odds(raw[:2], RAW_CHANCES)
+        odds, comb = in_spectra + _log_odds(envelopes[:2], ENVELOPE_CHANCES), _comb(either[2:])
         weighed = odds + np.log(prior / prior.sum())
         sharp = float((weighed + comb).max())
         # The lines of a race that is struck a nearly whole number of times a turn fill the comb of a wrong speed.
@@ -93,9 +97,14 @@ class SpeedLines:
         best = int(weighed.argmax())
         off = np.abs(candidates_hz / candidates_hz[best] - 1)
         near = off <= NEAR
-        # Whatever fits a twentieth as well is within the tolerance.
-        tolerance = max(float(off[near & (weighed >= weighed[best] - 3)].max()), ERROR_SHARE)
         log_odds = np.logaddexp.reduce(weighed[near]) - np.logaddexp.reduce(weighed[~near], initial=0)
+        # The first lines of the spectra are the shaft's for sure, so the others choose only within what they allow.
+        weighed[~near | (in_spectra < in_spectra[near].max() - CLOSE)] = -np.inf
+        best = int(weighed.argmax())
+        tolerance = max(
+            float(np.abs(candidates_hz[weighed >= weighed[best] - CLOSE] / candidates_hz[best] - 1).max()),
+            ERROR_SHARE,
+        )
         return Fit(float(candidates_hz[best]), tolerance, float(log_odds), sharp)
 
     def candidates(self, low_hz: float, high_hz: float) -> Floats:
@@ -141,7 +150,11 @@ def _peaks(signals: Floats, rate: float, top_hz: float, machine: Machine) -> lis
     power, found = power[:, hz <= top_hz], []
     heights = prominence(power, width=FLOOR_BINS * PADDING)
     # The width keeps out the side lobes of a strong line.
-    tops = (heights >= FAINTEST) & (power == maximum_filter1d(power, 5 * PADDING))
+    tops = (
+        (heights >= FAINTEST)
+        & (power >= ROUNDING * power.max(axis=1, keepdims=True))
+        & (power == maximum_filter1d(power, 5 * PADDING))
+    )
     for row, tall, top in zip(power, heights, tops, strict=True):
         places = np.flatnonzero(top[1:-1]) + 1
         # A motor that slips never turns in step with a supply, so what does is hum.
@@ -165,7 +178,7 @@ def _ratios(
 ) -> RawSpectrum:
     """The mean over the rows of a bump at each peak, which is taller the fewer as tall there are around it."""
     step = LEAST_ERROR_BINS * bin_hz
-    hz = np.arange(int(top_hz / step) + 2) * step
+    hz = np.arange(int(top_hz / step) + 2, dtype=np.float64) * step
     ratios = np.zeros(len(hz))
     for at, heights in rows:
         near = np.abs(at[:, None] - at) <= RANKED_ORDERS * shaft_hz

@@ -15,7 +15,7 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import refusal
 from shaftwise.core.units import VIBRATION_OR_SOUND
 from shaftwise.dsp.course import FEWEST_TURNS, fine_course, rough_course, sharpness, standing, steadied
-from shaftwise.dsp.orders import resample_to_angle
+from shaftwise.dsp.orders import follow_lines, resample_to_angle
 from shaftwise.dsp.spectra import hann
 from shaftwise.machine import Machine
 from shaftwise.recording import Channel
@@ -23,12 +23,18 @@ from shaftwise.recording import Channel
 # Lines fix the speed at odds of 10 to 1. At e^20 to 1 so many of them are sharp that it cannot have drifted.
 FIXED = math.log(10)
 STEADY = 20.0
+# Two fits within these log odds are as good.
+AS_GOOD = 0.7
 # A shaft that strays by less than this many turns from a steady one smears no line that the checks read.
 STRAY_TURNS = 0.04
 # A course counts if it makes the lines this many times sharper, and by this much: about two clear lines.
 SHARPER, SHARPER_BY = 1.3, 25.0
 # A line that stands out this far as it was recorded does not drift.
 FIXED_LINE = 12.0
+# The line at 1× is followed within this share of the speed, by a filter that settles in so many revolutions.
+LINE_WIDTH, EDGE_TURNS = 0.3, 4
+# Only a line that has its band to itself has so steady a magnitude. Noise can then move its phase by half of the stray.
+STEADY_MAGNITUDE, LINE_STRAY_TURNS = 0.15, 0.15
 # Order tracking stretches the slowest part of a recording by up to this factor.
 MAX_SPEED_RANGE = 4
 # An induction motor runs this far under its synchronous speed at most, unless a drive feeds it another frequency.
@@ -79,8 +85,9 @@ class _Search:
         if fit.sharp < STEADY and (drift := _drift(self.traces)) is not None:
             tried = _along(self.rough_hz, drift, self.traces.seconds)
             other = self._fit(channels := _steadied(self.channels, tried))
-            # Lines at fixed frequencies are smeared by the right course, and those of the shaft by a wrong one.
-            if other.log_odds > max(fit.log_odds, FIXED) or self._sharper(drift):
+            # The right course smears lines at fixed frequencies, and that of a slipping cage smears the shaft's.
+            harmless = fit.log_odds < max(FIXED, other.log_odds + AS_GOOD)
+            if other.log_odds > max(fit.log_odds, FIXED) or (harmless and self._sharper(drift)):
                 fit, steady, course = other, channels, drift
         speed = self.given
         # The lines of a motor behind a belt, or of a neighbour, lie some per cent off: more is asked of such a speed.
@@ -155,12 +162,28 @@ def _drift(traces: Traces) -> Floats | None:
     signals, per_turn, count = traces.signals(), traces.per_turn, traces.lines.shape[-1]
     power = np.abs(fft.rfft(signals * hann(traces.samples).astype(np.float32))[:, :count]) ** 2
     loose = traces.signals(~maximum_filter1d(standing(power) >= FIXED_LINE, 5))
+    if (speeds := _by_shaft_line(traces)) is not None:
+        return fine_course(signals, speeds, per_turn)
     speeds = rough_course(loose, per_turn)
     if np.ptp(np.cumsum(speeds - 1)) < STRAY_TURNS * per_turn:
         return None
     if sharpness(steadied(loose, speeds), per_turn) < SHARPER * sharpness(loose, per_turn) + SHARPER_BY:
         return None
     return fine_course(loose, speeds, per_turn)
+
+
+def _by_shaft_line(traces: Traces) -> Floats | None:
+    """The same from the phase of the line at 1×, if it is clear and wanders. It may be the only line there is."""
+    rate, hz = traces.samples / traces.seconds, traces.shaft_hz
+    for signal in traces.signals()[traces.raw]:
+        ((times, turns, magnitude),) = follow_lines(signal, rate, [(hz, LINE_WIDTH * hz)])
+        inside = np.abs(times - traces.seconds / 2) <= traces.seconds / 2 - EDGE_TURNS / hz
+        times, turns, magnitude = times[inside], turns[inside], magnitude[inside]
+        stray = np.ptp(turns - np.polyval(np.polyfit(times, turns, 1), times))
+        if magnitude.std() <= STEADY_MAGNITUDE * magnitude.mean() and stray >= LINE_STRAY_TURNS:
+            speeds = np.interp(np.arange(traces.samples) / rate, times, np.gradient(turns))
+            return np.asarray(speeds / speeds.mean())
+    return None
 
 
 def _along(hz: float, speeds: Floats, seconds: float) -> Speed:

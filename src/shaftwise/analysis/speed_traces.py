@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from shaftwise.core.arrays import Booleans, Complexes, Floats
-from shaftwise.dsp.envelope import whitened
 from shaftwise.dsp.lines import FLOOR_BINS, noise_floor
 from shaftwise.recording import Channel
 
@@ -18,11 +18,13 @@ NARROWEST_ORDERS = 12
 MOST_OCTAVES = 6
 # The noise floor follows the spectrum over this many orders, which is wider than a drift smears a line.
 FLOOR_ORDERS = 4
+# What lies under this share of the tallest line's amplitude is its leakage, or rounding.
+FAINTEST = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class Traces:
-    """`lines` are the spectra of rows that last `seconds`, each over its noise floor. The `raw` ones are no envelopes."""
+    """`lines` are the spectra of rows that last `seconds`, each over its floor. The `raw` ones are no envelopes."""
 
     lines: Complexes
     raw: Booleans
@@ -35,11 +37,11 @@ class Traces:
         seconds = min(channel.seconds for channel in channels)
         top = int(min(TOP_ORDER * shaft_hz, max(channel.rate for channel in channels) / 2) * seconds) + 2
         rows = [row for channel in channels for row in _spectra(channel, seconds, shaft_hz, top)]
-        lines = np.zeros((len(rows), top), dtype=np.complex64)
+        lines: NDArray[Any] = np.zeros((len(rows), top), dtype=np.complex64)
         for line, (row, _) in zip(lines, rows, strict=True):
-            floor = noise_floor(
-                np.abs(row) ** 2, width=max(FLOOR_BINS, int(FLOOR_ORDERS * shaft_hz * seconds))
-            )
+            power = np.abs(row) ** 2
+            floor = noise_floor(power, width=max(FLOOR_BINS, int(FLOOR_ORDERS * shaft_hz * seconds)))
+            floor = np.maximum(floor, FAINTEST * power.max())
             np.divide(row, np.sqrt(floor), out=line[: len(row)], where=floor > 0)
         return cls(lines, np.array([raw for _, raw in rows]), seconds, shaft_hz)
 
@@ -67,10 +69,12 @@ def _spectra(channel: Channel, seconds: float, shaft_hz: float, top: int) -> Ite
         yield _envelope_lines(lines[: 2 * top], top), False
         return
     yield lines[:top], True
-    yield _envelope_lines(whitened(lines), top), False
+    least = FAINTEST * np.abs(lines).max(initial=1e-20)
+    yield _envelope_lines(lines / np.maximum(np.abs(lines), least), top), False
     for octave in range(MOST_OCTAVES):
         if (width := len(lines) >> octave + 1) >= NARROWEST_ORDERS * shaft_hz * seconds:
-            yield _envelope_lines(lines[width : 2 * width], top), False
+            band = lines[width : 2 * width]
+            yield _envelope_lines(band * (np.abs(band).max() >= least), top), False
 
 
 def _envelope_lines(band: Complexes, top: int) -> Complexes:

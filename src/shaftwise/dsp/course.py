@@ -44,7 +44,9 @@ def sharpness(traces: Floats, per_turn: float) -> float:
 
 def standing(power: Floats, padding: int = 1) -> Floats:
     """Each bin's power over the mean around it. It is large only for a line that is both strong and narrow."""
-    return np.asarray(power / np.maximum(uniform_filter1d(power, AROUND_BINS * padding), 1e-20))
+    # Where a spectrum ends in zeros, the running mean is left with rounding errors.
+    least = 1e-10 * power.max(axis=-1, keepdims=True) + 1e-30
+    return np.asarray(power / np.maximum(uniform_filter1d(power, AROUND_BINS * padding), least))
 
 
 def steadied(traces: Floats, speeds: Floats) -> Floats:
@@ -126,13 +128,13 @@ def _agreement(traces: Floats, starts: Integers, length: int) -> Floats:
     frames = np.lib.stride_tricks.sliding_window_view(traces, length, axis=-1)[:, starts]
     padded = fft.next_fast_len(2 * length, real=True)
     power = np.abs(fft.rfft(frames * hann(length).astype(np.float32), padded)[..., : padded // 4]) ** 2
-    heights = np.log1p(power / np.maximum(uniform_filter1d(power, AROUND_BINS), 1e-20) / 2)
+    heights = np.log1p(standing(power) / 2)
     bins = np.exp(np.arange(np.log(8), np.log(padded // 4 - 1), STEP))
     below = bins.astype(np.int64)
     share = (bins - below).astype(np.float32)
     heights -= uniform_filter1d(heights, AROUND_BINS)
     # Each bin counts once, however many steps it spans.
-    heights *= np.sqrt(np.arange(padded // 4) * STEP / 3, dtype=np.float32) / heights.std()
+    heights *= np.sqrt(np.arange(padded // 4) * STEP / 3, dtype=np.float32) / (heights.std() or 1)
     size = fft.next_fast_len(len(bins) + MOST_LAG * MOST_STEPS, real=True)
     lines = fft.rfft(heights[..., below] * (1 - share) + heights[..., below + 1] * share, size)
     products = np.zeros((len(starts), min(MOST_LAG, len(starts)), lines.shape[-1]), dtype=np.complex64)

@@ -5,6 +5,7 @@ from shaftwise.rules.bearings import rule as bearings
 from shaftwise.rules.current import bars, bearing_sidebands, eccentricity, gear_sidebands, supply, unbalance
 
 RULES = (
+    running.RULE,
     bearings.RULE,
     gears.RULE,
     rotor.RULE,
@@ -16,5 +17,4 @@ RULES = (
     eccentricity.RULE,
     bearing_sidebands.RULE,
     level_change.RULE,
-    running.RULE,
 )

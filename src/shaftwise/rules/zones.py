@@ -13,7 +13,7 @@ def _check(analysis: Analysis, _: Analysis | None) -> Outcome:
     try:
         channel, zone = max(zones(analysis).items(), key=lambda item: item[1].velocity_mm_s)
     except NotAssessableError as error:
-        return skipped([CHECK], error.reason, obstacle=error.reason.code == "band_not_recorded")
+        return skipped([CHECK], error.reason, obstacle=error.reason.code in ("band_not_recorded", "no_unit"))
     outcome = Outcome(
         checked=(CHECK,), measures=(("iso_zone", zone.letter), ("velocity_mm_s", zone.velocity_mm_s))
     )

@@ -212,7 +212,10 @@ def speed(recording: Source, **options: Unpack[ReadOptions]) -> Speed:
     (given, notices), analysis = opened.analysis.given_speed(), opened.analysis
     if given and given.counts and (not analysis.signals or opened.stretch is not analysis):
         return replace(given, notices=opened.notices(whole=True) + notices)
-    found = opened.stretch.speed if analysis.signals else given
+    # Too wide a range for order tracking still has a course.
+    found = given
+    with suppress(NotAssessableError):
+        found = opened.stretch.speed if analysis.signals else given
     with suppress(NotAssessableError):
         if analysis.signals and not (opened.stretch.select(*VIBRATION_OR_SOUND) or (found and found.counts)):
             rotor = opened.stretch.current().signature().rotor

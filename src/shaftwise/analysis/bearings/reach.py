@@ -6,6 +6,7 @@ import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.core.reasons import Reason
+from shaftwise.dsp.spectra import power_spectrum
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.recording import Channel
@@ -19,11 +20,12 @@ SEARCHED_TURNS = 6
 RATE_PER_FAULT_HZ = 12
 RINGING_RATE = 4000
 RATE_PER_SHAFT_HZ = 160
-FEWEST_TURNS = 12
-# The noise of a sensor or a recorder is flat. A machine's own varies by more than this factor in power, and by more than
-# chance, over so many bands.
-FLAT = 1.25
-FLAT_BANDS = 40
+FEWEST_TURNS = 16
+# The noise of a sensor or a recorder is flat and Gaussian. With this share of the power it buries moderate faults.
+NOISE_SHARE = 0.85
+NOISE_KURTOSIS = 3.5
+NOISE_BANDS = 16
+NOISE_SAMPLES = 1 << 15
 
 
 def top_order(group: BearingGroup) -> float:
@@ -55,23 +57,25 @@ def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Re
     )
     if signal.rate < needed_hz:
         text = "The sample rate is too low to rule out bearing damage{of}. Record at {needed_hz} Hz or more."
-        return Reason("rate_too_low", text, of=of, needed_hz=math.ceil(needed_hz))
+        return Reason("rate_too_low", text, of=of, needed_hz=math.ceil(needed_hz / 100) * 100)
     if signal.seconds * own_hz < FEWEST_TURNS:
         text = "The recording is too short to rule out bearing damage{of}. Record for {needed_seconds:.2g} s or more."
-        return Reason("too_short", text, of=of, needed_seconds=3 * FEWEST_TURNS / own_hz)
-    if not speed.refined and _is_flat(channel):
+        return Reason("too_short", text, of=of, needed_seconds=2 * FEWEST_TURNS / own_hz)
+    if _is_noise(channel):
         text = (
-            "Channel '{channel}' holds flat noise and no line of the machine, so damage{of} could lie under that noise."
+            "Channel '{channel}' holds little but flat noise, so damage{of} could lie under it."
             " Use a quieter sensor or a smaller input range, close to the bearing."
         )
         return Reason("only_noise", text, channel=channel.name, of=of)
     return None
 
 
-def _is_flat(channel: ChannelAnalysis) -> bool:
-    power = channel.spectrum().power
+def _is_noise(channel: ChannelAnalysis) -> bool:
+    start = channel.recorded.read(0, NOISE_SAMPLES)
+    squares = (start - start.mean()) ** 2
+    if np.mean(squares**2) > NOISE_KURTOSIS * squares.mean() ** 2:
+        return False
     # The recorder's filter takes the top fifth.
-    bands = np.array(
-        [each.mean() for each in np.array_split(power[len(power) // 50 : len(power) * 4 // 5], FLAT_BANDS)]
-    )
-    return bool(bands.max() < FLAT * math.exp(6 * math.sqrt(2 * FLAT_BANDS / len(power))) * bands.min())
+    power = power_spectrum(start, 1).values[: len(start) * 2 // 5]
+    bands = [each.mean() for each in np.array_split(power, NOISE_BANDS)]
+    return bool(np.percentile(bands, 30) >= NOISE_SHARE * np.mean(bands))

@@ -221,11 +221,10 @@ class EnvelopeSearch:
 
     def depths(self, hz: float, lines: EnvelopeLines, visible: float = VISIBLE) -> Floats:
         """For each band, the depth of those first harmonics of `hz` that are usable and have that prominence."""
-        at = hz * np.arange(1, DEPTH_HARMONICS + 1)
-        seen = (read_at(self.envelopes.spectra, at) >= visible) & (
-            read_at(RawSpectrum(self.envelopes.spectra.hz, lines.usable), at) > 0
-        )
-        return np.asarray(np.linalg.norm(np.where(seen, read_at(self.envelopes.depths, at), 0), axis=1))
+        bins = np.rint(hz * np.arange(1, DEPTH_HARMONICS + 1) / self.envelopes.spectra.hz[1]).astype(np.int64)
+        bins = bins[bins < len(lines.usable)]
+        seen = (self.envelopes.spectra.values[:, bins] >= visible) & lines.usable[bins]
+        return np.asarray(np.linalg.norm(self.envelopes.depths.values[:, bins] * seen, axis=1))
 
     @cached
     def burst_spectrum(self) -> RawSpectrum:

@@ -11,7 +11,7 @@ from shaftwise.machine.forcing import BearingGroup
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
 from shaftwise.rules.bearings.evidence import family_evidence, impacts_evidence
 from shaftwise.rules.bearings.naming import Naming
-from shaftwise.rules.bearings.weight import MODERATE_DEPTH, confidence, in_bursts, is_large, is_sure, severity
+from shaftwise.rules.bearings.weight import confidence, in_bursts, is_large, is_sure, severity
 from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, growth_grade
 from shaftwise.rules.outcome import Outcome, suspicion, together
 
@@ -52,8 +52,7 @@ class Judge:
 
     def _of_family(self, family: FaultFamily) -> Outcome:
         match, kind, foretold = family.match, family.fault.kind, bool(family.fault.component)
-        # A family that the stated geometry does not give may be another part's, so more is asked of it.
-        large = is_large(family) and (foretold or not self.group.faults or family.size >= MODERATE_DEPTH)
+        large = is_large(family)
         deeper, louder = self._depth_growth(match, family.size), self._level_growth(match.band)
         changed = deeper >= CHANGED or (louder or 0) >= MUCH_CHANGED
         # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
@@ -71,7 +70,7 @@ class Judge:
         # A second fault is the less sure, since the first may have made its lines.
         sure = max(confidence(family), GROWN * grown) * (1 if family is self.naming.families[0] else GROWN)
         if family.rival or not (large or grown or in_bursts(family)):
-            sure = min(sure, RIVALLED) if family.rival or not (foretold or not self.group.faults) else sure
+            sure = min(sure, RIVALLED) if family.rival else sure
             return Outcome(suspected=(self._finding(kind, sure, "slight", evidence),))
         grades = severity(family, signs) if signs else "slight", growth_grade(louder or 1)
         return Outcome((self._finding(kind, sure, max(grades, key=SEVERITIES.index), evidence),))

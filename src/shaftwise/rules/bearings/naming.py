@@ -64,11 +64,12 @@ def name_faults(
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
         for each in patterns(search, everything, 1):
             family = _by_pattern(search, each, everything)
-            family = replace(family, rival="harmonic") if search.is_locked(each.match.hz) else family
+            if search.is_locked(each.match.hz):
+                family = replace(family, fault=replace(family.fault, kind="bearing"), rival="harmonic")
             known = _foretold(search, each, others) or _is_foreign(search, each, faults)
             free += [family] if search.stands_out(family) and not known else []
-    # A faint family that the stated geometry does not give is most likely another part's.
-    free = [each for each in free if each.size >= DEEP or not faults]
+    # A faint family that no geometry foretold is most likely another part's.
+    free = [each for each in free if each.size >= (DEEP if faults else DEEP / 2)]
     electrical = [each.match.hz for each in found if _is_pickup(search, each)]
     fitted = [
         replace(each, rival="pickup") if any(_related(each.match.hz, hz) for hz in electrical) else each
@@ -82,7 +83,7 @@ def name_faults(
     unexplained = next(
         (each for each in strong if not _is_pickup(search, each) and _survives(each, search)), None
     )
-    irregular = None if families and is_large(families[0]) else irregular_impacts(search, lines)
+    irregular = None if families and is_plain(families[0]) else irregular_impacts(search, lines)
     irregular = None if irregular and irregular.in_step and (strong or families) else irregular
     return Naming(search, families, ranked[0] if ranked else None, unexplained, pickup, irregular)
 

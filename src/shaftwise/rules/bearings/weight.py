@@ -14,6 +14,8 @@ CAGE_VISIBLE = 6
 # Depths of modulation from which impacts stand about 10 dB and 20 dB over the rest of their band.
 MODERATE_DEPTH = 0.6
 SEVERE_DEPTH = 1.3
+# A family that no geometry foretold may be any part's, or the next machine's.
+UNFORETOLD_DEPTH = 0.9
 # ISO 20816-3 allows a new machine of medium size 1.4 mm/s in all. A bearing's lines count from about a fourteenth of
 # that or, with no unit, from this share of the whole; and the random floor when it alone takes half of that power.
 LATE_LINES_MM_S = 0.1
@@ -58,9 +60,10 @@ def in_bursts(family: FaultFamily) -> bool:
 
 
 def is_large(family: FaultFamily) -> bool:
-    """Whether its size makes it a fault. More is asked if neither its place nor its sidebands tie it to the shaft."""
+    """Whether its size makes it a fault. More is asked the less that ties it to a known bearing."""
     untied = MODERATE_DEPTH if family.fault.kind == "outer_race" else math.inf
-    return is_sure(family) and family.size >= (DEEP if _is_tied(family) else untied)
+    least = (DEEP if _is_tied(family) else untied) if family.fault.component else UNFORETOLD_DEPTH
+    return is_sure(family) and family.size >= least
 
 
 def _is_tied(family: FaultFamily) -> bool:
