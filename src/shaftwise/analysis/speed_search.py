@@ -1,7 +1,7 @@
 """The speed as the vibration shows it. What is stated is only where the search begins."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,6 +25,8 @@ FIXED = math.log(10)
 STEADY = 20.0
 # Two fits within these log odds are as good.
 AS_GOOD = 0.7
+# A cage's own speed wanders by less than this share.
+BEYOND_SLIP = 0.025
 # A shaft that strays by less than this many turns from a steady one smears no line that the checks read.
 STRAY_TURNS = 0.04
 # A course counts if it makes the lines this many times sharper, and by this much: about two clear lines.
@@ -82,13 +84,15 @@ class _Search:
     def found(self) -> tuple[Speed | None, Steady]:
         """With no sensor."""
         fit, steady, course = self._fit({}), Steady(), None
-        if fit.sharp < STEADY and (drift := _drift(self.traces)) is not None:
-            tried = _along(self.rough_hz, drift, self.traces.seconds)
-            other = self._fit(channels := _steadied(self.channels, tried))
+        for drift, sure in _drifts(self.traces) if fit.sharp < STEADY else ():
+            other = self._fit(
+                channels := _steadied(self.channels, _along(self.rough_hz, drift, self.traces.seconds))
+            )
             # The right course smears lines at fixed frequencies, and that of a slipping cage smears the shaft's.
-            harmless = fit.log_odds < max(FIXED, other.log_odds + AS_GOOD)
-            if other.log_odds > max(fit.log_odds, FIXED) or (harmless and self._sharper(drift)):
+            harmless = fit.log_odds < max(FIXED, other.log_odds + AS_GOOD) or np.ptp(drift) > BEYOND_SLIP
+            if sure or other.log_odds > max(fit.log_odds, FIXED) or (harmless and self._sharper(drift)):
                 fit, steady, course = other, channels, drift
+                break
         speed = self.given
         # The lines of a motor behind a belt, or of a neighbour, lie some per cent off: more is asked of such a speed.
         far = speed and abs(fit.hz / speed.hz - 1) > STATED_TOLERANCE
@@ -155,27 +159,31 @@ class _Search:
         return replace(self.given, hz=fit.hz, tolerance=fit.tolerance, refined=True, notices=notices)
 
 
-def _drift(traces: Traces) -> Floats | None:
-    """The speed over its mean at each sample of the traces, if their smeared lines follow one course."""
+def _drifts(traces: Traces) -> Iterator[tuple[Floats, bool]]:
+    """Courses to try, as the speed over its mean at each sample of the traces, and whether each is sure.
+
+    The first is the one that the smeared lines follow, if there is one. The second is that of the line at 1× alone.
+    """
     if traces.seconds * traces.shaft_hz < FEWEST_TURNS:
-        return None
+        return
     signals, per_turn, count = traces.signals(), traces.per_turn, traces.lines.shape[-1]
     power = np.abs(fft.rfft(signals * hann(traces.samples).astype(np.float32))[:, :count]) ** 2
     loose = traces.signals(~maximum_filter1d(standing(power) >= FIXED_LINE, 5))
-    if (speeds := _by_shaft_line(traces)) is not None:
-        return fine_course(signals, speeds, per_turn)
     speeds = rough_course(loose, per_turn)
-    if np.ptp(np.cumsum(speeds - 1)) < STRAY_TURNS * per_turn:
-        return None
-    if sharpness(steadied(loose, speeds), per_turn) < SHARPER * sharpness(loose, per_turn) + SHARPER_BY:
-        return None
-    return fine_course(loose, speeds, per_turn)
+    strays = np.ptp(np.cumsum(speeds - 1)) >= STRAY_TURNS * per_turn
+    if (
+        strays
+        and sharpness(steadied(loose, speeds), per_turn) >= SHARPER * sharpness(loose, per_turn) + SHARPER_BY
+    ):
+        yield fine_course(loose, speeds, per_turn), False
+    if (line := _by_shaft_line(signals[traces.raw], traces)) is not None:
+        yield line, True
 
 
-def _by_shaft_line(traces: Traces) -> Floats | None:
-    """The same from the phase of the line at 1×, if it is clear and wanders. It may be the only line there is."""
+def _by_shaft_line(signals: Floats, traces: Traces) -> Floats | None:
+    """The course from the phase of the line at 1×, if it is clear and wanders. It may be the only line there is."""
     rate, hz = traces.samples / traces.seconds, traces.shaft_hz
-    for signal in traces.signals()[traces.raw]:
+    for signal in signals:
         ((times, turns, magnitude),) = follow_lines(signal, rate, [(hz, LINE_WIDTH * hz)])
         inside = np.abs(times - traces.seconds / 2) <= traces.seconds / 2 - EDGE_TURNS / hz
         times, turns, magnitude = times[inside], turns[inside], magnitude[inside]

@@ -10,7 +10,7 @@ from scipy import fft
 from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, VISIBLE, EnvelopeLines, Match, Place
 from shaftwise.analysis.bearings.search import SIDEBAND_CHANCES, EnvelopeSearch
 from shaftwise.analysis.speed import STATED_REACH
-from shaftwise.core.arrays import Floats
+from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.dsp.lines import read_at
 from shaftwise.dsp.spectra import hann
 from shaftwise.machine.forcing import harmonics
@@ -35,8 +35,9 @@ SIDEBANDS = 8.0
 RINGS = 3.0
 FLAT = 1.4
 FLAT_BANDS = 16
-# A harmonic that is this many times deeper than the first belongs to another family.
+# A harmonic that is this many times deeper than the first, and by this much, belongs to another family.
 LEADS = 1.25
+FAINT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,15 +66,16 @@ def patterns(search: EnvelopeSearch, lines: EnvelopeLines, most: int = MOST_FAMI
         kind, spacing_hz = _kind(search, _fullest(lines, search.own_shaft_hz), match.hz)
         rings, flat = _ringing(search.channel, match.hz) if size >= DEEP / 2 else (False, False)
         multiples = np.array(harmonics(match.hz, search.top_hz + match.hz))
-        depths = _deepest(search, multiples)
-        own = multiples[depths <= LEADS * depths[0]].tolist()
+        # Whitening removes tones that beat, and leaves the impacts that lie on one of their harmonics.
+        depths = np.stack([_deepest(search, multiples, bands) for bands in (True, search.envelopes.whitened)])
+        own = multiples[(depths <= LEADS * depths[:, :1] + FAINT).all(axis=0)].tolist()
         yield Pattern(match, kind, spacing_hz, size, rings, flat, own)
         lines = lines.without(search.explained_by(match.hz, [spacing_hz]) if spacing_hz else own)
 
 
-def _deepest(search: EnvelopeSearch, hz: Floats) -> Floats:
-    """The depth of each of these lines in the band where it is deepest, or 0 where it does not show."""
-    seen = read_at(search.envelopes.spectra, hz) >= VISIBLE
+def _deepest(search: EnvelopeSearch, hz: Floats, bands: Booleans | bool = True) -> Floats:
+    """The depth of each of these lines in that of the `bands` where it is deepest, or 0 where it does not show."""
+    seen = (read_at(search.envelopes.spectra, hz) >= VISIBLE) & np.reshape(bands, (-1, 1))
     return np.asarray(np.where(seen, read_at(search.envelopes.depths, hz), 0).max(axis=0))
 
 

@@ -80,7 +80,8 @@ class FaultFamily:
     `whitened` is their log odds in the whitened bands alone, and `main` those of the harmonics alone. `spiky` is
     whether their band is. `bursts` is 1 or more where the family shows as broad humps, at `burst_hz`. `size` is the
     greatest depth of its first harmonics in any band. It is `placed` if it lies where the geometry and the speed
-    foretold. Its `rival` is a `harmonic` of the shaft or the supply, or `pickup`, if it cannot be told from that.
+    foretold. Its `rival` is a `harmonic` of the shaft or the supply, `pickup`
+    or beating `tones`, if it cannot be told from that.
     """
 
     fault: ForcingFrequency
@@ -92,14 +93,14 @@ class FaultFamily:
     burst_hz: float
     size: float
     placed: bool = True
-    rival: Literal["harmonic", "pickup"] | None = None
+    rival: Literal["harmonic", "pickup", "tones"] | None = None
 
 
 class EnvelopeSearch:
     """A channel at a steady speed, demodulated for faults on the shaft at `shaft_order`, of up to `top_order`.
 
     `with_all` has all its lines but the supply's. `lines` also lacks those of shafts, blades and gears, and
-    `everything` lacks only the last two.
+    `everything` lacks none.
     """
 
     def __init__(
@@ -119,7 +120,7 @@ class EnvelopeSearch:
         self.own_shaft_hz, self.confirmed = shaft_order * self.shaft_hz, speed.confirmed
         self.passing = passing_lines(machine, self.shaft_hz, self.top_hz)
         self._known = self.passing + shaft_lines(machine, self.shaft_hz, self.own_shaft_hz, self.top_hz)
-        self.everything = EnvelopeLines.of(self.envelopes, self.passing)
+        self.everything = EnvelopeLines.of(self.envelopes, ())
         self.lines = self.with_all.without(self._known)
 
     def _locked(self, speed: Speed, machine: Machine) -> tuple[float, float]:
@@ -134,7 +135,7 @@ class EnvelopeSearch:
     def can_show(self, fault: ForcingFrequency) -> bool:
         """Whether enough of the fault's harmonics lie clear of blade and gear lines to reach the threshold."""
         candidates = fault.hz(self.shaft_hz) * (1 + USUAL_SLIP * np.linspace(-1, 1, 21))
-        return self.everything.attainable(candidates, HARMONICS) >= SURE
+        return self.everything.without(self.passing).attainable(candidates, HARMONICS) >= SURE
 
     @cached
     def family(self, fault: ForcingFrequency, lines: EnvelopeLines) -> FaultFamily:
@@ -144,14 +145,15 @@ class EnvelopeSearch:
         candidates = lines.candidates(nominal * (1 - reach), nominal * (1 + reach), places)
         spreads = np.hypot([[SLIP_SPREAD], [RARE_SLIP_SPREAD]], self.tolerance / 2)
         prior = [0.9, 0.1] @ (np.exp(-0.5 * ((candidates / nominal - 1) / spreads) ** 2) / spreads)
-        near = self.fit(fault, lines, candidates, prior, places)
-        if self.confirmed or fault.kind == "cage":
-            return near
-        places = family_places(fault, None)
-        candidates = lines.candidates(nominal / (1 + STATED_REACH), nominal / (1 - STATED_REACH), places)
-        far = self.fit(fault, lines, candidates, speed_prior(candidates / nominal - 1), places)
-        best = max(near, far, key=lambda each: each.match.log_odds)
-        return replace(best, placed=abs(best.match.hz / nominal - 1) <= USUAL_SLIP)
+        best = self.fit(fault, lines, candidates, prior, places)
+        if not self.confirmed and fault.kind != "cage":
+            places = family_places(fault, None)
+            candidates = lines.candidates(nominal / (1 + STATED_REACH), nominal / (1 - STATED_REACH), places)
+            far = self.fit(fault, lines, candidates, speed_prior(candidates / nominal - 1), places)
+            best = max(best, far, key=lambda each: each.match.log_odds)
+        # A drive's tones often beat a few per cent off a fault's frequency, and whitening removes them.
+        slipped = self.confirmed and best.whitened >= CONFIRMED
+        return replace(best, placed=slipped or abs(best.match.hz / nominal - 1) <= USUAL_SLIP)
 
     def free_family(self, fault: ForcingFrequency, lines: EnvelopeLines) -> FaultFamily:
         """The family that a search at any frequency found there, with odds that pay for that search."""
@@ -197,7 +199,10 @@ class EnvelopeSearch:
             least, min(self.tolerance, LOCKED_SHARE) * hz
         )
         on_supply = any(abs(hz - line) <= max(least, MAINS_DRIFT * line) for line in self._electrical)
-        return on_shaft or on_supply
+        passing = any(
+            abs(hz - line) <= max(least, min(self.tolerance, LOCKED_SHARE) * hz) for line in self.passing
+        )
+        return on_shaft or on_supply or passing
 
     def fit(
         self,

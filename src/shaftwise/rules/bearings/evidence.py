@@ -35,6 +35,7 @@ RIVALS = {
     None: "",
     "harmonic": " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make. Give"
     " the impeller's blades, or record for longer.",
+    "tones": " A few tones that beat make it, as a drive's do. Give supply_hz in the machine file.",
     "pickup": " It rings no resonance, so it may be electrical. Check the sensor's cable and earth.",
 }
 IRREGULAR = (

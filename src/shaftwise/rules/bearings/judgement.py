@@ -1,11 +1,12 @@
 """From what one channel names to faults and early signs: by their size, and by their growth over a baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, Match
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.bearings.late_signs import late_signs
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
+from shaftwise.analysis.bearings.tones import only_beats
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.machine.forcing import BearingGroup
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
@@ -53,6 +54,12 @@ class Judge:
     def _of_family(self, family: FaultFamily) -> Outcome:
         match, kind, foretold = family.match, family.fault.kind, bool(family.fault.component)
         large = is_large(family)
+        # Sidebands are no harmonics either, and a band from 0 Hz holds the tones of the shaft.
+        unconfirmed = (
+            family.whitened < CONFIRMED and match.log_odds < family.main + CONFIRMED and match.band.low_hz
+        )
+        if large and unconfirmed and only_beats(self.channel.steady_spectrum(), match):
+            family = replace(family, rival="tones")
         deeper, louder = self._depth_growth(match, family.size), self._level_growth(match.band)
         changed = deeper >= CHANGED or (louder or 0) >= MUCH_CHANGED
         # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
@@ -68,7 +75,9 @@ class Judge:
             family, self.naming.search, self.group, signs, (deeper, louder) if louder else None
         )
         # A second fault is the less sure, since the first may have made its lines.
-        sure = max(confidence(family), GROWN * grown) * (1 if family is self.naming.families[0] else GROWN)
+        sure = max(confidence(family), GROWN * grown) * (
+            1 if match is self.naming.families[0].match else GROWN
+        )
         if family.rival or not (large or grown or in_bursts(family)):
             sure = min(sure, RIVALLED) if family.rival else sure
             return Outcome(suspected=(self._finding(kind, sure, "slight", evidence),))

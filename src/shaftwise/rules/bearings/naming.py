@@ -60,7 +60,7 @@ def name_faults(
     fitted = [search.family(fault, lines) for fault in faults]
     free = [_by_pattern(search, each, lines) for each in found if each not in foreign]
     # A family may have been set aside with the harmonics of the shaft or the supply.
-    if not any(map(is_large, fitted)) and search.hides_impacts(DEEP / 2):
+    if not any(map(is_large, fitted)) and search.hides_impacts(DEEP / 3):
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
         for each in patterns(search, everything, 1):
             family = _by_pattern(search, each, everything)

@@ -29,7 +29,7 @@ def is_plain(family: FaultFamily) -> bool:
     """Whether these are strong impacts, that no reading of the odds can argue away."""
     # A short recording has too few bins for long odds.
     odds = CONFIRMED if family.size >= MODERATE_DEPTH and family.match.visible[:3].all() else LIKELY
-    struck = family.spiky or family.whitened >= SURE
+    struck = family.whitened >= SURE or (family.spiky and (family.placed or family.whitened >= CONFIRMED))
     return (
         family.size >= DEEP and struck and min(family.main, family.match.log_odds) >= odds and _many(family)
     )
@@ -45,7 +45,8 @@ def is_likely(family: FaultFamily) -> bool:
     """Whether it is sure, or near the threshold and either confirmed by whitening or where it was foretold."""
     # Sound bearings swell at the cage's rate, and sound machines at harmonics of the shaft and the supply.
     if family.fault.kind == "cage" or family.rival == "harmonic":
-        return is_sure(family) and (family.rival is None or family.size >= MODERATE_DEPTH)
+        least = DEEP if family.fault.kind == "outer_race" else MODERATE_DEPTH
+        return is_sure(family) and (family.rival is None or family.size >= least)
     odds, foretold = (
         family.match.log_odds,
         bool(family.fault.component) and _is_tied(family) and family.main >= CONFIRMED,
