@@ -123,7 +123,9 @@ def public():
         }
     )
     print("ims bearing 1 at its failure:", life[life["label"] != "healthy"]["severity"].iloc[-1], end="\n\n")
-    left_out(pd.concat([tables["As given"], runs, turbine, life]))
+    left_out(
+        pd.concat([*(each for name, each in tables.items() if "wrong" not in name), runs, turbine, life])
+    )
 
 
 def simulated(count):

@@ -34,7 +34,7 @@ def random_machine(number):
 
 
 def case(error=0.0, told=None, outer=None, **changes):
-    """The speed is stated off by up to `error`. `told` replaces the machine file, and `outer` the outer race's order."""
+    """The speed is stated off by up to `error`. `told` replaces the machine file, and `outer` that race's order."""
 
     def make(number):
         built, stated, settings = random_machine(20_000 + number)

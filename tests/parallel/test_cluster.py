@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import threading
 import time
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pandas as pd
 import pytest
 
 import shaftwise
+from shaftwise.parallel.cluster import _SharedJob
 
 DASK = (sys.executable, "-m", "dask")
 
@@ -88,6 +90,22 @@ def test_every_verb_gives_the_local_results_from_relative_paths(
         shaftwise.compare("manifest.csv", estimators=["lda"], repeats=1, **where) for where in (there, {})
     )
     assert remote.results[0].validation == local.results[0].validation
+
+
+def test_a_job_that_has_opened_files_can_still_move_to_another_worker(cluster):
+    class Job:
+        def __call__(self, item):
+            self.kept = threading.Lock()
+            return item
+
+    from distributed import Client
+
+    with Client(cluster.address) as client:
+        first, second = client.nthreads()
+        shared = client.submit(_SharedJob, Job(), workers=[first], pure=False)
+        for number, worker in enumerate((first, second)):
+            done = client.submit(lambda job, item: job(item), shared, number, workers=[worker])
+            assert done.result(timeout=20) == number
 
 
 def test_a_worker_that_is_killed_midway_loses_nothing(cluster, bearings):

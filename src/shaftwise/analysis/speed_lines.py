@@ -73,10 +73,9 @@ class SpeedLines:
         top_hz = highest_hz * max([HARMONICS, *_other_orders(machine)]) + FLOOR_BINS / seconds
         raw = []
         for channel in channels:
-            rate, signal = low_end(
-                channel.read()[: round(seconds * channel.rate)], channel.rate, top_hz=top_hz
-            )
-            raw += _peaks(signal[None].astype(np.float32), rate, top_hz, machine)
+            whole = channel.read()[: round(seconds * channel.rate)]
+            rate, signal = low_end((whole - whole.mean()).astype(np.float32), channel.rate, top_hz=top_hz)
+            raw += _peaks(signal[None], rate, top_hz, machine)
         signals, rate = traces.signals()[~traces.raw], traces.samples / seconds
         envelopes = _peaks(signals, rate, traces.lines.shape[-1] / seconds, machine)
         raw_ratios, ratios = (_ratios(each, top_hz, 1 / seconds, shaft_hz) for each in (raw, envelopes))

@@ -17,6 +17,8 @@ WINDOW = 0.2
 NEIGHBOURS = 9
 # Beyond this, the sum of the shares of missed marks and of the jumps in the period, the pulses are not of one shaft.
 IRREGULAR = 0.35
+# And under this, no other reading need be tried.
+STEADY = 0.02
 
 
 def pulse_times(signal: Floats, sample_rate: float, trigger: float = TRIGGERS[0]) -> Floats:
@@ -36,29 +38,36 @@ def mark_times(signal: Floats, sample_rate: float, every: int) -> tuple[Floats, 
     taken. It is None if none is steady.
     """
     trains = (pulse_times(sign * signal, sample_rate, trigger) for trigger in TRIGGERS for sign in (1, -1))
-    readings = [_followed(times, periods) for times in trains for periods in _periods(times, every)]
-    scored = [
-        (_unsteadiness(*each, len(signal) / sample_rate), each) for each in readings if len(each[0]) >= 3
-    ]
+    scored = []
+    for reading in (each for times in trains for each in _readings(times, every) if len(each[0]) >= 3):
+        scored.append((_unsteadiness(*reading, len(signal) / sample_rate), reading))
+        if scored[-1][0] <= STEADY:
+            break
     least = min((score for score, _ in scored), default=np.inf)
     # The likelier readings come first, and hold unless a later one is clearly steadier.
-    return next((each for score, each in scored if score <= min(2 * least + 0.002, IRREGULAR)), None)
+    return next((each for score, each in scored if score <= min(2 * least, IRREGULAR)), None)
 
 
-def _periods(times: Floats, every: int) -> Iterator[Floats]:
-    """Guesses at the time that `every` pulses take, at each pulse: if they are evenly spaced, and if none is missed."""
+def _readings(times: Floats, every: int) -> Iterator[tuple[Floats, Integers]]:
+    """One if the pulses are evenly spaced, and one if few of them are missed."""
     if len(times) < max(MIN_PULSES, 3 * every):
         return
     # Sampled evenly in time, so that a burst of extra pulses counts for little.
     when = np.linspace(times[0], times[-1], len(times))
     gaps = np.diff(times)[(np.searchsorted(times, when) - 1).clip(0)]
-    yield every * np.interp(times, when, median_filter(gaps, min(NEIGHBOURS * every, 101), mode="reflect"))
+    pulses, counts = _followed(
+        times, np.interp(times, when, median_filter(gaps, 3 * NEIGHBOURS, mode="reflect"))
+    )
+    yield pulses[counts % every == 0], counts[counts % every == 0] // every
     spans = median_filter((times[every:] - times[:-every])[::every], NEIGHBOURS, mode="reflect")
-    yield np.interp(times, times[:-every:every], spans)
+    yield _followed(times, np.interp(times, times[:-every:every], spans))
 
 
 def _followed(times: Floats, periods: Floats) -> tuple[Floats, Integers]:
     """From pulse to the pulse that is nearest to one period later, or to several where there is none."""
+    steps = np.diff(times) / periods[:-1]
+    if (np.abs(steps - np.rint(steps).clip(1)) <= WINDOW).all():
+        return times, np.concatenate([[0], np.cumsum(np.rint(steps))]).astype(np.int64)
     at = times.tolist()
 
     def nearest(due: float) -> int:

@@ -1,11 +1,15 @@
 """One-sided spectra, each with a named scaling. The mean is removed first."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
 from shaftwise.core.arrays import Floats
+
+# The latest windows are kept, up to this length.
+KEPT_WINDOW = 1 << 18
 
 
 class RawSpectrum(NamedTuple):
@@ -15,9 +19,16 @@ class RawSpectrum(NamedTuple):
     values: Floats
 
 
+@lru_cache(8)
+def _hann(samples: int) -> Floats:
+    window = 0.5 - 0.5 * np.cos(np.arange(samples) * (2 * np.pi / samples))
+    window.flags.writeable = False
+    return window
+
+
 def hann(samples: int) -> Floats:
-    """The periodic Hann window of that length."""
-    return 0.5 - 0.5 * np.cos(np.arange(samples) * (2 * np.pi / samples))
+    """The periodic Hann window of that length. The array may be shared: do not write to it."""
+    return (_hann if samples <= KEPT_WINDOW else _hann.__wrapped__)(samples)
 
 
 def _folded_power(signal: Floats, sample_rate: float, taper: Floats, padding: int) -> RawSpectrum:

@@ -16,7 +16,7 @@ MOST_SAMPLES = 1 << 22
 
 
 def mended(recording: Recording) -> Recording | None:
-    """Its longest part with no break in time, and with straight lines across missing samples; None if too little is left."""
+    """Its longest unbroken part, with straight lines across missing samples; None if too little is left."""
     breaks = sorted(
         {0.0, recording.seconds, *(gap.index / each.rate for each in recording.channels for gap in each.gaps)}
     )

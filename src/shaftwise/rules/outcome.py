@@ -18,7 +18,9 @@ from shaftwise.results.diagnosis import (
 NO_CHECK = Reason(
     "no_check", "No check suits these channels. State their quantity with `quantity=` or in a machine file."
 )
-EARLY_SIGN = "Channel '{channel}' has a sign of {fault}, too faint or too uncertain to call a fault. Measure again soon."
+EARLY_SIGN = (
+    "Channel '{channel}' has a sign of {fault}, too faint or unsure to call a fault. Measure again soon."
+)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from shaftwise.analysis.bearings.demodulation import PADDING, Band, Envelopes
+from shaftwise.analysis.bearings.demodulation import PADDING, VISIBLE, Band, Envelopes
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.core.caching import cached
 
@@ -23,8 +23,6 @@ BEST_RATIO = RANKED_BINS / (1 + np.log(FAINTEST_RANK * RANKED_BINS))
 # A known line covers its Hann window's main lobe, and what an unsteady speed smears of it.
 LOBE_BINS = 1.75
 SMEAR = 5e-4
-# Noise passes this prominence in one bin of a thousand.
-VISIBLE = 7.0
 # How often each harmonic of a train of impacts shows: jitter smears the higher ones.
 HARMONIC_CHANCES = (0.9, 0.7, 0.6, 0.5, 0.4)
 NEAR_TIE = 8.0
@@ -52,7 +50,10 @@ HARMONICS = tuple(Place(number, 0, chance) for number, chance in enumerate(HARMO
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """The family at its best frequency and in its best band. `log_odds` is over all that were tried."""
+    """The family at its best frequency and in its best band.
+
+    `log_odds` is over all that were tried, and `whitened` over the whitened bands among them.
+    """
 
     log_odds: float
     hz: float
@@ -61,6 +62,7 @@ class Match:
     lines_hz: Floats
     visible: Booleans
     depth: float
+    whitened: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ class EnvelopeLines:
     @property
     @cached
     def ratio(self) -> Floats:
-        """Each bin's likelihood with a real line over that without."""
+        """`[bins, bands]`: each one's likelihood with a real line over that without."""
         return _line_ratios(self.envelopes.spectra.values, self.usable)
 
     @classmethod
@@ -113,15 +115,16 @@ class EnvelopeLines:
         lines_hz, index, usable = self._bins(candidates_hz, places)
         rows = np.arange(len(self.envelopes.bands)) if bands is None else np.flatnonzero(bands)
         chances = np.array([place.chance for place in places], dtype=np.float32)
-        odds = np.ones((len(rows), len(candidates_hz)), dtype=np.float32)
-        ratio = self.ratio if bands is None else self.ratio[rows]
+        odds = np.ones((len(candidates_hz), len(rows)), dtype=np.float32)
+        ratio = self.ratio if bands is None else self.ratio[:, rows]
         for bins, chance in zip(index, chances[:, None] * usable, strict=True):
-            factor = np.take(ratio, bins, axis=1)
-            factor *= chance
-            factor += 1 - chance
+            factor = np.take(ratio, bins, axis=0)
+            factor *= chance[:, None]
+            factor += 1 - chance[:, None]
             odds *= factor
+        weighed = odds.T * (prior / prior.sum())
+        by_band, white = weighed.sum(axis=1), self.envelopes.whitened[rows]
         # The odds saturate, so the taller lines decide between near ties.
-        weighed = odds * (prior / prior.sum())
         positions, tied = np.nonzero(weighed >= weighed.max() * np.exp(-NEAR_TIE))
         heights = self.envelopes.spectra.values[rows[positions], index[:, tied]] * usable[:, tied]
         winner = int(np.argmax(np.log(weighed[positions, tied]) + np.log1p(heights).sum(axis=0) / 4))
@@ -130,7 +133,8 @@ class EnvelopeLines:
         visible = heights[:, winner] >= VISIBLE
         depths = self.envelopes.depths.values[row, index[:, best]] * visible
         return Match(
-            log_odds=float(np.log(weighed.sum() / len(rows))),
+            log_odds=float(np.log(by_band.mean())),
+            whitened=float(np.log(by_band[white].mean())) if white.any() else 0.0,
             hz=float(candidates_hz[best]),
             row=row,
             band=self.envelopes.bands[row],
@@ -152,7 +156,7 @@ class EnvelopeLines:
 
 def _line_ratios(heights: Floats, usable: Booleans) -> Floats:
     """From each bin's rank: the share of the bins around it that are taller, or that noise would make so."""
-    ratios = np.zeros_like(heights)
+    ratios = np.zeros(heights.shape[::-1], dtype=heights.dtype)
     bins = np.flatnonzero(usable)
     if not len(bins):
         return ratios
@@ -165,5 +169,5 @@ def _line_ratios(heights: Floats, usable: Booleans) -> Floats:
         )
         rank = np.maximum(np.arange(count) / len(part), np.exp(-np.take_along_axis(values, tallest, axis=1)))
         density = BEST_RATIO / np.maximum(rank * RANKED_BINS, 1) * (rank <= FAINTEST_RANK)
-        np.put_along_axis(ratios, part[tallest], density, axis=1)
+        np.put_along_axis(ratios.T, part[tallest], density, axis=1)
     return ratios

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import fft
 
 from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.core.caching import cached
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.envelope import whitened
 from shaftwise.dsp.lines import FLOOR_BINS, SURE_LINE, prominence
@@ -24,6 +25,8 @@ PADDING = 2
 SPIKE_PERCENTILE = 95
 # From this ratio on, impacts are plain to see in the waveform.
 SPIKY = 6.0
+# Noise passes this prominence in one bin of a thousand.
+VISIBLE = 7.0
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,11 @@ class Envelopes:
         depths = (self.depths.values * (self.spectra.values >= SURE_LINE))[:, 3 * PADDING :].max(axis=1)
         return int(np.lexsort((depths, (depths > 0) & (self.spikiness >= SPIKY), ~self.whitened))[-1])
 
+    @cached
+    def excess(self) -> Floats:
+        """How far each bin stands over the noise's reach. One very tall line counts as a tall one."""
+        return np.asarray(self.spectra.values.clip(VISIBLE, 6 * VISIBLE) - VISIBLE)
+
     def only(self, rows: Sequence[int]) -> "Envelopes":
         """Those of the bands."""
         spectra, depths = (RawSpectrum(each.hz, each.values[rows]) for each in (self.spectra, self.depths))
@@ -65,6 +73,7 @@ class Envelopes:
         )
 
     @property
+    @cached
     def whitened(self) -> Booleans:
         """Which of the bands are whitened."""
         return np.array([band.whitened for band in self.bands])

@@ -22,7 +22,7 @@ FRAME_TURNS = 6
 
 @dataclass(frozen=True)
 class Impacts:
-    """The `spikiness` (see `Envelopes`) of a `band`, which is `row` of the envelopes. `in_step` with known lines or not."""
+    """The `spikiness` of a `band`, which is `row` of the envelopes, and if they are `in_step`."""
 
     band: Band
     row: int
@@ -30,8 +30,11 @@ class Impacts:
     in_step: bool
 
 
-def irregular_impacts(search: EnvelopeSearch, lines: EnvelopeLines) -> Impacts | None:
-    """The spikiest band whose impacts go on. More is asked where the lines that are not usable explain them."""
+def irregular_impacts(search: EnvelopeSearch, lines: EnvelopeLines, in_step: bool) -> Impacts | None:
+    """The spikiest band whose impacts go on.
+
+    Where the lines that are not usable explain them they are `in_step`, and count only if that is asked for.
+    """
     envelopes = search.envelopes
     known = ~lines.usable & (envelopes.spectra.hz >= search.own_shaft_hz / 2)
     depths = envelopes.depths.values[:, known] * (envelopes.spectra.values[:, known] >= SURE_LINE)
@@ -39,7 +42,11 @@ def irregular_impacts(search: EnvelopeSearch, lines: EnvelopeLines) -> Impacts |
     explained = np.linalg.norm(depths, axis=1) / np.sqrt(1.5 * PADDING) >= EXPLAINED * np.log(
         envelopes.spikiness
     )
-    excess = envelopes.spikiness / np.where(explained, KNOCKING, IMPULSIVE) * ~envelopes.whitened
+    excess = (
+        envelopes.spikiness
+        / np.where(explained, KNOCKING if in_step else np.inf, IMPULSIVE)
+        * ~envelopes.whitened
+    )
     if excess[row := int(excess.argmax())] < 1:
         return None
     band, channel = envelopes.bands[row], search.channel

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, VISIBLE, EnvelopeLines, Match, Place
+from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, EnvelopeLines, Match, Place
+from shaftwise.analysis.bearings.demodulation import VISIBLE
 from shaftwise.analysis.bearings.search import SIDEBAND_CHANCES, EnvelopeSearch
 from shaftwise.analysis.speed import STATED_REACH
 from shaftwise.core.arrays import Booleans, Floats
@@ -26,6 +27,8 @@ CAGE_ORDERS = (0.34, 0.47)
 MOST_FAMILIES = 3
 # So many plain bands are searched, and as many whitened ones: those with the most lines.
 SEARCHED_BANDS = 6
+# A search is worth making if some line is this deep.
+FAINTEST_LINE = 0.08
 # Families are followed up from these log odds, since their sidebands may add to them.
 FOLLOWED_UP = 2.0
 # Sidebands count at odds of 3,000 to 1.
@@ -60,10 +63,11 @@ class Pattern:
 def patterns(search: EnvelopeSearch, lines: EnvelopeLines, most: int = MOST_FAMILIES) -> Iterator[Pattern]:
     """The strongest families among these lines. Each is set aside before the next is sought."""
     for _ in range(most):
-        if not (match := _strongest(search, lines)):
+        fullest = _fullest(lines, search.own_shaft_hz)
+        if not (match := _strongest(search, fullest)):
             return
         size = float(search.depths(match.hz, lines).max())
-        kind, spacing_hz = _kind(search, _fullest(lines, search.own_shaft_hz), match.hz)
+        kind, spacing_hz = _kind(search, fullest, match.hz)
         rings, flat = _ringing(search.channel, match.hz) if size >= DEEP / 2 else (False, False)
         multiples = np.array(harmonics(match.hz, search.top_hz + match.hz))
         # Whitening removes tones that beat, and leaves the impacts that lie on one of their harmonics.
@@ -82,14 +86,17 @@ def _deepest(search: EnvelopeSearch, hz: Floats, bands: Booleans | bool = True) 
 def _fullest(lines: EnvelopeLines, shaft_hz: float) -> EnvelopeLines:
     """The same lines in the bands that hold the most of them."""
     spectra, whitened = lines.envelopes.spectra, lines.envelopes.whitened
-    heights = spectra.values[:, lines.usable & (spectra.hz >= LOWEST_ORDER * shaft_hz)]
-    order = np.argsort(-(heights.clip(VISIBLE, 6 * VISIBLE) - VISIBLE).sum(axis=1))
+    counted = lines.usable & (spectra.hz >= LOWEST_ORDER * shaft_hz)
+    order = np.argsort(-(lines.envelopes.excess() @ counted.astype(np.float32)))
     rows = [*order[~whitened[order]][:SEARCHED_BANDS], *order[whitened[order]][:SEARCHED_BANDS]]
     return EnvelopeLines(lines.envelopes.only(rows), lines.usable)
 
 
-def _strongest(search: EnvelopeSearch, every: EnvelopeLines) -> Match | None:
-    lines, lowest_hz = _fullest(every, search.own_shaft_hz), LOWEST_ORDER * search.own_shaft_hz
+def _strongest(search: EnvelopeSearch, lines: EnvelopeLines) -> Match | None:
+    lowest_hz, envelopes = LOWEST_ORDER * search.own_shaft_hz, lines.envelopes
+    counted = (envelopes.excess() > 0) & lines.usable & (envelopes.spectra.hz >= lowest_hz)
+    if envelopes.depths.values[counted].max(initial=0) < FAINTEST_LINE:
+        return None
     candidates = lines.candidates(lowest_hz, max(search.top_hz / 3, 2 * lowest_hz), HARMONICS)
     match = lines.match(candidates, 1 / candidates, HARMONICS)
     if match.log_odds < FOLLOWED_UP or match.visible.sum() < 2:

@@ -14,12 +14,11 @@ from shaftwise.analysis.bearings.combs import (
     HARMONIC_CHANCES,
     HARMONICS,
     SURE,
-    VISIBLE,
     EnvelopeLines,
     Match,
     Place,
 )
-from shaftwise.analysis.bearings.demodulation import SPIKY, demodulate
+from shaftwise.analysis.bearings.demodulation import SPIKY, VISIBLE, demodulate
 from shaftwise.analysis.known_lines import clear_shaft_harmonics, electrical_lines, passing_lines, shaft_lines
 from shaftwise.analysis.speed import STATED_REACH, Speed, speed_prior
 from shaftwise.core.arrays import Floats
@@ -214,7 +213,6 @@ class EnvelopeSearch:
     ) -> FaultFamily:
         """The best of these frequencies in Hz, which `prior` weighs, for a family with lines at these places."""
         match = lines.match(candidates, prior, places)
-        whitened = lines.match(candidates, prior, places, self.envelopes.whitened)
         own_band = np.arange(len(self.envelopes.bands)) == match.row
         main = lines.match(candidates, prior, places[: len(HARMONICS)], own_band).log_odds
         # Where a known line covers the first harmonic, the sidebands must speak for it.
@@ -222,7 +220,7 @@ class EnvelopeSearch:
             main = max(main, match.log_odds - CONFIRMED)
         spiky = bool(self.envelopes.spikiness[match.row] >= SPIKY)
         size = float(self.depths(match.hz, lines).max())
-        return FaultFamily(fault, match, whitened.log_odds, main, spiky, *self._bursts(fault), size)
+        return FaultFamily(fault, match, match.whitened, main, spiky, *self._bursts(fault), size)
 
     def depths(self, hz: float, lines: EnvelopeLines, visible: float = VISIBLE) -> Floats:
         """For each band, the depth of those first harmonics of `hz` that are usable and have that prominence."""

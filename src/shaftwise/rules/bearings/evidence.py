@@ -33,8 +33,8 @@ PATTERNS = {
 }
 RIVALS = {
     None: "",
-    "harmonic": " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make. Give"
-    " the impeller's blades, or record for longer.",
+    "harmonic": " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make."
+    " Give the impeller's blades, or record for longer.",
     "tones": " A few tones that beat make it, as a drive's do. Give supply_hz in the machine file.",
     "pickup": " It rings no resonance, so it may be electrical. Check the sensor's cable and earth.",
 }
@@ -82,6 +82,9 @@ def family_evidence(
         facts["would_fit"] = would_fit(fault.kind, order)
         text += " The stated geometry gives no such line." * bool(group.faults) + PATTERNS.get(fault.kind, "")
         text += " It would fit {would_fit}." * bool(facts["would_fit"])
+    if fault.component and not (search.confirmed or family.placed):
+        facts["implied_rpm"] = 60 * hz / fault.order
+        text += " No line confirms the speed, and this fault would put it at {implied_rpm:.0f} rpm."
     text += RIVALS[family.rival]
     if signs and has_late_lines(signs):
         facts |= (

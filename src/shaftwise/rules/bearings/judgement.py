@@ -8,7 +8,7 @@ from shaftwise.analysis.bearings.late_signs import late_signs
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
 from shaftwise.analysis.bearings.tones import only_beats
 from shaftwise.analysis.channel import ChannelAnalysis
-from shaftwise.machine.forcing import BearingGroup
+from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
 from shaftwise.rules.bearings.evidence import family_evidence, impacts_evidence
 from shaftwise.rules.bearings.naming import Naming
@@ -19,12 +19,13 @@ from shaftwise.rules.outcome import Outcome, suspicion, together
 # What has a likely rival cause is no surer than this, and what has grown so much no less sure than that.
 RIVALLED, GROWN = 0.5, 0.8
 UNEXPLAINED = (
-    "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which are like no bearing's. They may"
-    " come from a belt, a drive or another machine, and can hide faint damage. A baseline that has them sets them aside."
+    "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which are like no bearing's. They"
+    " may come from a belt, a drive or another machine, and can hide faint damage. A baseline that has them sets"
+    " them aside."
 )
 KNOCKS = (
-    "Channel '{channel}' has hard impacts in step with the shaft or the supply, in {band}. Look for a rub, a loose part,"
-    " a damaged tooth or a cracked inner ring. A baseline that has them sets them aside."
+    "Channel '{channel}' has hard impacts in step with the shaft or the supply, in {band}. Look for a rub, a loose"
+    " part, a damaged tooth or a cracked inner ring. A baseline that has them sets them aside."
 )
 PICKUP = "Impacts at {hz:.0f} Hz, as strong at every frequency, were taken for a drive's interference."
 
@@ -105,7 +106,11 @@ class Judge:
     def _finding(self, fault: str, sure: float, grade: Severity, evidence: Evidence) -> Finding:
         sensor_on = (self.channel.machine.sensor(self.channel.name).bearing or "").casefold()
         under = [name for name in self.group.names if name.casefold() == sensor_on]
-        component = " or ".join(under or self.group.names) or None
+        # What no geometry foretold may be in any of several bearings.
+        any_one = (
+            evidence.facts.get("expected_order") is None and len(bearing_groups(self.channel.machine)) > 1
+        )
+        component = " or ".join(under or (() if any_one else self.group.names)) or None
         return Finding(fault, component, self.channel.name, "physics", sure, grade, evidence)
 
     def _depth_growth(self, match: Match, depth: float) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from shaftwise.analysis.bearings.combs import DEEP, HARMONICS, LIKELY, EnvelopeLines, Match
 from shaftwise.analysis.bearings.irregular import Impacts, irregular_impacts
 from shaftwise.analysis.bearings.patterns import Pattern, patterns
-from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
+from shaftwise.analysis.bearings.search import SLIP_REACH, EnvelopeSearch, FaultFamily
 from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency
 from shaftwise.rules.bearings.weight import MODERATE_DEPTH, in_bursts, is_large, is_likely, is_plain, is_sure
 
@@ -53,21 +53,19 @@ def name_faults(
     search: EnvelopeSearch, faults: Sequence[ForcingFrequency], others: Sequence[ForcingFrequency] = ()
 ) -> Naming:
     """Which of these faults the search shows, and what else that a bearing may have made, but for the `others`."""
-    found = [each for each in patterns(search, search.lines) if not _foretold(search, each, others)]
+    found = [
+        each for each in patterns(search, search.lines) if not _foretold(search, each, others, SLIP_REACH)
+    ]
     foreign = [each for each in found if _is_foreign(search, each, faults)]
     aside = [line for each in foreign for line in each.lines_hz]
-    lines, everything = (each.without(aside) if aside else each for each in (search.lines, search.everything))
+    lines = search.lines.without(aside) if aside else search.lines
     fitted = [search.family(fault, lines) for fault in faults]
     free = [_by_pattern(search, each, lines) for each in found if each not in foreign]
     # A family may have been set aside with the harmonics of the shaft or the supply.
     if not any(map(is_large, fitted)) and search.hides_impacts(DEEP / 3):
+        everything = search.everything.without(aside) if aside else search.everything
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
-        for each in patterns(search, everything, 1):
-            family = _by_pattern(search, each, everything)
-            if search.is_locked(each.match.hz):
-                family = replace(family, fault=replace(family.fault, kind="bearing"), rival="harmonic")
-            known = _foretold(search, each, others) or _is_foreign(search, each, faults)
-            free += [family] if search.stands_out(family) and not known else []
+        free += _hidden_pattern(search, everything, faults, others)
     # A faint family that no geometry foretold is most likely another part's.
     free = [each for each in free if each.size >= (DEEP if faults else DEEP / 2)]
     electrical = [each.match.hz for each in found if _is_pickup(search, each)]
@@ -83,17 +81,30 @@ def name_faults(
     unexplained = next(
         (each for each in strong if not _is_pickup(search, each) and _survives(each, search)), None
     )
-    irregular = None if families and is_plain(families[0]) else irregular_impacts(search, lines)
-    irregular = None if irregular and irregular.in_step and (strong or families) else irregular
+    plain = bool(families) and is_plain(families[0])
+    irregular = None if plain else irregular_impacts(search, lines, in_step=not (strong or families))
     return Naming(search, families, ranked[0] if ranked else None, unexplained, pickup, irregular)
+
+
+def _hidden_pattern(
+    search: EnvelopeSearch,
+    everything: EnvelopeLines,
+    faults: Sequence[ForcingFrequency],
+    others: Sequence[ForcingFrequency],
+) -> Iterator[FaultFamily]:
+    """The strongest family with nothing set aside. If it is in step with a known line, it names no element."""
+    for each in patterns(search, everything, 1):
+        family = _by_pattern(search, each, everything)
+        if search.is_locked(each.match.hz):
+            family = replace(family, fault=replace(family.fault, kind="bearing"), rival="harmonic")
+        known = _foretold(search, each, others, SLIP_REACH) or _is_foreign(search, each, faults)
+        if search.stands_out(family) and not known:
+            yield family
 
 
 def _survives(pattern: Pattern, search: EnvelopeSearch) -> bool:
     """Whether whitening leaves it, as it does impacts and not tones that beat."""
-    return (
-        search.everything.near(pattern.match.hz, SAME, HARMONICS, search.envelopes.whitened).log_odds
-        >= LIKELY
-    )
+    return search.everything.near(pattern.match.hz, SAME, HARMONICS).whitened >= LIKELY
 
 
 def _is_pickup(search: EnvelopeSearch, pattern: Pattern) -> bool:
@@ -103,10 +114,12 @@ def _is_pickup(search: EnvelopeSearch, pattern: Pattern) -> bool:
 def _is_foreign(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
     """Whether it is too slow for a bearing or does not ring, and neither the geometry nor sidebands speak for it."""
     unlike = pattern.kind is None or (pattern.kind == "outer_race" and pattern.flat)
-    return unlike and not _foretold(search, pattern, faults)
+    return unlike and not _foretold(search, pattern, faults, BEARING_SLIP)
 
 
-def _foretold(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
+def _foretold(
+    search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency], within: float
+) -> bool:
     places = [fault.hz(search.shaft_hz) for fault in faults]
     # An element may strike only one race hard.
     places += [
@@ -114,7 +127,7 @@ def _foretold(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[Forcing
         for fault in faults
         if fault.kind == "rolling_element" and not pattern.flat
     ]
-    return any(abs(pattern.match.hz / hz - 1) <= BEARING_SLIP for hz in places)
+    return any(abs(pattern.match.hz / hz - 1) <= within for hz in places)
 
 
 def _by_pattern(search: EnvelopeSearch, pattern: Pattern, lines: EnvelopeLines) -> FaultFamily:

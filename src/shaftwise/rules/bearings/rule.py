@@ -26,6 +26,9 @@ NO_GEOMETRY = (
     " machine file."
 )
 NO_ORDERS = "The orders{of} are not known. Give the bearing's geometry."
+# The first damage of a bearing often rings only above this frequency.
+EARLY_HZ = 5000
+NARROW = "The recording reaches {top_hz:.0f} Hz, and the earliest bearing damage often rings only higher."
 HIDDEN = "The fault's lines{of} cannot be told from mesh or blade lines in so short a recording. Record for longer."
 
 
@@ -44,7 +47,10 @@ def _groups(machine: Machine) -> tuple[BearingGroup, ...]:
 
 
 def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
-    return together(_check_group(analysis, baseline, group) for group in _groups(analysis.machine))
+    outcome = together(_check_group(analysis, baseline, group) for group in _groups(analysis.machine))
+    # Beside a fault, what is faint in the same channel is most likely its echo, whichever bearing it fits.
+    loud = {each.channel for each in outcome.findings}
+    return replace(outcome, suspected=tuple(each for each in outcome.suspected if each.channel not in loud))
 
 
 def _check_group(analysis: Analysis, baseline: Analysis | None, group: BearingGroup) -> Outcome:
@@ -58,7 +64,6 @@ def _check_group(analysis: Analysis, baseline: Analysis | None, group: BearingGr
         return outcome
     said = together(judge.outcome() for judge in judges)
     said = replace(said, findings=_surest(said.findings), suspected=_surest(said.suspected))
-    # Beside a fault, whatever else is faint or unexplained is most likely its echo.
     said = replace(said, suspected=(), suspicions=()) if said.findings else said
     first = next((each.channel for each in (*said.findings, *said.suspected)), None)
     best = max(judges, key=lambda judge: (judge.channel.name == first, _interest(judge.naming)))
@@ -81,6 +86,8 @@ def _coverage(analysis: Analysis, group: BearingGroup) -> Outcome:
     hidden = [fault.kind for fault in group.faults if not any(each.can_show(fault) for each in searches)]
     races = "outer_race" in hidden or "inner_race" in hidden
     outcome += skipped(hidden, Reason("lines_hidden", HIDDEN, of=of), obstacle=races)
+    if (top_hz := max(each.recorded.rate for each in lacks) / 2) < EARLY_HZ:
+        outcome += Outcome(notices=(NARROW.format(top_hz=top_hz),))
     return outcome + Outcome(checked=tuple(name for name in known or ["bearing"] if name not in hidden))
 
 
