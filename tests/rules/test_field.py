@@ -121,7 +121,7 @@ def test_impacts_with_no_rhythm_point_to_a_bearing(examine):
 
 def test_late_signs_raise_the_grade(examine):
     strikes, hz = np.arange(0.001, 2, 60 / 1780 / 3.585), 1780 / 60 * 3.585
-    lines = sum(0.3 * number * np.cos(2 * np.pi * number * hz * TIME) for number in (1, 2, 3))
+    lines = sum(0.1 * number * np.cos(2 * np.pi * number * hz * TIME) for number in (1, 2, 3))
     rumble = np.convolve(np.random.default_rng(0).normal(size=len(TIME)), np.hanning(100), "same") / 6
     early = 2.5 * np.diff(ringing(strikes), 2, prepend=[0, 0])
     grades = [

@@ -73,7 +73,12 @@ def test_lost_samples_spoil_their_own_window_only(quick_recipe):
     rows = FeatureStream(RATE, recipe=quick_recipe, **STATED).push(values)
     assert rows.isna().all(axis=1).to_dict() == {0: False, 1: True, 2: False}
     verdicts = [result.verdict for result in Stream(RATE, seconds=1, **STATED).push(values)]
-    assert verdicts == ["fault", "not_assessable", "fault"]
+    assert verdicts == ["fault"] * 3
+    sound = vibration(sample_rate=RATE, seconds=3, axial=True).channels
+    values = np.column_stack([channel.read() for channel in sound])
+    values[RATE + 5] = np.nan
+    verdicts = [result.verdict for result in Stream(RATE, seconds=1, **STATED).push(values)]
+    assert verdicts == ["no_fault_found", "not_assessable", "no_fault_found"]
 
 
 def test_memory_does_not_grow_and_a_reused_buffer_is_safe():

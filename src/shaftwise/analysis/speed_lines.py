@@ -71,7 +71,7 @@ class SpeedLines:
         """For speeds up to `highest_hz`. The `channels` are of vibration, and the `traces` made from them."""
         seconds, shaft_hz = traces.seconds, traces.shaft_hz
         top_hz = highest_hz * max([HARMONICS, *_other_orders(machine)]) + FLOOR_BINS / seconds
-        raw = []
+        top_hz, raw = min(top_hz, max(channel.rate for channel in channels) / 2), []
         for channel in channels:
             whole = channel.read()[: round(seconds * channel.rate)]
             rate, signal = low_end((whole - whole.mean()).astype(np.float32), channel.rate, top_hz=top_hz)

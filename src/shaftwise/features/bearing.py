@@ -12,6 +12,9 @@ from shaftwise.features.context import AnalysisFeatures
 from shaftwise.features.needs import Need
 from shaftwise.features.pinned.bearing import evidence
 
+# Log odds that chance reaches in one search of ten.
+CHANCE_ODDS = 2.3
+
 
 class BearingEvidence(AnalysisFeatures):
     """The columns of `evidence`, at the speed that the analysis finds and for the machine's own fault orders.
@@ -28,6 +31,9 @@ class BearingEvidence(AnalysisFeatures):
 
     def of_channel(self, channel: ChannelAnalysis) -> dict[str, float]:
         """The evidence in one window of a channel."""
-        return evidence(
+        found = evidence(
             channel, channel.known_speed.hz, lambda group: shared_orders(group, channel.machine)[1]
         )
+        # A cage's low lines lie where the envelope is noisiest, so that chance alone gives them a depth.
+        chance = found["cage_odds"] ** 2 < CHANCE_ODDS
+        return {name: 0.0 if chance and name.startswith("cage") else value for name, value in found.items()}

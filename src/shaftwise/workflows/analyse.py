@@ -22,7 +22,7 @@ from shaftwise.workflows.opening import Opened, ReadOptions, Source
 
 # The narrowest band that has an envelope worth a spectrum, in bins.
 LEAST_BAND_BINS = 8
-UNTRACKED = "The line at 1× shows no drift that can be followed, so the speed is taken as steady."
+UNTRACKED = "The vibration shows no drift that can be followed, so the speed is taken as steady."
 UNSURE_ANGLE = "No line of this shaft could be followed, so the average is smeared unless the speed is exact."
 
 
@@ -97,7 +97,7 @@ def order_spectrum(
 ) -> Spectrum:
     """The spectrum over orders of shaft 1, in which a changing speed smears no line.
 
-    The shaft's angle comes from a tachometer or a speed channel, or else from the line at 1× the stated speed.
+    The shaft's angle comes from a tachometer or a speed channel, or else from the vibration's own lines.
 
     Parameters
     ----------
