@@ -32,7 +32,7 @@ def test_a_speed_channel_that_ends_early_clears_nothing_after_it(examine):
     speed = Channel("speed", np.full(100, 1780.0), 100, "rpm")
     result = examine(then(DAMAGED.channels[0].read(), speed, rpm=None))
     assert (result.verdict, result.reasons[0].code) == ("not_assessable", "no_speed")
-    assert "ends early" in " ".join(result.notices)
+    assert "covers only part" in " ".join(result.notices)
 
 
 def test_a_reading_has_the_speed_of_the_whole_and_is_none_after_a_stop():

@@ -10,12 +10,13 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.reasons import Reason
 from shaftwise.results.diagnosis import Curve
 
-Source = Literal["stated", "tachometer", "speed_channel", "spectrum", "current", "assumed"]
+Source = Literal["stated", "tachometer", "speed_channel", "spectrum", "range", "current", "assumed"]
 SOURCES: dict[Source, str] = {
     "stated": "stated",
     "tachometer": "measured by channel '{}'",
     "speed_channel": "measured by channel '{}'",
     "spectrum": "found in the spectrum",
+    "range": "taken as the middle of rpm_range",
     "current": "found in the motor's current",
     "assumed": "taken from another recording",
 }
@@ -40,7 +41,7 @@ class Speed(Shown):
         The truth lies within this share of it.
     source
         `stated`, `tachometer`, `speed_channel`, `spectrum` (found within the machine's `rpm_range`, or against a
-        sensor) or `current`.
+        sensor), `range` (the middle of a narrow one) or `current`.
     channel
         The channel that it was measured in.
     refined

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -81,13 +82,16 @@ class SpeedLines:
         raw_ratios, ratios = (_ratios(each, top_hz, 1 / seconds, shaft_hz) for each in (raw, envelopes))
         return cls(raw_ratios, ratios, machine, 1 / seconds)
 
-    def fit(self, candidates_hz: Floats, prior: Floats) -> Fit:
-        """The best of these speeds, which `prior` weighs."""
+    def fit(self, candidates_hz: Floats, prior: Floats, chance: float = 1.0) -> Fit:
+        """The best of these speeds, which `prior` weighs. `chance` weighs the case that no line shows at all."""
         numbers, others = np.arange(1, HARMONICS + 1, dtype=np.float64), _other_orders(self.machine)
         raw, envelopes = (_ratio(each, numbers, candidates_hz) for each in (self.raw, self.envelopes))
         passing, either = _ratio(self.raw, others, candidates_hz), np.maximum(raw, envelopes)
         in_spectra = _log_odds(passing, CHANCE) + _log_odds(raw[:2], RAW_CHANCES)
         odds, comb = in_spectra + _log_odds(envelopes[:2], ENVELOPE_CHANCES), _comb(either[2:])
+        # The lines of a belt, or of anything else that is slower, also lie between the harmonics of a speed they fit.
+        slower = np.maximum(self._between(2, candidates_hz), self._between(3, candidates_hz))
+        odds, comb = odds - slower.clip(0, 2 * CLOSE), comb * (slower <= 0)
         weighed = odds + np.log(prior / prior.sum())
         sharp = float((weighed + comb).max())
         # The lines of a race that is struck a nearly whole number of times a turn fill the comb of a wrong speed.
@@ -96,7 +100,9 @@ class SpeedLines:
         best = int(weighed.argmax())
         off = np.abs(candidates_hz / candidates_hz[best] - 1)
         near = off <= NEAR
-        log_odds = np.logaddexp.reduce(weighed[near]) - np.logaddexp.reduce(weighed[~near], initial=0)
+        log_odds = np.logaddexp.reduce(weighed[near]) - np.logaddexp.reduce(
+            weighed[~near], initial=np.log(chance)
+        )
         # The first lines of the spectra are the shaft's for sure, so the others choose only within what they allow.
         weighed[~near | (in_spectra < in_spectra[near].max() - CLOSE)] = -np.inf
         best = int(weighed.argmax())
@@ -105,6 +111,12 @@ class SpeedLines:
             ERROR_SHARE,
         )
         return Fit(float(candidates_hz[best]), tolerance, float(log_odds), sharp)
+
+    def _between(self, parts: int, candidates_hz: Floats) -> Floats:
+        """The log odds, over CLOSE, of lines in the envelopes at every fraction with that denominator up to 4×."""
+        steps = np.arange(1.0, 4 * parts)
+        ratios = _ratio(self.envelopes, steps[steps % parts != 0] / parts, candidates_hz)
+        return _log_odds(ratios.clip(0, 4 * SEEN), 0.9) - CLOSE
 
     def candidates(self, low_hz: float, high_hz: float) -> Floats:
         """Speeds so close that no line steps over its peak."""
@@ -117,7 +129,11 @@ class SpeedLines:
 
 def _other_orders(machine: Machine) -> Floats:
     """The lines of further shafts, gears and blades."""
-    sources = forcing_frequencies(machine, "shaft", "mesh", "blade_pass")[1:]
+    # A belt slips, so what it drives tells little of the speed.
+    geared = tuple(takewhile(lambda stage: not stage.pulleys_mm, machine.stages))
+    impellers = tuple(each for each in machine.impellers if each.shaft <= len(geared) + 1)
+    rigid = machine.model_copy(update={"stages": geared, "impellers": impellers, "bearings": ()})
+    sources = forcing_frequencies(rigid, "shaft", "mesh", "blade_pass")[1:]
     counts = {"shaft": 1, "blade_pass": 2, "mesh": 3}
     return np.array([number * each.order for each in sources for number in range(1, counts[each.kind] + 1)])
 

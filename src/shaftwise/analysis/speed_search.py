@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
+from shaftwise.analysis.known_lines import MAINS_HZ
 from shaftwise.analysis.speed import STATED_REACH, STATED_TOLERANCE, Speed, speed_prior
 from shaftwise.analysis.speed_lines import Fit, SpeedLines
 from shaftwise.analysis.speed_traces import Traces
@@ -18,6 +19,7 @@ from shaftwise.dsp.course import FEWEST_TURNS, fine_course, rough_course, sharpn
 from shaftwise.dsp.orders import follow_lines, resample_to_angle
 from shaftwise.dsp.spectra import hann
 from shaftwise.machine import Machine
+from shaftwise.machine.forcing import MAINS_DRIFT
 from shaftwise.recording import Channel
 
 # Lines fix the speed at odds of 10 to 1. At e^20 to 1 so many of them are sharp that it cannot have drifted.
@@ -42,6 +44,11 @@ MAX_SPEED_RANGE = 4
 # An induction motor runs this far under its synchronous speed at most, unless a drive feeds it another frequency.
 MOST_SLIP = 0.07
 COURSE_POINTS_PER_TURN = 4
+# With only a range there is no speed to fall back on, so chance is given less weight against the lines.
+RANGE_CHANCE = 0.2
+# A sensor may count up to this many marks as one each revolution, or be scaled wrongly by this factor.
+MOST_MARKS, SCALE_ERROR = 4.1, 1.4
+DOUBTED = "No line of the vibration confirms channel '{channel}', and {why}. Check that sensor."
 CONTRADICTED = (
     "The vibration contradicts channel '{channel}', which gives {rpm:.0f} rpm: {why}. The speed was taken from the"
     " vibration. Check that sensor."
@@ -59,15 +66,17 @@ def found_speed(
     used = sorted(
         (each for each in signals if each.quantity in (*VIBRATION_OR_SOUND, "current")), key=lambda c: c.name
     )
-    if not _shaken(used) or not (bounds := speed_bounds(given, machine)):
+    bounds = speed_bounds(given, machine)
+    rough_hz = math.sqrt(bounds[0] * bounds[1]) if bounds else math.inf
+    if not any(each.rate > 2 * rough_hz for each in _shaken(used)):
         return given, _steadied(used, given)
-    search = _Search(used, machine, given, math.sqrt(bounds[0] * bounds[1]))
+    search = _Search(used, machine, given, rough_hz)
     return search.checked(given) if given and given.counts else search.found()
 
 
 def speed_bounds(speed: Speed | None, machine: Machine) -> tuple[float, ...]:
     """The lowest and highest mean speed in Hz that its tolerance, or else `rpm_range`, allows. Empty with neither."""
-    if speed:
+    if speed and speed.source != "range":
         return speed.hz * (1 - speed.tolerance), speed.hz * (1 + speed.tolerance)
     return tuple(rpm / 60 for rpm in machine.rpm_range or ())
 
@@ -98,6 +107,8 @@ class _Search:
         far = speed and abs(fit.hz / speed.hz - 1) > STATED_TOLERANCE
         if fit.log_odds >= (2 * FIXED if far else FIXED):
             speed = self._refined(fit)
+        elif not speed and self.rough_hz * (1 + STATED_REACH) >= speed_bounds(None, self.machine)[1]:
+            speed = Speed(self.rough_hz, STATED_TOLERANCE, "range")
         if speed and course is not None:
             along = _along(speed.hz, course, self.traces.seconds)
             return replace(speed, counts=along.counts, varies=True, followed=True), steady
@@ -106,27 +117,43 @@ class _Search:
     def checked(self, measured: Speed) -> tuple[Speed | None, Steady]:
         """With a sensor, which holds unless the vibration speaks clearly against it."""
         steady = _steadied(self.channels, measured)
-        fit, why = self._fit(steady), ""
-        if measured.varies and fit.sharp < STEADY:
-            turns = measured.turns(np.linspace(0, self.traces.seconds, self.traces.samples + 1))
-            blurred = self._sharpness(np.diff(turns) / np.diff(turns).mean())
-            if self._sharpness(None) > SHARPER * blurred + SHARPER_BY and self._fit({}).log_odds > max(
-                fit.log_odds, FIXED
+        fit, hz = self._fit(steady), measured.hz
+        if measured.varies and fit.sharp < STEADY and self._blurs(measured, fit):
+            why = "its lines are sharper without that course"
+        elif abs(fit.hz / hz - 1) <= STATED_TOLERANCE and fit.log_odds >= FIXED:
+            better = (
+                fit.tolerance < measured.tolerance
+                and abs(fit.hz / hz - 1) <= measured.tolerance + fit.tolerance
+            )
+            return replace(
+                measured, hz=fit.hz, tolerance=fit.tolerance, refined=True
+            ) if better else measured, steady
+        else:
+            wide = (
+                self._fit(each, (hz / MOST_MARKS, hz * SCALE_ERROR))
+                for each in [steady, Steady()][: 1 + measured.varies]
+            )
+            other = max([fit, *wide], key=lambda each: each.log_odds)
+            if other.log_odds < 2 * FIXED or abs(other.hz / hz - 1) <= STATED_TOLERANCE:
+                return measured, steady
+            why, marks = f"a shaft's lines lie at {60 * other.hz:.0f} rpm", hz / other.hz
+            hums = any(abs(hz / mains - 1) <= MAINS_DRIFT for mains in MAINS_HZ)
+            # Anything else may well be another shaft of the machine.
+            if not (
+                hums or marks <= SCALE_ERROR or abs(marks / round(marks) - 1) <= MAINS_DRIFT + other.tolerance
             ):
-                why = "its lines are sharper without that course"
-        if abs(fit.hz / measured.hz - 1) <= measured.tolerance + fit.tolerance and not why:
-            better = fit.log_odds >= FIXED and fit.tolerance < measured.tolerance
-            return (
-                replace(measured, hz=fit.hz, tolerance=fit.tolerance, refined=True) if better else measured
-            ), steady
-        if abs(fit.hz / measured.hz - 1) > STATED_TOLERANCE and fit.log_odds >= 2 * FIXED:
-            why = why or f"the shaft's lines lie at {60 * fit.hz:.0f} rpm"
-        if not why:
-            return measured, steady
-        self.given = Speed(measured.hz, STATED_TOLERANCE, "spectrum")
-        speed, steady = self.found()
+                return replace(measured, notices=(DOUBTED.format(channel=measured.channel, why=why),)), steady
+            hz = other.hz
+        speed, steady = _Search(
+            self.channels, self.machine, Speed(hz, STATED_TOLERANCE, "spectrum"), hz
+        ).found()
         notice = CONTRADICTED.format(channel=measured.channel, rpm=measured.rpm, why=why)
         return speed and replace(speed, notices=(notice,)), steady
+
+    def _blurs(self, measured: Speed, fit: Fit) -> bool:
+        steps = np.diff(measured.turns(np.linspace(0, self.traces.seconds, self.traces.samples + 1)))
+        sharper = self._sharpness(None) > SHARPER * self._sharpness(steps / steps.mean()) + SHARPER_BY
+        return sharper and self._fit({}).log_odds > max(fit.log_odds, FIXED)
 
     def _sharpness(self, speeds: Floats | None) -> float:
         signals = self.traces.signals()
@@ -135,19 +162,23 @@ class _Search:
     def _sharper(self, speeds: Floats) -> bool:
         return self._sharpness(speeds) > self._sharpness(None)
 
-    def _fit(self, steady: Steady) -> Fit:
+    def _fit(self, steady: Steady, bounds: tuple[float, ...] = ()) -> Fit:
+        """Anywhere within these `bounds` in Hz, or else about the given speed, or else within `rpm_range`."""
         channels = [steady.get(each, each) for each in self.channels]
         traces = Traces.of(channels, self.rough_hz) if steady else self.traces
-        low, high = speed_bounds(self.given, self.machine)
-        if self.given:
-            low, high = self.given.hz / (1 + STATED_REACH), self.given.hz / (1 - STATED_REACH)
+        about = None if bounds else self.given
+        low, high = (
+            (about.hz / (1 + STATED_REACH), about.hz / (1 - STATED_REACH))
+            if about
+            else bounds or speed_bounds(None, self.machine)
+        )
         lines = SpeedLines.of(_shaken(channels), traces, self.machine, high)
         speeds = lines.candidates(low, high)
-        prior = speed_prior(speeds / self.given.hz - 1) if self.given else np.ones(len(speeds))
+        prior = speed_prior(speeds / about.hz - 1) if about else np.ones(len(speeds))
         if (motor := self.machine.motor).supply_hz and motor.poles:
             slip = 1 - speeds * motor.poles / (2 * motor.supply_hz)
             prior *= np.where((slip >= -0.002) & (slip <= MOST_SLIP), 1, 0.3)
-        return lines.fit(speeds, prior)
+        return lines.fit(speeds, prior, 1 if self.given else RANGE_CHANCE)
 
     def _refined(self, fit: Fit) -> Speed:
         if not self.given:

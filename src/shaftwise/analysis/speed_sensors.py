@@ -43,8 +43,10 @@ def given_speed(recording: Recording) -> tuple[Speed | None, tuple[str, ...]]:
             )
         elif fastest <= 0:
             raise NotAssessableError(STOPPED)
-        elif (len(channel) + 1) / channel.rate < COVERED_SHARE * recording.seconds:
-            notices.append(f"Channel '{channel.name}' ends early, so its mean is taken as a stated speed.")
+        elif np.ptp(times) + 2 * np.diff(times).min() < COVERED_SHARE * recording.seconds:
+            notices.append(
+                f"Channel '{channel.name}' covers only part of the time, so its mean is taken as a stated speed."
+            )
             return Speed(float(np.ptp(turns) / np.ptp(times)), STATED_TOLERANCE, "stated"), tuple(notices)
         else:
             return (speed if pulsed else replace(speed, tolerance=MEASURED_TOLERANCE)), tuple(notices)

@@ -93,5 +93,5 @@ def _unsteadiness(times: Floats, counts: Integers, seconds: float) -> float:
     periods = np.diff(times) / np.diff(counts)
     missed = 1 - len(periods) / counts[-1]
     # A reading that covers little of the recording is of a few chance pulses.
-    uncovered = max(0, 0.5 - float(np.ptp(times)) / seconds)
+    uncovered = max(0, 0.3 - float(np.ptp(times)) / seconds)
     return float(missed + uncovered + 4 * np.abs(np.diff(np.log(periods))).mean())

@@ -41,7 +41,7 @@ def _assess_run(run: Analysis, baseline: Baseline | None, curves: bool) -> Outco
     outcome = together(skipped([f"channel {name}"], fault, obstacle=True) for name, fault in faults if fault)
     if any(each.code in MENDABLE for each in outcome.obstacles) and (whole := mended(run.recording)):
         run = Analysis(whole)
-        notice = f"The longest unbroken {whole.seconds:.3g} s were searched, with missing samples bridged."
+        notice = f"The longest unbroken {whole.seconds:.3g} s were searched for faults, across any missing samples."
         outcome += Outcome(notices=(notice,) * bool(run.signals))
     if not run.signals:
         return outcome if outcome.obstacles else Outcome(obstacles=(ONLY_SPEED,))

@@ -19,7 +19,7 @@ NO_CHECK = Reason(
     "no_check", "No check suits these channels. State their quantity with `quantity=` or in a machine file."
 )
 EARLY_SIGN = (
-    "Channel '{channel}' has a sign of {fault}, too faint or unsure to call a fault. Measure again soon."
+    "Suspected in channel '{channel}', but not established: {fault}. Measure again soon, and compare."
 )
 
 

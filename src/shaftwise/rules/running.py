@@ -38,7 +38,7 @@ def _check(analysis: Analysis, _: Analysis | None) -> Outcome:
 
 def _check_channel(channel: ChannelAnalysis) -> Outcome:
     speed, unit = channel.speed, find_unit(channel.steady.unit)
-    seen_turning = speed and (speed.source != "stated" or speed.refined)
+    seen_turning = speed and (speed.source not in ("stated", "range") or speed.refined)
     if unit and not seen_turning and channel.steady.read().std() * unit.in_si < AT_REST.get(unit.quantity, 0):
         return obstructed("at_rest", QUIET, channel=channel.name)
     # In a finer spectrum, hum that wanders would leave its place.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import fft
@@ -10,10 +10,11 @@ from scipy import fft
 from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, EnvelopeLines, Match, Place
 from shaftwise.analysis.bearings.demodulation import VISIBLE
 from shaftwise.analysis.bearings.search import SIDEBAND_CHANCES, EnvelopeSearch
+from shaftwise.analysis.known_lines import CONFUSABLE
 from shaftwise.analysis.speed import STATED_REACH
 from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.dsp.lines import read_at
-from shaftwise.dsp.spectra import hann
+from shaftwise.dsp.spectra import RawSpectrum, hann
 from shaftwise.machine.forcing import harmonics
 from shaftwise.recording import Channel
 
@@ -25,11 +26,13 @@ LOWEST_OUTER_ORDER = 2.4
 LOWEST_INNER_ORDER = 4.2
 CAGE_ORDERS = (0.34, 0.47)
 MOST_FAMILIES = 3
+# A belt strikes as seldom as once in so many of a race's impacts.
+MOST_DIVISOR = 16
 # So many plain bands are searched, and as many whitened ones: those with the most lines.
 SEARCHED_BANDS = 6
 # A search is worth making if some line is this deep.
 FAINTEST_LINE = 0.08
-# Families are followed up from these log odds, since their sidebands may add to them.
+# Faint families are followed up from these log odds, since their sidebands may add to them.
 FOLLOWED_UP = 2.0
 # Sidebands count at odds of 3,000 to 1.
 SIDEBANDS = 8.0
@@ -97,18 +100,36 @@ def _strongest(search: EnvelopeSearch, lines: EnvelopeLines) -> Match | None:
     counted = (envelopes.excess() > 0) & lines.usable & (envelopes.spectra.hz >= lowest_hz)
     if envelopes.depths.values[counted].max(initial=0) < FAINTEST_LINE:
         return None
-    candidates = lines.candidates(lowest_hz, max(search.top_hz / 3, 2 * lowest_hz), HARMONICS)
+    candidates = lines.candidates(lowest_hz, max(search.top_hz / 2.1, 2 * lowest_hz), HARMONICS)
     match = lines.match(candidates, 1 / candidates, HARMONICS)
-    if match.log_odds < FOLLOWED_UP or match.visible.sum() < 2:
+    if match.log_odds < FOLLOWED_UP * (match.depth < DEEP) or match.visible.sum() < 2:
         return None
-    # Every second or third line of a family is a family too.
+    if (divisor := submultiple(search, match)) > 1:
+        return replace(lines.near(match.hz / divisor, 0.001, HARMONICS), hz=match.hz / divisor)
+    # The other lines of a family may be faint or set aside, but not its first.
     for divisor in (3, 2):
         if match.hz / divisor >= lowest_hz:
             lower = lines.near(match.hz / divisor, 0.001, HARMONICS)
             first, second = _deepest(search, np.array([lower.hz, match.hz]))
-            if lower.visible[0] and first >= second / (LEADS if lower.visible[:3].sum() < 3 else 2):
+            if lower.visible[0] and first >= second / LEADS:
                 return lower
     return match
+
+
+def submultiple(search: EnvelopeSearch, match: Match) -> int:
+    """The greatest n for which the family is only every n-th line of a slower one that is as deep, or else 1."""
+    row = search.envelopes.bands.index(match.band)
+    depths = RawSpectrum(search.envelopes.depths.hz, search.envelopes.depths.values[row])
+    heights = RawSpectrum(depths.hz, search.envelopes.spectra.values[row])
+    own = np.nanmax(read_at(depths, match.hz * np.array([1.0, 2.0])), initial=0)
+    for divisor in range(MOST_DIVISOR, 1, -1):
+        steps = np.arange(1.0, 2 * divisor)
+        between = match.hz / divisor * steps[steps != divisor]
+        there = (read_at(depths, between) >= own / 2) & (read_at(heights, between) >= VISIBLE)
+        # Lines at the shaft's own rate are a loose fit's or a load zone's, and go with a damaged race.
+        if there.mean() >= 0.8 and abs(match.hz / divisor / search.own_shaft_hz - 1) > CONFUSABLE:
+            return divisor
+    return 1
 
 
 def _kind(search: EnvelopeSearch, lines: EnvelopeLines, hz: float) -> tuple[str | None, float]:
@@ -116,6 +137,8 @@ def _kind(search: EnvelopeSearch, lines: EnvelopeLines, hz: float) -> tuple[str 
     shaft_hz, doubt = search.own_shaft_hz, search.tolerance if search.confirmed else STATED_REACH
     by_shaft = sidebands(lines, hz, shaft_hz * (1 - doubt), shaft_hz * (1 + doubt))
     by_cage = sidebands(lines, hz, *(order * shaft_hz for order in CAGE_ORDERS))
+    if hz < LOWEST_ORDER * shaft_hz:
+        return None, 0.0
     if by_cage.log_odds >= max(SIDEBANDS, by_shaft.log_odds - CONFIRMED):
         return "rolling_element", by_cage.hz
     # A loose fit or an imbalance gives an outer race shaft sidebands too.

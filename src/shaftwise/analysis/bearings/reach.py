@@ -5,7 +5,9 @@ import math
 import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.spectrum import NOISE_BINS
 from shaftwise.core.reasons import Reason
+from shaftwise.core.units import find_unit
 from shaftwise.dsp.spectra import power_spectrum
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
@@ -21,9 +23,13 @@ RATE_PER_FAULT_HZ = 12
 RINGING_RATE = 4000
 RATE_PER_SHAFT_HZ = 160
 FEWEST_TURNS = 16
+# A search at any frequency needs more lines to choose from.
+FEWEST_BLIND_TURNS = 20
 # The noise of a sensor or a recorder is flat and Gaussian. With this share of the power it buries moderate faults.
 NOISE_SHARE = 0.85
 NOISE_KURTOSIS = 3.5
+# From about 0.3 g, in m/s², it does so whatever tones of the shaft stand over it.
+LOUD_NOISE = 3.0
 NOISE_BANDS = 16
 NOISE_SAMPLES = 1 << 15
 
@@ -52,15 +58,15 @@ def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Re
     """Why the channel might hide a moderate fault of the group, if it might. `of` names them in the sentence."""
     signal, speed = channel.recorded, channel.known_speed
     own_hz = group.shaft_order * speed.hz
-    needed_hz = max(
-        min(RINGING_RATE, RATE_PER_SHAFT_HZ * own_hz), RATE_PER_FAULT_HZ * top_order(group) * speed.hz
-    )
+    per_fault_hz = RATE_PER_FAULT_HZ if group.faults else SEARCHED_RATE_PER_FAULT_HZ
+    needed_hz = max(min(RINGING_RATE, RATE_PER_SHAFT_HZ * own_hz), per_fault_hz * top_order(group) * speed.hz)
+    turns = FEWEST_TURNS if group.faults else FEWEST_BLIND_TURNS
     if signal.rate < needed_hz:
         text = "The sample rate is too low to rule out bearing damage{of}. Record at {needed_hz} Hz or more."
         return Reason("rate_too_low", text, of=of, needed_hz=math.ceil(needed_hz / 100) * 100)
-    if signal.seconds * own_hz < FEWEST_TURNS:
+    if signal.seconds * own_hz < turns:
         text = "The recording is too short to rule out bearing damage{of}. Record for {needed_seconds:.2g} s or more."
-        return Reason("too_short", text, of=of, needed_seconds=2 * FEWEST_TURNS / own_hz)
+        return Reason("too_short", text, of=of, needed_seconds=2 * turns / own_hz)
     if _is_noise(channel):
         text = (
             "Channel '{channel}' holds little but flat noise, so damage{of} could lie under it."
@@ -72,10 +78,12 @@ def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Re
 
 def _is_noise(channel: ChannelAnalysis) -> bool:
     start = channel.recorded.read(0, NOISE_SAMPLES)
-    squares = (start - start.mean()) ** 2
-    if np.mean(squares**2) > NOISE_KURTOSIS * squares.mean() ** 2:
-        return False
-    # The recorder's filter takes the top fifth.
+    # The recorder's filter takes the top fifth, and the lowest band holds the shaft's tones.
     power = power_spectrum(start, 1).values[: len(start) * 2 // 5]
-    bands = [each.mean() for each in np.array_split(power, NOISE_BANDS)]
-    return bool(np.percentile(bands, 30) >= NOISE_SHARE * np.mean(bands))
+    bands = np.array([each.mean() for each in np.array_split(power, NOISE_BANDS)])
+    squares, floor = (start - start.mean()) ** 2, np.percentile(bands, 30)
+    unit = find_unit(channel.recorded.unit)
+    rms = math.sqrt(floor * len(start) / 2 / NOISE_BINS)
+    loud = unit and unit.quantity == "acceleration" and rms * unit.in_si >= LOUD_NOISE
+    gaussian = np.mean(squares**2) <= NOISE_KURTOSIS * squares.mean() ** 2
+    return bool(gaussian and floor >= NOISE_SHARE * (bands[1:] if loud else bands).mean())

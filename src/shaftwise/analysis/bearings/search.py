@@ -79,8 +79,8 @@ class FaultFamily:
     `whitened` is their log odds in the whitened bands alone, and `main` those of the harmonics alone. `spiky` is
     whether their band is. `bursts` is 1 or more where the family shows as broad humps, at `burst_hz`. `size` is the
     greatest depth of its first harmonics in any band. It is `placed` if it lies where the geometry and the speed
-    foretold. Its `rival` is a `harmonic` of the shaft or the supply, `pickup`
-    or beating `tones`, if it cannot be told from that.
+    foretold. Its `rival` is a `harmonic` of the shaft or the supply, `pickup`,
+    beating `tones` or a `drive`'s buzz, if it cannot be told from that.
     """
 
     fault: ForcingFrequency
@@ -92,7 +92,7 @@ class FaultFamily:
     burst_hz: float
     size: float
     placed: bool = True
-    rival: Literal["harmonic", "pickup", "tones"] | None = None
+    rival: Literal["harmonic", "pickup", "tones", "drive"] | None = None
 
 
 class EnvelopeSearch:

@@ -36,6 +36,8 @@ RIVALS = {
     "harmonic": " It cannot be told from a harmonic of the shaft or the supply, which blades or a drive could make."
     " Give the impeller's blades, or record for longer.",
     "tones": " A few tones that beat make it, as a drive's do. Give supply_hz in the machine file.",
+    "drive": " A motor on a drive buzzes at that rate too. Give its poles and supply_hz, or change the load and see"
+    " whether the order moves.",
     "pickup": " It rings no resonance, so it may be electrical. Check the sensor's cable and earth.",
 }
 IRREGULAR = (

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, Match
+from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, Match
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.bearings.late_signs import late_signs
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
@@ -12,12 +12,21 @@ from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
 from shaftwise.rules.bearings.evidence import family_evidence, impacts_evidence
 from shaftwise.rules.bearings.naming import Naming
-from shaftwise.rules.bearings.weight import confidence, in_bursts, is_large, is_sure, severity
+from shaftwise.rules.bearings.weight import (
+    MODERATE_DEPTH,
+    confidence,
+    has_sidebands,
+    in_bursts,
+    is_large,
+    is_sure,
+    severity,
+)
 from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, growth_grade
 from shaftwise.rules.outcome import Outcome, suspicion, together
 
 # What has a likely rival cause is no surer than this, and what has grown so much no less sure than that.
 RIVALLED, GROWN = 0.5, 0.8
+USUAL_POLES, USUAL_MOTOR_SLIP = (2, 4, 6, 8), 0.04
 UNEXPLAINED = (
     "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which are like no bearing's. They"
     " may come from a belt, a drive or another machine, and can hide faint damage. A baseline that has them sets"
@@ -26,6 +35,10 @@ UNEXPLAINED = (
 KNOCKS = (
     "Channel '{channel}' has hard impacts in step with the shaft or the supply, in {band}. Look for a rub, a loose"
     " part, a damaged tooth or a cracked inner ring. A baseline that has them sets them aside."
+)
+AS_BEFORE = (
+    "The baseline has the impacts at {hz:.1f} Hz in channel '{name}' as strongly, so they were set aside. If it is not"
+    " of a sound machine, diagnose without it."
 )
 PICKUP = "Impacts at {hz:.0f} Hz, as strong at every frequency, were taken for a drive's interference."
 
@@ -56,16 +69,20 @@ class Judge:
         match, kind, foretold = family.match, family.fault.kind, bool(family.fault.component)
         large = is_large(family)
         # Sidebands are no harmonics either, and a band from 0 Hz holds the tones of the shaft.
-        unconfirmed = (
-            family.whitened < CONFIRMED and match.log_odds < family.main + CONFIRMED and match.band.low_hz
-        )
+        unconfirmed = family.whitened < CONFIRMED and not has_sidebands(family) and match.band.low_hz
         if large and unconfirmed and only_beats(self.channel.steady_spectrum(), match):
             family = replace(family, rival="tones")
+        elif self._may_be_a_drives(family):
+            family = replace(family, rival="drive")
         deeper, louder = self._depth_growth(match, family.size), self._level_growth(match.band)
-        changed = deeper >= CHANGED or (louder or 0) >= MUCH_CHANGED
+        # Depth saturates, so of a deep family the level tells more.
+        least_louder = CHANGED if family.size >= MODERATE_DEPTH else MUCH_CHANGED
+        changed = deeper >= CHANGED or (louder or 0) >= least_louder
         # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
         if not (changed or (large and foretold and not family.rival) or in_bursts(family)):
-            return Outcome()
+            return Outcome(
+                notices=(AS_BEFORE.format(hz=match.hz, name=self.channel.name),) * (family.size >= DEEP)
+            )
         grown = bool(self.earlier) and is_sure(family) and deeper >= MUCH_CHANGED
         signs = (
             late_signs(self.channel.steady_spectrum(), self.channel.recorded.quantity, match.hz)
@@ -84,6 +101,19 @@ class Judge:
             return Outcome(suspected=(self._finding(kind, sure, "slight", evidence),))
         grades = severity(family, signs) if signs else "slight", growth_grade(louder or 1)
         return Outcome((self._finding(kind, sure, max(grades, key=SEVERITIES.index), evidence),))
+
+    def _may_be_a_drives(self, family: FaultFamily) -> bool:
+        """A motor buzzes at twice the frequency that it is fed, which is its poles times a little over its speed."""
+        motor, shaft_hz = self.channel.machine.motor, self.naming.search.shaft_hz
+        if has_sidebands(family):
+            return False
+        if not motor.poles:
+            return not family.fault.component and any(
+                _slips(family.match.hz / shaft_hz / poles) for poles in USUAL_POLES
+            )
+        # Twice a supply that fits the speed is a known line, and was set aside.
+        supply_known = motor.supply_hz and _slips(2 * motor.supply_hz / motor.poles / shaft_hz)
+        return not supply_known and _slips(family.match.hz / shaft_hz / motor.poles)
 
     def _of_irregular_impacts(self) -> Outcome:
         if not (impacts := self.naming.irregular):
@@ -146,3 +176,7 @@ class Judge:
             for each in earlier.envelopes.bands
         ]
         return apart.index(min(apart))
+
+
+def _slips(synchronous_over_speed: float) -> bool:
+    return 1 <= synchronous_over_speed <= 1 + USUAL_MOTOR_SLIP

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from shaftwise.analysis.bearings.combs import DEEP, HARMONICS, LIKELY, EnvelopeLines, Match
 from shaftwise.analysis.bearings.irregular import Impacts, irregular_impacts
-from shaftwise.analysis.bearings.patterns import Pattern, patterns
+from shaftwise.analysis.bearings.patterns import LOWEST_ORDER, Pattern, patterns, submultiple
 from shaftwise.analysis.bearings.search import SLIP_REACH, EnvelopeSearch, FaultFamily
 from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency
 from shaftwise.rules.bearings.weight import MODERATE_DEPTH, in_bursts, is_large, is_likely, is_plain, is_sure
@@ -23,7 +23,8 @@ class Naming:
     """What a `search` shows.
 
     `families` are the likely ones, the clearest first. `unexplained` is strong and no bearing's. `pickup` is
-    electrical. `leader` is the likeliest fault, likely or not.
+    electrical, and `noise` is from elsewhere too but as strong as faint damage. `leader`
+    is the likeliest fault, likely or not.
     """
 
     search: EnvelopeSearch
@@ -32,6 +33,7 @@ class Naming:
     unexplained: Pattern | None = None
     pickup: Match | None = None
     irregular: Impacts | None = None
+    noise: Match | None = None
 
     @property
     def row(self) -> int:
@@ -60,12 +62,15 @@ def name_faults(
     aside = [line for each in foreign for line in each.lines_hz]
     lines = search.lines.without(aside) if aside else search.lines
     fitted = [search.family(fault, lines) for fault in faults]
-    free = [_by_pattern(search, each, lines) for each in found if each not in foreign]
+    # What is slower than any race or element is a cage's only if the geometry says so.
+    quick = [each for each in found if each.match.hz >= LOWEST_ORDER * search.own_shaft_hz]
+    free = [_by_pattern(search, each, lines) for each in quick if each not in foreign]
     # A family may have been set aside with the harmonics of the shaft or the supply.
     if not any(map(is_large, fitted)) and search.hides_impacts(DEEP / 3):
         everything = search.everything.without(aside) if aside else search.everything
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
         free += _hidden_pattern(search, everything, faults, others)
+    fitted = [each for each in fitted if not _is_overtone(search, each)]
     # A faint family that no geometry foretold is most likely another part's.
     free = [each for each in free if each.size >= (DEEP if faults else DEEP / 2)]
     electrical = [each.match.hz for each in found if _is_pickup(search, each)]
@@ -81,9 +86,19 @@ def name_faults(
     unexplained = next(
         (each for each in strong if not _is_pickup(search, each) and _survives(each, search)), None
     )
+    # What is too slow for a race and rings nothing is no damage, but it buries the faint signs of some.
+    noisy = unexplained if unexplained and unexplained.kind is None and not unexplained.rings else None
     plain = bool(families) and is_plain(families[0])
     irregular = None if plain else irregular_impacts(search, lines, in_step=not (strong or families))
-    return Naming(search, families, ranked[0] if ranked else None, unexplained, pickup, irregular)
+    return Naming(
+        search,
+        families,
+        ranked[0] if ranked else None,
+        None if noisy else unexplained,
+        pickup,
+        irregular,
+        noisy.match if noisy else None,
+    )
 
 
 def _hidden_pattern(
@@ -100,6 +115,13 @@ def _hidden_pattern(
         known = _foretold(search, each, others, SLIP_REACH) or _is_foreign(search, each, faults)
         if search.stands_out(family) and not known:
             yield family
+
+
+def _is_overtone(search: EnvelopeSearch, family: FaultFamily) -> bool:
+    """Whether its lines are only some of a slower family's. An element has lines at half its rate as well."""
+    if family.fault.kind == "cage" or not is_likely(family):
+        return False
+    return submultiple(search, family.match) > (2 if family.fault.kind == "rolling_element" else 1)
 
 
 def _survives(pattern: Pattern, search: EnvelopeSearch) -> bool:
@@ -186,6 +208,8 @@ def _further(
     while remaining and is_sure(first) and first.placed:
         lines = lines.without(search.explained_by(last.match.hz, spacings))
         last = max((search.family(fault, lines) for fault in remaining), key=_precedence)
+        if _is_overtone(search, last):
+            return
         if not (is_plain(last) and is_large(last) and last.placed and last.size >= SECOND_DEPTH * first.size):
             return
         yield last

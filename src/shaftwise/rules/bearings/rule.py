@@ -29,6 +29,10 @@ NO_ORDERS = "The orders{of} are not known. Give the bearing's geometry."
 # The first damage of a bearing often rings only above this frequency.
 EARLY_HZ = 5000
 NARROW = "The recording reaches {top_hz:.0f} Hz, and the earliest bearing damage often rings only higher."
+FOREIGN = (
+    "Impacts at {hz:.1f} Hz are too slow for a bearing and come from elsewhere, such as a drive. Only clear damage"
+    " could be seen beside them. Check the sensor's cable and earth, or record at 25 kHz or more."
+)
 HIDDEN = "The fault's lines{of} cannot be told from mesh or blade lines in so short a recording. Record for longer."
 
 
@@ -62,6 +66,8 @@ def _check_group(analysis: Analysis, baseline: Analysis | None, group: BearingGr
             judges.append(Judge(group, channel, _naming(channel, group), before, earlier))
     if not judges:
         return outcome
+    if all(judge.naming.noise for judge in judges) and (noise := judges[0].naming.noise):
+        outcome = _only_clear_damage(outcome, Reason("foreign_impacts", FOREIGN, hz=noise.hz))
     said = together(judge.outcome() for judge in judges)
     said = replace(said, findings=_surest(said.findings), suspected=_surest(said.suspected))
     said = replace(said, suspected=(), suspicions=()) if said.findings else said
@@ -89,6 +95,15 @@ def _coverage(analysis: Analysis, group: BearingGroup) -> Outcome:
     if (top_hz := max(each.recorded.rate for each in lacks) / 2) < EARLY_HZ:
         outcome += Outcome(notices=(NARROW.format(top_hz=top_hz),))
     return outcome + Outcome(checked=tuple(name for name in known or ["bearing"] if name not in hidden))
+
+
+def _only_clear_damage(coverage: Outcome, reason: Reason) -> Outcome:
+    if not coverage.checked:
+        return coverage
+    elements = [name for name in coverage.checked if name != "bearing"]
+    return replace(coverage, checked=("bearing",), notices=(*coverage.notices, reason)) + skipped(
+        elements, reason
+    )
 
 
 def _naming(channel: ChannelAnalysis, group: BearingGroup) -> Naming:

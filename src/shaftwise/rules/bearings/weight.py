@@ -47,11 +47,11 @@ def is_likely(family: FaultFamily) -> bool:
     if family.fault.kind == "cage" or family.rival == "harmonic":
         least = DEEP if family.fault.kind == "outer_race" else MODERATE_DEPTH
         return is_sure(family) and (family.rival is None or family.size >= least)
-    odds, foretold = (
-        family.match.log_odds,
-        bool(family.fault.component) and _is_tied(family) and family.main >= CONFIRMED,
-    )
+    odds, tied = family.match.log_odds, family.placed or has_sidebands(family)
+    foretold = bool(family.fault.component) and tied and family.main >= CONFIRMED
     likely = is_sure(family) or (odds >= LIKELY and (foretold or family.whitened >= CONFIRMED))
+    # Noise makes no deep lines, so a short recording need not pay in full for a search at any frequency.
+    likely |= not family.fault.component and family.size >= DEEP and family.whitened >= 0
     return likely and family.size >= FAINTEST * (2 if odds >= SURE and family.whitened < 0 else 1)
 
 
@@ -68,7 +68,14 @@ def is_large(family: FaultFamily) -> bool:
 
 
 def _is_tied(family: FaultFamily) -> bool:
-    return family.placed or family.match.log_odds >= family.main + CONFIRMED
+    """An element is always carried round by the cage, so its place alone does not do."""
+    placed = family.placed and family.fault.kind != "rolling_element"
+    return placed or has_sidebands(family)
+
+
+def has_sidebands(family: FaultFamily) -> bool:
+    """Whether its sidebands add clearly to the odds of its harmonics."""
+    return family.match.log_odds >= family.main + CONFIRMED
 
 
 def _many(family: FaultFamily) -> bool:
