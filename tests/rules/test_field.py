@@ -174,3 +174,28 @@ def test_a_real_bearing_at_its_failure_is_severe(data):
     options = {"machine": data / "ims/machine.toml", "sample_rate": 20480, "unit": "g", "rpm": 2000}
     [result] = shaftwise.diagnose(file, channels="bearing1", curves=False, **options)
     assert (first(result).fault, first(result).severity) == ("outer_race", "severe")
+
+
+def test_loud_noise_clears_nothing_though_the_shafts_line_stands_over_it(examine):
+    noise = 10 * np.random.default_rng(0).normal(size=len(TIME))
+    result = examine(healthy(noise, 12 * np.cos(2 * np.pi * 1780 / 60 * TIME)))
+    assert not_checked(result)["outer_race"] == "only_noise"
+
+
+def test_a_belts_knocks_are_no_race_though_every_eleventh_line_fits(examine):
+    result = examine(
+        healthy(25 * ringing(np.arange(0.001, 2, 11 * 60 / 1780 / 3.585))), machine=orders(3.585)
+    )
+    assert (result.verdict, result.findings) == ("inconclusive", ())
+
+
+def test_a_buzz_at_the_poles_times_the_speed_may_be_a_drives(examine):
+    buzzing = healthy(25 * ringing(np.arange(0.001, 2, 60 / 1780 / 4.09)))
+    result = examine(buzzing, machine=Machine())
+    assert (result.findings, "on a drive" in first(result).evidence) == ((), True)
+
+
+def test_a_baseline_that_is_as_damaged_is_pointed_out(examine):
+    now, before = (vibration("outer_race", severity=0.9, seed=seed, **QUICK) for seed in (0, 1))
+    result = examine(replace(now, machine=Machine()), baseline=replace(before, machine=Machine()))
+    assert "If it is not of a sound machine" in " ".join(result.notices)

@@ -147,8 +147,8 @@ def test_tachometers_as_they_are_wired(examine, wiring):
 
 @pytest.mark.parametrize(
     "turns",
-    [1900 / 60 * TIME, 1780 / 60 * (TIME + 0.02 * np.sin(3 * TIME))],
-    ids=["another shaft", "slipping wheel"],
+    [1900 / 60 * TIME, 1780 / 60 * (TIME + 0.02 * np.sin(3 * TIME)), 1780 / 20 * TIME],
+    ids=["another shaft", "slipping wheel", "three marks"],
 )
 def test_a_tachometer_that_the_vibration_contradicts_does_not_win(examine, turns):
     steady = vibration("outer_race", **QUICK)
@@ -156,3 +156,16 @@ def test_a_tachometer_that_the_vibration_contradicts_does_not_win(examine, turns
     result = examine(replace(steady, channels=(*steady.channels, sensor), rpm=None))
     assert (named(result), result.measures["rpm"]) == (["outer_race"], pytest.approx(1780, rel=2e-3))
     assert "contradicts channel 't'" in result.notices[0]
+
+
+def test_a_tachometer_that_may_be_on_another_shaft_is_doubted_aloud():
+    steady = vibration(**QUICK)
+    sensor = Channel("t", 5.0 * (2.37 * 1780 / 60 * TIME % 1 < 0.3), 12800.0, quantity="tachometer")
+    found = shaftwise.speed(replace(steady, channels=(*steady.channels, sensor), rpm=None))
+    assert (found.source, "1780 rpm" in found.notices[0]) == ("tachometer", True)
+
+
+def test_the_middle_of_a_narrow_range_stands_where_no_line_shows(examine):
+    recording = without_shaft_lines(vibration("outer_race", severity=0.8, **QUICK))
+    machine = recording.machine.model_copy(update={"rpm_range": (1700, 1850)})
+    assert named(examine(replace(recording, rpm=None, machine=machine))) == ["outer_race"]

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
-from shaftwise.analysis.known_lines import MAINS_HZ
 from shaftwise.analysis.speed import STATED_REACH, STATED_TOLERANCE, Speed, speed_prior
 from shaftwise.analysis.speed_lines import Fit, SpeedLines
 from shaftwise.analysis.speed_traces import Traces
@@ -19,7 +18,6 @@ from shaftwise.dsp.course import FEWEST_TURNS, fine_course, rough_course, sharpn
 from shaftwise.dsp.orders import follow_lines, resample_to_angle
 from shaftwise.dsp.spectra import hann
 from shaftwise.machine import Machine
-from shaftwise.machine.forcing import MAINS_DRIFT
 from shaftwise.recording import Channel
 
 # Lines fix the speed at odds of 10 to 1. At e^20 to 1 so many of them are sharp that it cannot have drifted.
@@ -46,8 +44,8 @@ MOST_SLIP = 0.07
 COURSE_POINTS_PER_TURN = 4
 # With only a range there is no speed to fall back on, so chance is given less weight against the lines.
 RANGE_CHANCE = 0.2
-# A sensor may count up to this many marks as one each revolution, or be scaled wrongly by this factor.
-MOST_MARKS, SCALE_ERROR = 4.1, 1.4
+# A sensor may count up to this many marks each revolution where one is meant.
+MOST_MARKS = 4.1
 DOUBTED = "No line of the vibration confirms channel '{channel}', and {why}. Check that sensor."
 CONTRADICTED = (
     "The vibration contradicts channel '{channel}', which gives {rpm:.0f} rpm: {why}. The speed was taken from the"
@@ -118,30 +116,21 @@ class _Search:
         """With a sensor, which holds unless the vibration speaks clearly against it."""
         steady = _steadied(self.channels, measured)
         fit, hz = self._fit(steady), measured.hz
+        off = abs(fit.hz / hz - 1)
         if measured.varies and fit.sharp < STEADY and self._blurs(measured, fit):
             why = "its lines are sharper without that course"
-        elif abs(fit.hz / hz - 1) <= STATED_TOLERANCE and fit.log_odds >= FIXED:
-            better = (
-                fit.tolerance < measured.tolerance
-                and abs(fit.hz / hz - 1) <= measured.tolerance + fit.tolerance
-            )
-            return replace(
-                measured, hz=fit.hz, tolerance=fit.tolerance, refined=True
-            ) if better else measured, steady
+        elif off <= STATED_TOLERANCE and fit.log_odds >= FIXED:
+            if fit.tolerance < measured.tolerance and off <= measured.tolerance + fit.tolerance:
+                return replace(measured, hz=fit.hz, tolerance=fit.tolerance, refined=True), steady
+            return measured, steady
         else:
-            wide = (
-                self._fit(each, (hz / MOST_MARKS, hz * SCALE_ERROR))
-                for each in [steady, Steady()][: 1 + measured.varies]
-            )
-            other = max([fit, *wide], key=lambda each: each.log_odds)
-            if other.log_odds < 2 * FIXED or abs(other.hz / hz - 1) <= STATED_TOLERANCE:
+            other = fit if fit.log_odds >= 2 * FIXED else self._fit(steady, (hz / MOST_MARKS, hz))
+            if other.log_odds < FIXED or abs(other.hz / hz - 1) <= STATED_TOLERANCE:
                 return measured, steady
-            why, marks = f"a shaft's lines lie at {60 * other.hz:.0f} rpm", hz / other.hz
-            hums = any(abs(hz / mains - 1) <= MAINS_DRIFT for mains in MAINS_HZ)
-            # Anything else may well be another shaft of the machine.
-            if not (
-                hums or marks <= SCALE_ERROR or abs(marks / round(marks) - 1) <= MAINS_DRIFT + other.tolerance
-            ):
+            why, marks = f"lines like a shaft's lie at {60 * other.hz:.0f} rpm", hz / other.hz
+            miscounts = abs(marks / round(marks) - 1) <= measured.tolerance + 2 * other.tolerance
+            # Lines anywhere else may be another shaft's, or a damaged bearing's.
+            if not (other is fit or miscounts):
                 return replace(measured, notices=(DOUBTED.format(channel=measured.channel, why=why),)), steady
             hz = other.hz
         speed, steady = _Search(
