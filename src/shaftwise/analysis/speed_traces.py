@@ -34,8 +34,13 @@ class Traces:
     @classmethod
     def of(cls, channels: Sequence[Channel], shaft_hz: float) -> Self:
         """Up to TOP_ORDER times a rough speed, which is in Hz."""
-        seconds = min(channel.seconds for channel in channels)
-        top = int(min(TOP_ORDER * shaft_hz, max(channel.rate for channel in channels) / 2) * seconds) + 2
+        rate, seconds = (
+            max(channel.rate for channel in channels),
+            min(channel.seconds for channel in channels),
+        )
+        # A length with a large prime factor takes ten times as long to transform, so a few samples are left off.
+        seconds = fft.prev_fast_len(max(1, round(seconds * rate))) / rate
+        top = int(min(TOP_ORDER * shaft_hz, rate / 2) * seconds) + 2
         rows = [row for channel in channels for row in _spectra(channel, seconds, shaft_hz, top)]
         lines: NDArray[Any] = np.zeros((len(rows), top), dtype=np.complex64)
         for line, (row, _) in zip(lines, rows, strict=True):
