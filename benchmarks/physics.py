@@ -30,7 +30,7 @@ def diagnosed(name, baseline=False):
         set=name,
         verdict=[result.verdict for result in results],
         faults=faults,
-        first=[found[0] if found else None for found in faults],
+        first=[next((each.fault for each in result.findings + result.suspected), None) for result in results],
         skipped=[{check.check for check in result.not_checked} for result in results],
     )
 
@@ -68,6 +68,7 @@ def bearings():
         "paderborn, faulty": faulty[faulty["set"] == "paderborn"],
     }.items():
         show(f"{what}: right element first", rows["first"] == rows["label"], rows["rival"] == rows["label"])
+        show("  and as a fault", (rows["first"] == rows["label"]) & (rows["verdict"] == "fault"))
     wrong = [
         bool(set(faults) - {label}) for faults, label in zip(faulty["faults"], faulty["label"], strict=True)
     ]
