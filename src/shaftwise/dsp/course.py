@@ -137,11 +137,14 @@ def _agreement(traces: Floats, starts: Integers, length: int) -> Floats:
     heights *= np.sqrt(np.arange(padded // 4) * STEP / 3, dtype=np.float32) / (heights.std() or 1)
     size = fft.next_fast_len(len(bins) + MOST_LAG * MOST_STEPS, real=True)
     lines = fft.rfft(heights[..., below] * (1 - share) + heights[..., below + 1] * share, size)
-    products = np.zeros((len(starts), min(MOST_LAG, len(starts)), lines.shape[-1]), dtype=np.complex64)
+    # Only the shifts that a path can make are kept, with the negative ones at the end.
+    shifts = fft.ifftshift(np.arange(-MOST_LAG * MOST_STEPS, MOST_LAG * MOST_STEPS))
+    agreement = np.zeros((len(starts), min(MOST_LAG, len(starts)), len(shifts)), dtype=np.float32)
     # Frames that overlap share their noise, and would agree at no shift.
-    for lag in range(2, products.shape[1]):
-        products[lag:, lag] = np.einsum("rfk,rfk->fk", lines[:, lag:], lines[:, :-lag].conj())
-    return np.asarray(fft.irfft(products, size) / np.sqrt(len(traces)))
+    for lag in range(2, agreement.shape[1]):
+        products = np.einsum("rfk,rfk->fk", lines[:, lag:], lines[:, :-lag].conj())
+        agreement[lag:, lag] = fft.irfft(products, size)[:, shifts] / np.sqrt(len(traces))
+    return np.asarray(agreement)
 
 
 def _best_path(agreement: Floats) -> Integers:
