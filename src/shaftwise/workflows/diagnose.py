@@ -110,7 +110,6 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
         baseline = baseline.absolute() if stated.anchored else baseline
     diagnoser = Diagnoser(
         model=loaded,
-        bearing=designation,
         baseline=baseline,
         stated=stated,
         segments=wants_segments(options),
@@ -135,7 +134,6 @@ class Diagnoser:
     """The settings of one run of `diagnose`, which threads and a cluster's workers share."""
 
     model: Model | None = None
-    bearing: str | int | None = None
     baseline: Recording | Path | None = None
     stated: Stated = field(default_factory=Stated)
     segments: bool = False
@@ -161,7 +159,6 @@ class Diagnoser:
         """The result for one of a run's inputs."""
         try:
             recording, source = entry.open(), self.baseline or entry.baseline
-            recording = replace(recording, machine=recording.machine.with_bearing(self.bearing))
             baseline = (
                 self._prepared(source, replace(entry.stated or self.stated, rpm=None)) if source else None
             )
