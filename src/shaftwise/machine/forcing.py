@@ -10,6 +10,14 @@ from shaftwise.machine.description import Machine
 from shaftwise.machine.kinematics import bearing_variants, blade_pass_orders, meshes, shaft_orders
 
 BEARING_FAULTS = ("outer_race", "inner_race", "rolling_element", "cage")
+# For each kind of a bearing's line, the order that it follows and the multiple of that.
+BEARING_LINES = {
+    "outer_race": ("outer", 1),
+    "inner_race": ("inner", 1),
+    "rolling_element": ("spin", 2),
+    "element_spin": ("spin", 1),
+    "cage": ("cage", 1),
+}
 # Rolling elements slip, which moves a bearing's lines by 1 to 2 %.
 BEARING_SLIP = 0.02
 # The grid holds its frequency to this share.

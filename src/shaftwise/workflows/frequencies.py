@@ -12,17 +12,8 @@ from shaftwise.io.settings import given_machine
 from shaftwise.machine import Bearing, Machine
 from shaftwise.machine.catalogue import find_geometry, insert_notice
 from shaftwise.machine.description import MAX_RPM, MIN_AMOUNT
-from shaftwise.machine.forcing import ForcingFrequency, forcing_frequencies
+from shaftwise.machine.forcing import BEARING_LINES, ForcingFrequency, forcing_frequencies
 from shaftwise.machine.kinematics import bearing_orders, shaft_orders, variants_with_makers
-
-# For each kind of a bearing's line, the order that it follows and the multiple of that.
-_BEARING_LINES = {
-    "outer_race": ("outer", 1),
-    "inner_race": ("inner", 1),
-    "rolling_element": ("spin", 2),
-    "element_spin": ("spin", 1),
-    "cage": ("cage", 1),
-}
 
 
 def frequencies(
@@ -80,9 +71,9 @@ def frequencies(
 
 def _sources_of(line: ForcingFrequency, machine: Machine) -> Iterator[str]:
     """What the catalogue says of each bearing that takes this line from it."""
-    if line.kind not in _BEARING_LINES:
+    if line.kind not in BEARING_LINES:
         return
-    name, multiple = _BEARING_LINES[line.kind]
+    name, multiple = BEARING_LINES[line.kind]
     for bearing in machine.bearings:
         stated = bearing.elements or (bearing.orders and getattr(bearing.orders, name))
         order = shaft_orders(machine)[bearing.shaft - 1] * multiple * bearing_orders(bearing).get(name, 0)

@@ -76,16 +76,14 @@ def family_places(fault: ForcingFrequency, shaft_hz: float | None) -> tuple[Plac
 class FaultFamily:
     """The lines that fit a fault best.
 
-    `whitened` is their log odds in the whitened bands alone, and `main` those of the harmonics alone. `spiky` is
-    whether their band is. `bursts` is 1 or more where the family shows as broad humps, at `burst_hz`. `size` is the
-    greatest depth of its first harmonics in any band. It is `placed` if it lies where the geometry and the speed
-    foretold. Its `rival` is a `harmonic` of the shaft or the supply, `pickup`,
-    beating `tones` or a `drive`'s buzz, if it cannot be told from that.
+    `main` is the log odds of the harmonics alone. `spiky` is whether their band is. `bursts` is 1 or more where the
+    family shows as broad humps, at `burst_hz`. `size` is the greatest depth of its first harmonics in any band. It is
+    `placed` if it lies where the geometry and the speed foretold. Its `rival` is a `harmonic` of the shaft or the
+    supply, `pickup`, beating `tones` or a `drive`'s buzz, if it cannot be told from that.
     """
 
     fault: ForcingFrequency
     match: Match
-    whitened: float
     main: float
     spiky: bool
     bursts: float
@@ -151,7 +149,7 @@ class EnvelopeSearch:
             far = self.fit(fault, lines, candidates, speed_prior(candidates / nominal - 1), places)
             best = max(best, far, key=lambda each: each.match.log_odds)
         # A drive's tones often beat a few per cent off a fault's frequency, and whitening removes them.
-        slipped = self.confirmed and best.whitened >= CONFIRMED
+        slipped = self.confirmed and best.match.whitened >= CONFIRMED
         return replace(best, placed=slipped or abs(best.match.hz / nominal - 1) <= USUAL_SLIP)
 
     def free_family(self, fault: ForcingFrequency, lines: EnvelopeLines) -> FaultFamily:
@@ -159,10 +157,10 @@ class EnvelopeSearch:
         hz, places, cost = fault.hz(self.shaft_hz), family_places(fault, None), math.log(ANY_FREQUENCY)
         candidates = lines.candidates(hz - self.envelopes.bin_hz, hz + self.envelopes.bin_hz, places)
         found = self.fit(fault, lines, candidates, np.ones(len(candidates)), places)
-        match = replace(found.match, log_odds=found.match.log_odds - cost)
-        return replace(
-            found, match=match, whitened=found.whitened - cost, main=found.main - cost, bursts=0, placed=False
+        match = replace(
+            found.match, log_odds=found.match.log_odds - cost, whitened=found.match.whitened - cost
         )
+        return replace(found, match=match, main=found.main - cost, bursts=0, placed=False)
 
     def hides_impacts(self, depth: float) -> bool:
         """Whether a line that was set aside, above 2×, is that deep even in a whitened band."""
@@ -220,7 +218,7 @@ class EnvelopeSearch:
             main = max(main, match.log_odds - CONFIRMED)
         spiky = bool(self.envelopes.spikiness[match.row] >= SPIKY)
         size = float(self.depths(match.hz, lines).max())
-        return FaultFamily(fault, match, match.whitened, main, spiky, *self._bursts(fault), size)
+        return FaultFamily(fault, match, main, spiky, *self._bursts(fault), size)
 
     def depths(self, hz: float, lines: EnvelopeLines, visible: float = VISIBLE) -> Floats:
         """For each band, the depth of those first harmonics of `hz` that are usable and have that prominence."""

@@ -90,7 +90,7 @@ def evidence(
             families = [_family(search, fault, lines) for fault in group.faults]
             named = set(_named(search, lines, families))
             for each in families:
-                found = each.match.log_odds, each.whitened, each.main, each.match.depth, each.bursts - 1
+                found = each.match.log_odds, each.match.whitened, each.main, each.match.depth, each.bursts - 1
                 values[each.fault.kind] = np.maximum(
                     values[each.fault.kind], (*found, each.fault.kind in named)
                 )
@@ -150,10 +150,10 @@ def _named(search: EnvelopeSearch, lines: EnvelopeLines, families: list[FaultFam
 
 def _strength(each: FaultFamily) -> tuple[bool, bool]:
     """Whether the family is plain, and whether it is sure."""
-    plain = each.match.depth >= 0.3 and (each.spiky or each.whitened >= SURE) and each.main >= LIKELY
+    plain = each.match.depth >= 0.3 and (each.spiky or each.match.whitened >= SURE) and each.main >= LIKELY
     many = each.fault.kind != "cage" or each.match.visible.sum() >= 6
     return plain, each.match.log_odds >= SURE and each.main >= LIKELY and (
-        plain or each.whitened >= CONFIRMED
+        plain or each.match.whitened >= CONFIRMED
     ) and many
 
 

@@ -14,7 +14,7 @@ from shaftwise.analysis.pictures import shown
 from shaftwise.dsp.lines import read_at
 from shaftwise.machine.catalogue import CATALOGUE
 from shaftwise.machine.description import Bearing
-from shaftwise.machine.forcing import BEARING_SLIP, BearingGroup, harmonics
+from shaftwise.machine.forcing import BEARING_LINES, BEARING_SLIP, BearingGroup, harmonics
 from shaftwise.machine.kinematics import bearing_variants
 from shaftwise.results.diagnosis import Curve, Evidence, Line, Marks
 from shaftwise.rules.bearings.naming import Naming
@@ -24,7 +24,6 @@ from shaftwise.rules.bearings.weight import has_late_lines, has_raised_floor, in
 SHOWN_SHARE = 0.65
 # Of all the elements, this share passes the outer race in a revolution, and the rest the inner.
 RACE_SHARES = {"outer_race": 0.41, "inner_race": 0.59}
-ORDER_NAMES = {"outer_race": ("outer", 1), "inner_race": ("inner", 1), "rolling_element": ("spin", 2)}
 EXAMPLES = 3
 PATTERNS = {
     "outer_race": " Its pattern is an outer race's, though a belt or another machine could make it too.",
@@ -71,7 +70,7 @@ def family_evidence(
         depths = read_at(search.envelopes.depths, lines_hz)[match.row]
         count = len(match.visible) if fault.kind == "cage" else len(HARMONICS)
         facts |= {"band": match.band, "depth": family.size, "sought": count}
-        facts |= {"log_odds": match.log_odds, "whitened_log_odds": family.whitened}
+        facts |= {"log_odds": match.log_odds, "whitened_log_odds": family.match.whitened}
         facts |= {
             "harmonics": int(match.visible[:count].sum()),
             "sidebands": int(match.visible[count:].sum()),
@@ -115,9 +114,9 @@ def impacts_evidence(impacts: Impacts, growth: float | None) -> Evidence:
 
 def would_fit(kind: str, order: float) -> str:
     """The number of elements that would put that fault at this order, with the nearest sizes of the catalogue."""
-    if kind not in ORDER_NAMES:
+    if kind not in PATTERNS:
         return ""
-    name, multiple = ORDER_NAMES[kind]
+    name, multiple = BEARING_LINES[kind]
     misses = {
         code: min(
             abs(multiple * each[name] / order - 1) for each in bearing_variants(Bearing(designation=code))

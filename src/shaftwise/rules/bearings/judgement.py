@@ -69,7 +69,7 @@ class Judge:
         match, kind, foretold = family.match, family.fault.kind, bool(family.fault.component)
         large = is_large(family)
         # Sidebands are no harmonics either, and a band from 0 Hz holds the tones of the shaft.
-        unconfirmed = family.whitened < CONFIRMED and not has_sidebands(family) and match.band.low_hz
+        unconfirmed = family.match.whitened < CONFIRMED and not has_sidebands(family) and match.band.low_hz
         if large and unconfirmed and only_beats(self.channel.steady_spectrum(), match):
             family = replace(family, rival="tones")
         elif self._may_be_a_drives(family):

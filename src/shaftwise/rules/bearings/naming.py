@@ -195,7 +195,7 @@ def _precedence(family: FaultFamily) -> tuple[int, float]:
     """Plain impacts rank by size. Of faint families, those that whitening confirms go first, and then the likeliest."""
     if is_plain(family) and family.fault.kind != "cage":
         return 3, family.size
-    return 2 if family.bursts >= 1 else int(is_sure(family)), family.match.log_odds + family.whitened
+    return 2 if family.bursts >= 1 else int(is_sure(family)), family.match.log_odds + family.match.whitened
 
 
 def _further(

@@ -120,7 +120,7 @@ def _naming(channel: ChannelAnalysis, group: BearingGroup) -> Naming:
 
 
 def _surest(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """One for each fault: from the channel that shows it deepest."""
+    """One for each fault: from the channel that is surest of it, and then the deepest."""
     best: dict[str, Finding] = {}
     for each in sorted(findings, key=lambda each: (-each.confidence, -each.evidence.facts.get("depth", 0))):
         best.setdefault(each.fault, each)

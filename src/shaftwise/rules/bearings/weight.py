@@ -29,7 +29,9 @@ def is_plain(family: FaultFamily) -> bool:
     """Whether these are strong impacts, that no reading of the odds can argue away."""
     # A short recording has too few bins for long odds.
     odds = CONFIRMED if family.size >= MODERATE_DEPTH and family.match.visible[:3].all() else LIKELY
-    struck = family.whitened >= SURE or (family.spiky and (family.placed or family.whitened >= CONFIRMED))
+    struck = family.match.whitened >= SURE or (
+        family.spiky and (family.placed or family.match.whitened >= CONFIRMED)
+    )
     return (
         family.size >= DEEP and struck and min(family.main, family.match.log_odds) >= odds and _many(family)
     )
@@ -37,7 +39,7 @@ def is_plain(family: FaultFamily) -> bool:
 
 def is_sure(family: FaultFamily) -> bool:
     """Whether its lines are sure. Tones beat and mimic a family, but whitening removes them, and they are not spiky."""
-    lines = family.match.log_odds >= SURE and family.main >= LIKELY and family.whitened >= CONFIRMED
+    lines = family.match.log_odds >= SURE and family.main >= LIKELY and family.match.whitened >= CONFIRMED
     return (lines and _many(family)) or is_plain(family)
 
 
@@ -49,10 +51,10 @@ def is_likely(family: FaultFamily) -> bool:
         return is_sure(family) and (family.rival is None or family.size >= least)
     odds, tied = family.match.log_odds, family.placed or has_sidebands(family)
     foretold = bool(family.fault.component) and tied and family.main >= CONFIRMED
-    likely = is_sure(family) or (odds >= LIKELY and (foretold or family.whitened >= CONFIRMED))
+    likely = is_sure(family) or (odds >= LIKELY and (foretold or family.match.whitened >= CONFIRMED))
     # Noise makes no deep lines, so a short recording need not pay in full for a search at any frequency.
-    likely |= not family.fault.component and family.size >= DEEP and family.whitened >= 0
-    return likely and family.size >= FAINTEST * (2 if odds >= SURE and family.whitened < 0 else 1)
+    likely |= not family.fault.component and family.size >= DEEP and family.match.whitened >= 0
+    return likely and family.size >= FAINTEST * (2 if odds >= SURE and family.match.whitened < 0 else 1)
 
 
 def in_bursts(family: FaultFamily) -> bool:
@@ -91,7 +93,7 @@ def confidence(family: FaultFamily) -> float:
     """The probability that this element is damaged."""
     if in_bursts(family):
         return min(0.9, 1 - 0.5 / family.bursts**2)
-    size, survives = marks(family.size, family.whitened, family.match.log_odds)
+    size, survives = marks(family.size, family.match.whitened, family.match.log_odds)
     return min(0.99, 1 / (1 + math.exp(-WEIGHTS[0] - WEIGHTS[1] * size - WEIGHTS[2] * survives)))
 
 
