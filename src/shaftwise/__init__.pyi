@@ -12,6 +12,8 @@ from .prognosis.results import Forecast as Forecast
 from .recording import Channel as Channel
 from .recording import Recording as Recording
 from .report import write_report as write_report
+from .report import write_table as write_table
+from .results.assets import AssetDiagnosis as AssetDiagnosis
 from .results.diagnosis import Diagnosis as Diagnosis
 from .results.diagnosis import Failure as Failure
 from .results.diagnosis import Finding as Finding

@@ -14,7 +14,7 @@ from shaftwise.dsp.orders import follow_lines, repeating_power, resample_to_angl
 from shaftwise.dsp.spectra import RawSpectrum
 from shaftwise.machine.kinematics import Shaft
 from shaftwise.recording import Channel
-from shaftwise.results.diagnosis import Curve
+from shaftwise.results.curves import Curve
 
 FOLLOWED_HARMONICS = 3
 # Bands for following a line, as shares of the shaft frequency: its sidebands must stay outside.

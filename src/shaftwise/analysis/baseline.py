@@ -8,7 +8,7 @@ import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
-from shaftwise.analysis.speed import Speed
+from shaftwise.analysis.speed import STATED_TOLERANCE, Speed
 from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached, cached_recent
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError, refusal
@@ -29,19 +29,25 @@ OCTAVES = 7
 
 @dataclass(frozen=True, eq=False)
 class Baseline:
-    """It is analysed once, however many recordings it is compared with. `segments` takes its longest run."""
+    """It is analysed once, however many recordings it is compared with. `segments` takes its longest run.
+
+    `analysed` is its analysis, where it has been diagnosed itself.
+    """
 
     recording: Recording
     segments: bool = False
+    analysed: Analysis | None = None
 
     def beside(self, analysis: Analysis) -> Analysis:
         """Its analysis, with channels under the names and in the units of that one. Refused if they do not compare."""
-        slots = tuple(Slot(name=c.name, quantity=c.quantity, unit=c.unit) for c in analysis.signals)
-        before, speed = self._aligned(analysis.machine, slots), analysis.speed
+        before, speed = self._aligned(analysis.machine, _slots(analysis)), analysis.speed
         try:
-            if speed and before.speed is None:
+            if speed and self.recording.rpm is None and not _has_own_speed(before, analysis):
                 # A baseline that states no speed is of the same duty, and its own spectrum tells the rest.
-                before = self._near(before, round(math.log(speed.hz) / SPEED_STEP))
+                near = self._near(before, round(math.log(speed.hz) / SPEED_STEP))
+                before = (
+                    before if not near.known_speed.refined and before.speed and before.speed.refined else near
+                )
             then = before.speed
         except NotAssessableError as error:
             raise refusal(
@@ -56,8 +62,8 @@ class Baseline:
                 rpm=speed.rpm,
             )
         for channel in analysis.select(*VIBRATION):
-            _, now, earlier = octave_levels(channel, before.channel(channel.name))
-            if (now >= FAR_QUIETER * earlier).all():
+            tops = octave_tops(channel, earlier := before.channel(channel.name))
+            if (octave_levels(channel, tops) >= FAR_QUIETER * octave_levels(earlier, tops)).all():
                 raise refusal(
                     "baseline_quiet",
                     "The baseline is far quieter at every frequency. Check that the machine ran, with the same gain"
@@ -72,6 +78,9 @@ class Baseline:
 
     @cached_recent
     def _aligned(self, machine: Machine, slots: tuple[Slot, ...]) -> Analysis:
+        known = self.analysed
+        if known and known.machine == machine and _slots(known) == slots and next(known.stretches()) is known:
+            return known
         excerpt = self._excerpt()
         try:
             matched = match_channels(slots, excerpt.recording.channels)
@@ -90,14 +99,27 @@ class Baseline:
 
     @cached_recent
     def _near(self, aligned: Analysis, step: int) -> Analysis:
-        return replace(aligned, assumed=Speed(math.exp(step * SPEED_STEP), SPEED_MATCH, "assumed"))
+        return replace(aligned, assumed=Speed(math.exp(step * SPEED_STEP), STATED_TOLERANCE, "assumed"))
 
 
-def octave_levels(now: ChannelAnalysis, before: ChannelAnalysis) -> tuple[Floats, Floats, Floats]:
-    """The tops in Hz of the highest octaves that both channels have, and each one's RMS in them."""
-    tops = 0.45 * min(now.steady.rate, before.steady.rate) / 2.0 ** np.arange(OCTAVES)[::-1]
-    edges = list(pairwise([0, *tops]))
-    one, other = (
-        np.array([each.steady_spectrum().band_rms(*band) for band in edges]) for each in (now, before)
-    )
-    return tops, np.maximum(one, 1e-6 * one.max()), np.maximum(other, 1e-6 * other.max())
+def _slots(analysis: Analysis) -> tuple[Slot, ...]:
+    return tuple(Slot(name=c.name, quantity=c.quantity, unit=c.unit) for c in analysis.signals)
+
+
+def _has_own_speed(before: Analysis, now: Analysis) -> bool:
+    """Whether a sensor tells it, or the machine file does and the recording has none other."""
+    if given := before.given_speed()[0]:
+        return given.source != "stated" or given == now.given_speed()[0]
+    return not now.given_speed()[0] and bool(before.speed)
+
+
+def octave_tops(*channels: ChannelAnalysis) -> Floats:
+    """The upper edges in Hz of the highest octaves that all these channels have."""
+    return 0.45 * min(each.steady.rate for each in channels) / 2.0 ** np.arange(OCTAVES)[::-1]
+
+
+def octave_levels(channel: ChannelAnalysis, tops: Floats) -> Floats:
+    """The channel's RMS in the octaves under these `tops`. The first reaches down to 0 Hz."""
+    spectrum = channel.without_glitches().steady_spectrum()
+    levels = np.array([spectrum.band_rms(*band) for band in pairwise([0, *tops])])
+    return np.asarray(np.maximum(levels, 1e-6 * levels.max()))

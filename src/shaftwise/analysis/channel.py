@@ -19,6 +19,7 @@ from shaftwise.machine import Machine
 from shaftwise.machine.forcing import forcing_frequencies
 from shaftwise.machine.kinematics import Shaft
 from shaftwise.recording import Channel
+from shaftwise.recording.mending import without_glitches
 
 # With four points to a bin, a line between the bins reads at most 1 % low.
 PADDING = 4
@@ -53,6 +54,16 @@ class ChannelAnalysis:
         """The frequency under which the shaft, mesh and blade lines lie."""
         sources = forcing_frequencies(self.machine, *HIGHEST_HARMONICS)
         return max(HIGHEST_HARMONICS[source.kind] * source.hz(self.known_speed.hz) for source in sources)
+
+    def without_glitches(self) -> "ChannelAnalysis":
+        """The analysis of the channel without its lone wild samples, which is this one if it has none."""
+        return self._bridged() or self
+
+    @cached
+    def _bridged(self) -> "ChannelAnalysis | None":
+        if self.steady is not self.recorded or (bridged := without_glitches(self.recorded)) is self.recorded:
+            return None
+        return ChannelAnalysis(bridged, bridged, self.machine, self.speed)
 
     @cached
     def spectrum(self) -> Spectrum:

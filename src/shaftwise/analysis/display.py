@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shaftwise.dsp.resampling import thin
-from shaftwise.results.diagnosis import Curve
+from shaftwise.results.curves import Curve
 from shaftwise.results.figures import curve_figure
 
 if TYPE_CHECKING:

@@ -20,6 +20,7 @@ from shaftwise.core.units import MOTIONS, conversion_factor, find_unit
 from shaftwise.machine import Machine
 from shaftwise.recording import Channel
 from shaftwise.results.figures import INK, figure, text
+from shaftwise.results.levels import ChannelLevels, highest_levels
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -27,34 +28,8 @@ if TYPE_CHECKING:
 # Impacts and friction show above the rotor's band. A recording must reach an octave into that.
 HIGH_FREQUENCY_HZ = 1000.0
 PART_SAMPLES = 1 << 22
-
-
-@dataclass(frozen=True)
-class ChannelLevels:
-    """The levels of one channel about its mean. Each is None where the unit, the rate or the length does not allow it.
-
-    Attributes
-    ----------
-    velocity_rms_mm_s
-        Over 10 to 1000 Hz, or from 2 Hz on below 600 rpm, as in ISO 20816-3.
-    acceleration_rms_g, acceleration_peak_g
-        Over all frequencies.
-    high_frequency_rms_g
-        From 1000 Hz up to half the sample rate.
-    displacement_pp_um
-        Peak to peak. If it is integrated, it is over the band of the velocity.
-    crest_factor, kurtosis
-        Of the signal as recorded: √2 and 1.5 for a sine. Noise has a kurtosis of 3.
-    """
-
-    channel: str
-    velocity_rms_mm_s: float | None = None
-    acceleration_rms_g: float | None = None
-    acceleration_peak_g: float | None = None
-    high_frequency_rms_g: float | None = None
-    displacement_pp_um: float | None = None
-    crest_factor: float | None = None
-    kurtosis: float | None = None
+# Of the band's top, in an integrated waveform. Its peaks lie in much slower cycles.
+POINTS_PER_CYCLE = 8
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,20 +100,21 @@ def channel_levels(channel: Channel, machine: Machine, speed: Speed | None) -> C
     """The levels of a usable channel. Of a long one, each is the highest among its equal parts."""
     edges = np.linspace(0, len(channel), math.ceil(len(channel) / PART_SAMPLES) + 1).astype(int).tolist()
     parts = (channel.part(*each) for each in pairwise(edges))
-    found = [vars(_levels(ChannelAnalysis(part, part, machine, speed))) for part in parts]
-    return ChannelLevels(
-        **{name: first and max(each[name] for each in found) for name, first in found[0].items()}
-    )
+    return highest_levels(measured_levels(ChannelAnalysis(part, part, machine, speed)) for part in parts)[0]
 
 
-def _levels(channel: ChannelAnalysis) -> ChannelLevels:
+def measured_levels(channel: ChannelAnalysis) -> ChannelLevels:
+    """The levels of a channel in memory."""
     recorded, unit = channel.recorded, find_unit(channel.recorded.unit)
     signal = recorded.read() - recorded.read().mean()
-    rms, squares = float(signal.std()), signal**2
+    squares = signal**2
+    # A stretch of a usable channel may still be silent.
+    if not (power := float(squares.mean())):
+        return ChannelLevels(channel.name)
     shape = ChannelLevels(
         channel.name,
-        crest_factor=math.sqrt(squares.max()) / rms,
-        kurtosis=float(np.mean(squares**2)) / rms**4,
+        crest_factor=math.sqrt(squares.max() / power),
+        kurtosis=float(np.mean((squares / power) ** 2)),
     )
     if not (unit and unit.quantity == recorded.quantity and unit.quantity in MOTIONS):
         return shape
@@ -147,19 +123,23 @@ def _levels(channel: ChannelAnalysis) -> ChannelLevels:
         if (wanted := find_unit(symbol)) and wanted.quantity == unit.quantity:
             return signal * conversion_factor(unit.symbol, symbol)
         # The ends are tapered, or they would ring, and so only the middle half is true.
-        hz = channel.spectrum().hz
+        hz = spectrum.hz[: np.searchsorted(spectrum.hz, band[1], "right")]
         turn = 1j ** (MOTIONS[wanted.quantity if wanted else ""] - MOTIONS[unit.quantity])
-        gain = channel.spectrum().to(symbol).gain(hz) * turn * ((hz >= band[0]) & (hz <= band[1]))
-        whole = fft.irfft(fft.rfft(signal * tukey(len(signal))) * gain, len(signal))
-        return whole[len(signal) // 4 : -len(signal) // 4]
+        lines = fft.rfft(signal * tukey(len(signal)), norm="forward")[: len(hz)]
+        length = min(len(signal), fft.next_fast_len(POINTS_PER_CYCLE * len(hz), real=True))
+        whole = fft.irfft(
+            lines * spectrum.to(symbol).gain(hz) * turn * (hz >= band[0]), length, norm="forward"
+        )
+        return whole[length // 4 : -length // 4]
 
-    band, acceleration, spectrum = velocity_band(channel), waveform("g"), channel.spectrum()
-    direct, high = unit.quantity == "displacement", recorded.rate >= 4 * HIGH_FREQUENCY_HZ
+    (band, whole), spectrum = velocity_band(channel), channel.spectrum()
+    acceleration, high = waveform("g"), recorded.rate >= 4 * HIGH_FREQUENCY_HZ
+    displaced = whole or unit.quantity == "displacement"
     return replace(
         shape,
-        velocity_rms_mm_s=spectrum.to("mm/s").band_rms(*band) if band else None,
+        velocity_rms_mm_s=spectrum.to("mm/s").band_rms(*band) if whole else None,
         acceleration_rms_g=float(acceleration.std()),
         acceleration_peak_g=float(np.abs(acceleration).max()),
         high_frequency_rms_g=spectrum.to("g").band_rms(HIGH_FREQUENCY_HZ) if high else None,
-        displacement_pp_um=float(np.ptp(waveform("µm", band or (0, 0)))) if band or direct else None,
+        displacement_pp_um=float(np.ptp(waveform("µm", band))) if displaced else None,
     )

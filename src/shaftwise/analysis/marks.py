@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import forcing_frequencies
-from shaftwise.results.diagnosis import Line, Marks
+from shaftwise.results.curves import Marks
+from shaftwise.results.diagnosis import Line
 
 # How many harmonics of each kind are drawn. Of the later shafts, only the speed is.
 DRAWN = {"shaft": 4, "blade_pass": 2, "supply": 2, "cage": 1, "element_spin": 0, "pole_pass": 0}

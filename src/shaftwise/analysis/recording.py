@@ -11,7 +11,7 @@ from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.current.motor import CurrentAnalysis
 from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.analysis.speed import Speed
-from shaftwise.analysis.speed_search import found_speed
+from shaftwise.analysis.speed_search import found_speed, speed_bounds
 from shaftwise.analysis.speed_sensors import given_speed
 from shaftwise.core.caching import cached
 from shaftwise.core.errors import NotAssessableError
@@ -23,12 +23,13 @@ from shaftwise.recording import Channel, Recording
 from shaftwise.recording.quality import MIN_SAMPLES, STEADY_QUANTITIES, signal_fault
 from shaftwise.recording.segments import running_segments
 
-# A longer recording is analysed in stretches of this many samples: at its start, middle and end.
+# A longer recording is analysed in stretches of this many samples.
 STRETCH_SAMPLES = 1 << 20
 # A slow shaft gets a stretch of this many revolutions, as far as that is this many times longer.
 STRETCH_TURNS = 30
 MOST_STRETCHING = 8
-STRETCHES = 3
+# A fault that comes and goes fades in a longer stretch than this, unless the slowest shaft needs it for so many turns.
+BRIEF_SECONDS, BRIEF_TURNS = 20.0, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,8 @@ class Analysis:
     """Computes each thing when it is first asked for, and keeps it.
 
     The speed, the channels and the current hold all the samples in memory: ask one of `stretches()` for them.
-    `trusted` says that the channels are known to be usable. `assumed` is the speed to search about, if none is given.
+    `trusted` says that the channels are known to be usable. `assumed` is the speed to search about, in place of
+    any that is given.
     """
 
     recording: Recording
@@ -90,15 +92,30 @@ class Analysis:
         )
         return Analysis(replace(part, channels=tuple(kept)), True, self.assumed)
 
-    def stretches(self) -> Iterator["Analysis"]:
-        """The whole if it is short, and else its start, middle and end. It must have `signals`."""
+    def stretches(self, *, brief: bool = False) -> Iterator["Analysis"]:
+        """The whole if it is short, and else stretches of one length that cover it. It must have `signals`.
+
+        `brief` keeps them short enough for a passing fault to fill one.
+        """
         seconds = STRETCH_SAMPLES / max(channel.rate for channel in self.usable().channels)
         if shaft_hz := self.recording.stated_shaft_hz:
             slowest_hz = shaft_hz * min(shaft_orders(self.machine))
             seconds = float(np.clip(STRETCH_TURNS / slowest_hz, seconds, MOST_STRETCHING * seconds))
         whole = max(channel.seconds for channel in self.signals or self.recording.channels)
-        starts = np.linspace(0, max(whole - seconds, 0), min(STRETCHES, math.ceil(whole / seconds) or 1))
-        return (self.between(start, start + seconds) for start in starts)
+        if brief and whole > 2 * BRIEF_SECONDS and (shaft_hz := shaft_hz or self._rough_hz(seconds)):
+            seconds = min(
+                seconds, max(BRIEF_SECONDS, BRIEF_TURNS / shaft_hz / min(shaft_orders(self.machine)))
+            )
+        count = math.ceil(whole / seconds) or 1
+        return (
+            self.between(start, start + seconds) for start in np.linspace(0, max(whole - seconds, 0), count)
+        )
+
+    def _rough_hz(self, seconds: float) -> float | None:
+        """The speed that a sensor gives in the first `seconds`, or the lowest of the machine's range."""
+        with suppress(NotAssessableError):
+            return min(speed_bounds(self.between(0, seconds).given_speed()[0], self.machine), default=None)
+        return None
 
     @cached
     def given_speed(self) -> tuple[Speed | None, tuple[str, ...]]:
@@ -108,10 +125,8 @@ class Analysis:
     @cached
     def channels(self) -> tuple[ChannelAnalysis, ...]:
         """The analysis of each of the `signals`, at the speed that all the evidence together gives."""
-        speed, held = self.given_speed()[0], [replace(each, samples=each.read()) for each in self.signals]
-        speed, steady = found_speed(speed, held, self.machine)
-        if self.assumed and not speed:
-            speed, steady = found_speed(self.assumed, held, self.machine)
+        held = [replace(each, samples=each.read()) for each in self.signals]
+        speed, steady = found_speed(self.assumed or self.given_speed()[0], held, self.machine)
         return tuple(ChannelAnalysis(each, steady.get(each, each), self.machine, speed) for each in held)
 
     @property

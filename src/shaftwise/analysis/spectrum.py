@@ -19,7 +19,7 @@ from shaftwise.dsp.resampling import windows_at
 from shaftwise.dsp.spectra import power_spectrum
 from shaftwise.machine import Machine
 from shaftwise.recording import BLOCK_SAMPLES, Channel
-from shaftwise.results.diagnosis import Curve
+from shaftwise.results.curves import Curve
 
 Scaling = Literal["rms", "peak", "psd"]
 SCALINGS: dict[str, Scaling] = {"rms": "rms", "peak": "peak", "psd": "psd"}

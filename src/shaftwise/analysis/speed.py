@@ -8,7 +8,7 @@ import numpy as np
 from shaftwise.analysis.display import Shown
 from shaftwise.core.arrays import Floats
 from shaftwise.core.reasons import Reason
-from shaftwise.results.diagnosis import Curve
+from shaftwise.results.curves import Curve
 
 Source = Literal["stated", "tachometer", "speed_channel", "spectrum", "range", "current", "assumed"]
 SOURCES: dict[Source, str] = {

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
+from shaftwise.analysis.known_lines import supplies_hz
 from shaftwise.analysis.speed import STATED_REACH, STATED_TOLERANCE, Speed, speed_prior
 from shaftwise.analysis.speed_lines import Fit, SpeedLines
 from shaftwise.analysis.speed_traces import Traces
@@ -103,7 +104,7 @@ class _Search:
         speed = self.given
         # The lines of a motor behind a belt, or of a neighbour, lie some per cent off: more is asked of such a speed.
         far = speed and abs(fit.hz / speed.hz - 1) > STATED_TOLERANCE
-        if fit.log_odds >= (2 * FIXED if far else FIXED):
+        if fit.log_odds >= (2 * FIXED if far else FIXED) and not (far and self._in_step_with_mains(steady)):
             speed = self._refined(fit)
         elif not speed and self.rough_hz * (1 + STATED_REACH) >= speed_bounds(None, self.machine)[1]:
             speed = Speed(self.rough_hz, STATED_TOLERANCE, "range")
@@ -138,6 +139,18 @@ class _Search:
         ).found()
         notice = CONTRADICTED.format(channel=measured.channel, rpm=measured.rpm, why=why)
         return speed and replace(speed, notices=(notice,)), steady
+
+    def _in_step_with_mains(self, steady: Steady) -> bool:
+        """Whether the given speed fits best after all, if the lines that were passed over as hum are the shaft's."""
+        assert self.given
+        motor = self.machine.motor.model_copy(update={"kind": "synchronous"})
+        hums = (abs(hz / self.given.hz - 1) <= STATED_TOLERANCE for hz in supplies_hz(self.machine))
+        if not any(hums):
+            return False
+        search = _Search(
+            self.channels, self.machine.model_copy(update={"motor": motor}), self.given, self.rough_hz
+        )
+        return abs(search._fit(steady).hz / self.given.hz - 1) <= STATED_TOLERANCE
 
     def _blurs(self, measured: Speed, fit: Fit) -> bool:
         steps = np.diff(measured.turns(np.linspace(0, self.traces.seconds, self.traces.samples + 1)))

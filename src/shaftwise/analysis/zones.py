@@ -1,15 +1,20 @@
-"""ISO 20816-3 zones of RMS velocity. A zone grades the machine's vibration, and is no grade of bearing damage."""
+"""The RMS velocity of a channel, and its limits. A zone of ISO 20816-3 is no grade of bearing damage."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
-from shaftwise.analysis.recording import Analysis
-from shaftwise.analysis.speed import Speed
-from shaftwise.core.errors import refusal
+from shaftwise.analysis.peaks import sure_lines
+from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.core.arrays import Floats
+from shaftwise.core.caching import cached
 from shaftwise.core.units import find_unit
+from shaftwise.dsp.lines import FLOOR_BINS
 from shaftwise.machine import Machine
+from shaftwise.machine.forcing import BELT_SLIP
+from shaftwise.machine.kinematics import shaft_orders
 
 # The A/B, B/C and C/D boundaries in mm/s, by group and support.
 BOUNDARIES = {
@@ -18,8 +23,8 @@ BOUNDARIES = {
     (2, "rigid"): (1.4, 2.8, 4.5),
     (2, "flexible"): (2.3, 4.5, 7.1),
 }
+STRICTEST, MOST_LENIENT = min(BOUNDARIES.values()), max(BOUNDARIES.values())
 RPM_RANGE = (120, 30_000)
-SLOW_RPM = 600
 LOW_HZ, SLOW_LOW_HZ, HIGH_HZ = 10.0, 2.0, 1000.0
 # The band's lower edge must lie this many lines above 0 Hz, or drift leaks into it.
 EDGE_LINES = 3
@@ -27,20 +32,40 @@ MEANINGS = {"C": "unfit for long running", "D": "severe enough to cause damage"}
 
 
 @dataclass(frozen=True)
-class Zone:
-    """The zone, from A to D, of an RMS velocity."""
+class OverallVelocity:
+    """A channel's RMS velocity in a `band` in Hz, and its `alert` and `danger` limits, all in mm/s.
 
-    letter: str
-    velocity_mm_s: float
+    Unless the band is `whole`, the true level may be higher. The limits are the user's `own`, those of the machine's
+    `class`, or those that hold in `any_class`. `zone` is its letter, where the class is known.
+    """
+
+    mm_s: float
+    band: tuple[float, float]
+    whole: bool
+    alert: float
+    danger: float
+    limits: Literal["own", "class", "any_class"]
+    zone: str | None
 
     @property
     def alarming(self) -> bool:
-        """Whether it is C or D."""
-        return self.letter in MEANINGS
+        """Whether it is over the alert limit."""
+        return self.mm_s > self.alert
+
+    @property
+    def acceptable(self) -> bool:
+        """Whether it is under the alert limit, of whichever class the machine may be."""
+        return self.mm_s <= (STRICTEST[1] if self.limits == "any_class" else self.alert)
 
     def __str__(self) -> str:
-        meaning = f", which is {MEANINGS[self.letter]}" if self.alarming else ""
-        return f"{self.velocity_mm_s:.2f} mm/s RMS is in ISO 20816-3 zone {self.letter}{meaning}"
+        level = "at least " * (not self.whole) + f"{self.mm_s:.2f} mm/s RMS"
+        name, zone = ("danger", "D") if self.mm_s > self.danger else ("alert", "C")
+        over = f"{'over' if self.alarming else 'under'} the {name} limit of {getattr(self, name):.3g} mm/s"
+        if self.limits == "own":
+            return f"{level}, {over}"
+        if self.limits == "any_class":
+            return level + f", {over}: zone {zone} or worse in every class of ISO 20816-3" * self.alarming
+        return f"{level}, in ISO 20816-3 zone {self.zone}" + f", which is {MEANINGS[zone]}" * self.alarming
 
 
 def zone_boundaries(machine: Machine) -> tuple[float, ...]:
@@ -48,42 +73,68 @@ def zone_boundaries(machine: Machine) -> tuple[float, ...]:
     return BOUNDARIES.get((machine.iso20816.group or 0, machine.iso20816.support or ""), ())
 
 
-def _low_hz(speed: Speed | None) -> float:
-    return SLOW_LOW_HZ if speed and speed.rpm < SLOW_RPM else LOW_HZ
+@cached
+def slow_lines(channel: ChannelAnalysis) -> tuple[Floats, Floats]:
+    """The frequency and the power of the sure lines that the usual band leaves out, from 2 to 10 Hz."""
+    spectrum: Spectrum = channel.spectrum()
+    count = int(np.searchsorted(spectrum.hz, LOW_HZ)) + FLOOR_BINS
+    hz, power = sure_lines(
+        spectrum.hz[:count], spectrum.power[:count], spectrum.resolution_hz, spectrum.averages
+    )
+    slow = (hz >= max(SLOW_LOW_HZ * (1 - BELT_SLIP), EDGE_LINES * spectrum.resolution_hz)) & (hz < LOW_HZ)
+    return hz[slow], power[slow]
 
 
-def velocity_band(channel: ChannelAnalysis) -> tuple[float, float] | None:
-    """The standard's band in Hz at the channel's speed, if the channel is fast and long enough to hold it."""
-    low_hz = _low_hz(channel.speed)
-    if channel.recorded.rate < 2 * HIGH_HZ or channel.recorded.seconds < EDGE_LINES / low_hz:
-        return None
+def _slowest_felt_hz(channel: ChannelAnalysis) -> float:
+    """Of the sensor's own shaft, and of any other whose line it shows. With no speed it is taken to be a usual one."""
+    if not (speed := channel.speed):
+        return LOW_HZ
+    machine, on = channel.machine, (channel.machine.sensor(channel.name).bearing or "").casefold()
+    own = next((each.shaft for each in machine.bearings if on and (each.name or "").casefold() == on), 1)
+    speeds = [order * speed.hz for order in shaft_orders(machine)]
+    reach = speed.tolerance + BELT_SLIP
+    shown = (
+        hz
+        for hz in speeds
+        if hz < min(LOW_HZ, speeds[own - 1])
+        and (np.abs(slow_lines(channel)[0] - hz) <= reach * hz + 0.5 / channel.recorded.seconds).any()
+    )
+    return min(shown, default=speeds[own - 1])
+
+
+def needed_seconds(channel: ChannelAnalysis) -> float:
+    """The least length whose band begins at the standard's edge or, for a slow shaft, well under its speed."""
+    slowest_hz = _slowest_felt_hz(channel)
+    return EDGE_LINES / (LOW_HZ if slowest_hz >= LOW_HZ else max(SLOW_LOW_HZ, slowest_hz / 2))
+
+
+def velocity_band(channel: ChannelAnalysis) -> tuple[tuple[float, float], bool]:
+    """As much of the standard's band in Hz as the channel holds, and whether that is enough to give its level."""
+    recorded, low_hz = channel.recorded, LOW_HZ if _slowest_felt_hz(channel) >= LOW_HZ else SLOW_LOW_HZ
     # The window spreads a line over its neighbours, so one that lies on the lower edge needs room.
-    return low_hz - 1.5 / channel.recorded.seconds, HIGH_HZ
+    low_hz = max(low_hz, EDGE_LINES / recorded.seconds) - 1.5 / recorded.seconds
+    whole = recorded.rate >= 2 * HIGH_HZ and recorded.seconds >= needed_seconds(channel)
+    return (low_hz, min(HIGH_HZ, recorded.rate / 2)), whole
 
 
-def zones(analysis: Analysis) -> dict[str, Zone]:
-    """The zone of each channel that has one, by name. Refused, with the cause, if none has."""
-    if not (boundaries := zone_boundaries(analysis.machine)):
-        text = (
-            "The machine's class is not known. Give group and support under [iso20816] in the machine file."
-        )
-        raise refusal("no_machine_class", text)
-    channels = [
-        channel
-        for channel in analysis.select("acceleration", "velocity")
-        if (unit := find_unit(channel.recorded.unit)) and unit.quantity == channel.recorded.quantity
-    ]
-    if not channels:
-        raise refusal("no_unit", "A zone needs acceleration or velocity in a known unit. Pass `unit=`.")
-    if not RPM_RANGE[0] <= analysis.known_speed.rpm <= RPM_RANGE[1]:
-        raise refusal(
-            "beyond_standard", "The standard covers {rpm[0]} to {rpm[1]:,} rpm only.", rpm=RPM_RANGE
-        )
-    levels = {c.name: c.spectrum().to("mm/s").band_rms(*band) for c in channels if (band := velocity_band(c))}
-    if not levels:
-        low_hz = _low_hz(analysis.speed)
-        text = (
-            "A zone needs {low_hz:g} to 1000 Hz. Record at 2000 Hz or more, for {needed_seconds:g} s or more."
-        )
-        raise refusal("band_not_recorded", text, low_hz=low_hz, needed_seconds=EDGE_LINES / low_hz)
-    return {name: Zone("ABCD"[np.searchsorted(boundaries, level)], level) for name, level in levels.items()}
+@cached
+def overall_velocity(channel: ChannelAnalysis) -> OverallVelocity | None:
+    """Of a channel of acceleration or velocity in a known unit. A shaft's displacement has limits of another kind."""
+    unit, (band, whole) = find_unit(channel.recorded.unit), velocity_band(channel)
+    if not (
+        unit
+        and unit.quantity == channel.recorded.quantity in ("acceleration", "velocity")
+        and band[0] < band[1]
+    ):
+        return None
+    mm_s, speed = channel.spectrum().to("mm/s").band_rms(*band), channel.speed
+    covered = not speed or RPM_RANGE[0] <= speed.rpm <= RPM_RANGE[1]
+    boundaries = zone_boundaries(channel.machine) if covered else ()
+    zone = "ABCD"[np.searchsorted(boundaries, mm_s)] if boundaries else None
+    _, alert, danger = boundaries or MOST_LENIENT
+    if not (own := channel.machine.sensor(channel.name).limits or channel.machine.limits):
+        return OverallVelocity(mm_s, band, whole, alert, danger, "class" if boundaries else "any_class", zone)
+    # One limit alone has the other as far from it as the zones lie apart.
+    step = danger / alert
+    alert = own.alert_mm_s or (own.danger_mm_s or danger) / step
+    return OverallVelocity(mm_s, band, whole, alert, own.danger_mm_s or alert * step, "own", zone)

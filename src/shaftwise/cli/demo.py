@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from shaftwise.cli import terminal
-from shaftwise.cli.diagnose import print_diagnoses
 from shaftwise.cli.forecast import print_forecasts
 from shaftwise.cli.monitor import show_simulated_plant
 from shaftwise.cli.train import print_training
@@ -28,6 +27,7 @@ def demo(
     if monitor:
         show_simulated_plant(output / "simulated-plant")
         return
+    from shaftwise.cli.diagnoses import print_diagnoses
     from shaftwise.parallel.batch import Batch
     from shaftwise.results.diagnosis import Diagnosis
     from shaftwise.workflows.diagnose import diagnose

@@ -94,8 +94,11 @@ def check_outputs(context: typer.Context, inputs: Iterable[str], *others: str | 
     from shaftwise.io.manifest import with_partners
 
     given = context.params
-    outputs = {name: Path(given[name]) for name in ("output", "predictions", "report") if given.get(name)}
+    outputs = {
+        name: Path(given[name]) for name in ("output", "predictions", "report", "table") if given.get(name)
+    }
     output.check_extension(outputs.get("report"), "report")
     output.check_extension(outputs.get("predictions"), "table of predictions")
+    output.check_extension(outputs.get("table"), "planner's table")
     single = with_partners(Path(path) for path in (given.get("machine"), *others) if path)
     output.check_outputs(outputs.values(), chain(single, files_of(inputs, given.get("sheet"))))

@@ -101,8 +101,8 @@ def report_failures(failures: Iterable[Any], as_json: bool) -> None:
         complain(failure.error)
 
 
-def save_report(result: Any, path: Path, note: str = "") -> None:
-    """Write a report whose remedies name the command's flags."""
+def save_report(result: Any, path: Path, note: str = "", **units: str) -> None:
+    """Write a report whose remedies name the command's flags. `units` are those of `write_report`."""
     from shaftwise.report import write_report
 
-    write_report(result, path, note=note, wording=with_flags)
+    write_report(result, path, note=note, wording=with_flags, **units)

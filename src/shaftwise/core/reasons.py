@@ -35,6 +35,12 @@ class Reason(str):
         reason.code, reason.facts = code, facts
         return reason
 
+    def adding(self, **facts: Any) -> Self:
+        """The same sentence with more facts."""
+        reason = str.__new__(type(self), self)
+        reason.code, reason.facts = self.code, {**self.facts, **facts}
+        return reason
+
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[type[Self], str], dict[str, Any]]:
         # Copies, and a cluster's results, take the finished sentence.
         return str.__new__, (type(self), str(self)), vars(self)

@@ -12,7 +12,7 @@ from shaftwise.features.context import Context
 from shaftwise.features.peaks import BandPeaks
 from shaftwise.features.plan import Plan
 from shaftwise.recording import Channel, Recording
-from shaftwise.results.diagnosis import Curve, Marks
+from shaftwise.results.curves import Curve, Marks
 
 
 def example_curves(recording: Recording, channel: Channel, plan: Plan) -> tuple[Curve, ...]:

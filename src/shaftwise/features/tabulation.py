@@ -20,7 +20,8 @@ from shaftwise.io.options import undone
 from shaftwise.parallel.batch import Batch
 from shaftwise.recording import BLOCK_SAMPLES
 from shaftwise.recording.fingerprints import fingerprints
-from shaftwise.results.diagnosis import Curve, Failure
+from shaftwise.results.curves import Curve
+from shaftwise.results.diagnosis import Failure
 
 T = TypeVar("T")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from shaftwise.core.errors import ShaftwiseError, suggestion
-from shaftwise.machine import Machine
+from shaftwise.machine import Machine, Sensor
 from shaftwise.recording import Recording
 
 META = "meta."
@@ -18,7 +18,8 @@ class Stated:
     """What an option or a manifest row says of a recording. It beats what the file says.
 
     `anchored` makes paths absolute, for a process with another working folder to open. `bearing` is the option,
-    which replaces the machine's bearings, and `designation` a manifest's cell, which gives way to it.
+    which replaces the machine's bearings, and `designation` a manifest's cell, which gives way to it. `sensor` is
+    what a manifest's row says of its point, direction and limits.
     """
 
     sample_rate: float | None = None
@@ -31,6 +32,7 @@ class Stated:
     sheet: str | None = None
     bearing: str | int | None = None
     designation: str | None = None
+    sensor: Sensor | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,8 @@ class Entry:
     `file` is the name that the user gave, and `row` counts a manifest's data rows from 1.
     `source` is equal for entries that are cut from one file. `meta` holds the manifest's other columns,
     and `stated` what its row and the options together say. `manifest` names the table that lists it, and `files` are
-    all that are read for it. `refusal` is what `open` raises, where that is known beforehand.
+    all that are read for it. `refusal` is what `open` raises, where that is known beforehand. `load` is the operating
+    point, as a number in any unit or as a name.
     """
 
     file: str
@@ -60,6 +63,8 @@ class Entry:
     manifest: str | None = None
     refusal: str | None = None
     files: tuple[Path, ...] = ()
+    load: float | str | None = None
+    direction: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

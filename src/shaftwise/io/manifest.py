@@ -14,10 +14,11 @@ import pandas as pd
 import pyarrow as pa
 
 from shaftwise.core.errors import ShaftwiseError
-from shaftwise.core.units import parse_quantity
+from shaftwise.core.units import conversion_factor, find_unit, parse_quantity
 from shaftwise.io.entry import META, Entry, Stated
 from shaftwise.io.formats import partner
 from shaftwise.io.names import fold, plain_unit, seconds_in, split_unit
+from shaftwise.io.places import row_direction, row_load
 from shaftwise.io.reader import Source, open_recording
 from shaftwise.io.settings import read_machine
 from shaftwise.io.stated import overlay, split_channels
@@ -25,14 +26,19 @@ from shaftwise.io.tables.body import texts
 from shaftwise.io.tables.history import TIME_KEYS, parse_times, time_fault
 from shaftwise.io.tables.numbers import is_missing, number_fault, parse_numbers
 from shaftwise.io.tables.table import Table
-from shaftwise.machine import Machine
+from shaftwise.machine import Machine, Sensor
+from shaftwise.machine.description import Limits
+from shaftwise.machine.points import Direction
 from shaftwise.recording import Recording
 
-NUMBER_KEYS = ("severity", "rpm", "sample_rate", "start", "end")
+LIMIT_KEYS = {"alert_limit": "alert_mm_s", "danger_limit": "danger_mm_s"}
+NUMBER_KEYS = ("severity", "rpm", "sample_rate", "start", "end", *LIMIT_KEYS)
 # The columns of text: those that say what a recording is, and those that say how to read it.
 _NAMING_KEYS = ("file", "label", "specimen", "asset", "point", "baseline")
 _READING_KEYS = ("machine", "designation", "unit", "quantity", "channels", "sheet")
 KEYS = (*_NAMING_KEYS, *_READING_KEYS, *NUMBER_KEYS, *TIME_KEYS)
+# These are read, and carried along as text too, so that they can be held out.
+FREE_KEYS = ("direction", "load")
 # "samplerate" and "specimens" are this like a known column; "load" and "label" are not.
 NEAR_SPELLING = 0.8
 
@@ -120,13 +126,24 @@ class _ManifestRows:
         machine = self.machines[cell]
         return refuse(machine) if isinstance(machine, str) else machine
 
-    def stated(self, row: int, options: Stated) -> Stated:
+    def free(self, row: int, key: str) -> str | None:
+        """As `text`, and None for a word such as `n/a` too."""
+        return None if is_missing(self.text(row, key) or "") else self.text(row, key)
+
+    def limits(self, row: int) -> Limits | None:
+        """The row's own limits of velocity."""
+        given = {
+            name: value for key, name in LIMIT_KEYS.items() if (value := self.value(row, key)) is not None
+        }
+        return Limits.parse(given, "") if given else None
+
+    def stated(self, row: int, options: Stated, direction: Direction | None) -> Stated:
         """What the row states of its recording, with the `options` laid over it."""
         for key in self.values:
             cell = self.cells[key][row]
             if self.value(row, key) is None and not is_missing(cell) and getattr(options, key, None) is None:
                 refuse(f"{key} {time_fault(cell) if key in TIME_KEYS else number_fault(cell)}")
-        quantity, designation = self.text(row, "quantity"), self.text(row, "designation")
+        quantity = self.text(row, "quantity")
         own = Stated(
             self.value(row, "sample_rate"),
             split_channels(self.text(row, "channels")),
@@ -135,7 +152,8 @@ class _ManifestRows:
             self.value(row, "rpm"),
             None if options.machine else self.machine(row),
             sheet=self.text(row, "sheet"),
-            designation=None if is_missing(designation or "") else designation,
+            designation=self.free(row, "designation"),
+            sensor=Sensor(point=self.text(row, "point"), direction=direction, limits=self.limits(row)),
         )
         return overlay(options, own)
 
@@ -151,13 +169,15 @@ def _entry(rows: _ManifestRows, row: int, options: Stated, meta: Mapping[str, st
     source, baseline = rows.source(row, "file"), rows.source(row, "baseline")
     machine = None if (row, "machine") in rows.objects else rows.source(row, "machine")
     opener: Callable[[], Recording]
-    stated = None
+    stated, notices = None, list(rows.notices)
+    direction = row_direction(rows.free(row, "direction"), rows.text(row, "point"), notices)
+    load = row_load(rows.free(row, "load"), notices)
     try:
         if source is None:
             refuse("the file cell is empty. Name the recording or remove the row.")
-        stated = rows.stated(row, options)
+        stated = rows.stated(row, options, direction)
         start, end = rows.value(row, "start"), rows.value(row, "end")
-        opener = partial(_open, source, stated, start, end, rows.notices)
+        opener = partial(_open, source, stated, start, end, notices)
     except ShaftwiseError as error:
         opener = partial(refuse, f"{place}: {error}")
     return Entry(
@@ -177,6 +197,8 @@ def _entry(rows: _ManifestRows, row: int, options: Stated, meta: Mapping[str, st
         stated,
         rows.table.name,
         files=with_partners(path for path in (source, baseline, machine) if isinstance(path, Path)),
+        load=load,
+        direction=direction,
     )
 
 
@@ -196,7 +218,9 @@ def _scale(table: Table, position: int) -> float:
     """The factor for a column whose header gives another unit than the manifest's own, as `start (ms)`."""
     column = table.columns[position]
     unit = fold(column.unit or split_unit(column.name)[1] or "")
-    factors = {
+    velocity = find_unit(unit)
+    in_mm_s = conversion_factor(unit, "mm/s") if velocity and velocity.quantity == "velocity" else None
+    factors = dict.fromkeys(LIMIT_KEYS, in_mm_s) | {
         "sample_rate": {"hz": 1, "khz": 1e3}.get(unit),
         "rpm": {"rpm": 1, "1/min": 1, "hz": 60}.get(unit),
     }
@@ -213,6 +237,8 @@ def read_manifest(table: Table, folder: Path, options: Stated, objects: Objects 
     columns = [texts(cells) for cells in body.cells]
     known = {key: at for key in KEYS if (at := table.position(key)) is not None}
     cells = {key: columns[at] for key, at in known.items()}
+    for at, column in reversed(list(enumerate(table.columns))):
+        cells |= {column.key: columns[at]} if column.key in FREE_KEYS else {}
     if not cells["file"]:
         refuse(f"{table.name} lists no recordings. Add a row for each under its header.")
     values: dict[str, Any] = parse_times(table, {key: cells[key] for key in TIME_KEYS if key in cells})

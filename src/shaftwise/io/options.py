@@ -66,4 +66,12 @@ def settle(options: Options) -> tuple[Stated, Batch]:
 
 def undone(entry: Entry, reason: str) -> Failure:
     """The result of a recording that a cluster could not get to."""
-    return Failure(entry.file, entry.row, f"{entry.file}: {reason}")
+    return Failure(
+        entry.file,
+        entry.row,
+        f"{entry.file}: {reason}",
+        entry.asset,
+        entry.point,
+        entry.direction,
+        entry.time,
+    )

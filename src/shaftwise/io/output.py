@@ -17,6 +17,7 @@ EXTENSIONS = {
     "report": (".html", ".htm", ""),
     "table of features": (".parquet", ".csv"),
     "table of predictions": (".csv", ".txt", ""),
+    "planner's table": (".xlsx", ".csv"),
     "signal": (".parquet", ".csv", ".wav"),
 }
 

@@ -11,6 +11,7 @@ from shaftwise.core.units import Quantity, find_unit, parse_quantity, same_unit
 from shaftwise.io.designated import designated
 from shaftwise.io.entry import Stated
 from shaftwise.io.names import fold, split_unit
+from shaftwise.io.places import placed
 from shaftwise.io.timebase import at_rate
 from shaftwise.machine import Machine, Sensor
 from shaftwise.machine.catalogue import insert_notice
@@ -172,6 +173,7 @@ def apply(recording: Recording, stated: Stated, *, numbered: bool = False) -> Re
             notices.append(f"The file says {before.rate:g} Hz; the stated {after.rate:g} Hz is used.")
     if _differs(stated.rpm, recording.rpm):
         notices.append(f"The file says {recording.rpm:g} rpm; the stated {stated.rpm:g} rpm is used.")
+    machine = placed(machine, channels, [each.name for each in recording.channels], stated.sensor)
     rpm = recording.rpm if stated.rpm is None else stated.rpm
     return Recording(
         tuple(channels), name, rpm, machine, tuple(dict.fromkeys((*recording.notices, *notices)))

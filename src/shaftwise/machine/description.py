@@ -15,6 +15,7 @@ from shaftwise.core.schema import Schema
 from shaftwise.core.units import Quantity
 from shaftwise.machine.catalogue import find_geometry
 from shaftwise.machine.designations import read_designations
+from shaftwise.machine.points import Direction, read_direction
 
 # Far beyond any machine. Past these a value is a slip, which no later formula should have to survive.
 MIN_AMOUNT, MAX_RPM, MAX_COUNT, MAX_DECADES = 1e-6, 1e7, 100_000, 12
@@ -25,7 +26,8 @@ AnyCase = BeforeValidator(lambda value: value.strip().casefold() if isinstance(v
 Text = Annotated[
     str, BeforeValidator(lambda value: str(value).removesuffix(".0") if isinstance(value, Real) else value)
 ]
-Direction = Literal["radial", "axial"]
+# Only the smallest and fastest motors, which have magnets, are fed at more. No motor runs steadily on less.
+SUPPLY_HZ, MAGNET_SUPPLY_HZ = (1.0, 2000.0), 20_000.0
 
 
 class Motor(Schema):
@@ -35,18 +37,36 @@ class Motor(Schema):
     supply_hz: Amount | None = None
     poles: Annotated[int, Field(gt=0, le=MAX_COUNT, multiple_of=2)] | None = None
 
+    @model_validator(mode="after")
+    def _possible_supply(self) -> Self:
+        low, high = (
+            SUPPLY_HZ[0],
+            MAGNET_SUPPLY_HZ if self.kind in ("synchronous", "brushless") else SUPPLY_HZ[1],
+        )
+        if self.supply_hz and not low <= self.supply_hz <= high:
+            raise ValueError(f"supply_hz must be from {low:g} to {high:g} Hz, not {self.supply_hz:g}.")
+        return self
+
 
 class Stage(Schema):
-    """Stage n drives shaft n + 1. Pairs are (driving, driven); `ratio` is input over output speed."""
+    """Stage n drives shaft n + 1. Pairs are (driving, driven); `ratio` is input over output speed.
+
+    `belt_length_mm` is the pitch length of the belt on the pulleys.
+    """
 
     teeth: tuple[Count, Count] | None = None
     pulleys_mm: tuple[Amount, Amount] | None = None
     ratio: Amount | None = None
+    belt_length_mm: Amount | None = None
 
     @model_validator(mode="after")
     def _one_description(self) -> Self:
         if sum(given is not None for given in (self.teeth, self.pulleys_mm, self.ratio)) != 1:
             raise ValueError("give exactly one of teeth, pulleys_mm and ratio.")
+        if self.belt_length_mm and not self.pulleys_mm:
+            raise ValueError("belt_length_mm needs pulleys_mm.")
+        if self.belt_length_mm and self.belt_length_mm <= math.pi * max(self.pulleys_mm or ()):
+            raise ValueError("belt_length_mm would not reach round the larger pulley. Is it in mm?")
         return self
 
     @property
@@ -109,15 +129,34 @@ class Impeller(Schema):
     blades: Count
 
 
+class Limits(Schema):
+    """The user's own limits of RMS velocity, which take the place of the ISO zones C and D."""
+
+    alert_mm_s: Amount | None = None
+    danger_mm_s: Amount | None = None
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if not (self.alert_mm_s or self.danger_mm_s):
+            raise ValueError("give alert_mm_s, danger_mm_s or both.")
+        if (self.alert_mm_s or 0) > (self.danger_mm_s or math.inf):
+            raise ValueError("the alert limit lies over the danger limit. Are they swapped?")
+        return self
+
+
 class Sensor(Schema):
-    """One channel's meaning. Its value is (raw - offset) * scale."""
+    """One channel's meaning. Its value is (raw - offset) * scale. `point` names its place, as `M1` or `pump DE`."""
 
     quantity: Annotated[Quantity | None, AnyCase] = None
     unit: str | None = None
     offset: float = 0
     scale: float = 1
     bearing: Text | None = None
-    direction: Annotated[Direction | None, AnyCase] = None
+    point: Text | None = None
+    direction: Annotated[
+        Direction | None, BeforeValidator(lambda text: read_direction(str(text)) or text)
+    ] = None
+    limits: Limits | None = None
     phase: Text | None = None
     pulses_per_rev: Amount | None = None
 
@@ -149,10 +188,12 @@ class Machine(Schema):
         The gear pairs, belts or ratios, from shaft 1 on.
     bearings, impellers
         The rolling bearings and the bladed wheels, each on a numbered shaft.
+    driven
+        What the motor drives: a `pump`, `fan`, `compressor` or `other`.
     channels
         What each channel measures, by its name.
-    iso20816
-        The machine's class, for its vibration zones.
+    iso20816, limits
+        The machine's class, for its vibration zones; and limits of its own, which beat those.
     """
 
     name: str | None = None
@@ -162,8 +203,10 @@ class Machine(Schema):
     stages: tuple[Stage, ...] = ()
     bearings: tuple[Bearing, ...] = ()
     impellers: tuple[Impeller, ...] = ()
+    driven: Annotated[Literal["pump", "fan", "compressor", "other"] | None, AnyCase] = None
     channels: dict[str, Sensor] = Field(default_factory=dict)
     iso20816: Iso20816 = Iso20816()
+    limits: Limits | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -20,6 +20,8 @@ BEARING_LINES = {
 }
 # Rolling elements slip, which moves a bearing's lines by 1 to 2 %.
 BEARING_SLIP = 0.02
+# A belt creeps by 1 to 2 %, and its pitch line lies a little off the pulleys' stated diameters.
+BELT_SLIP = 0.03
 # The grid holds its frequency to this share.
 MAINS_DRIFT = 0.002
 
@@ -31,7 +33,7 @@ class ForcingFrequency:
     Attributes
     ----------
     kind
-        `shaft`, `mesh`, `blade_pass`, one of `BEARING_FAULTS`, `element_spin`, `supply` or `pole_pass`.
+        `shaft`, `mesh`, `blade_pass`, `belt`, one of `BEARING_FAULTS`, `element_spin`, `supply` or `pole_pass`.
     component
         The part, such as `shaft 2`, `stage 1` or a bearing's name.
     tolerance
@@ -128,6 +130,10 @@ def _sources(machine: Machine) -> Iterator[ForcingFrequency]:
         yield ForcingFrequency("mesh", f"stage {mesh.stage}", mesh.order, sidebands=mesh.shaft_orders)
     for impeller, order in zip(machine.impellers, blade_pass_orders(machine), strict=True):
         yield ForcingFrequency("blade_pass", f"shaft {impeller.shaft}", order)
+    for number, (stage, order) in enumerate(zip(machine.stages, shaft_orders(machine), strict=False), 1):
+        if stage.pulleys_mm and stage.belt_length_mm:
+            laps = np.pi * stage.pulleys_mm[0] / stage.belt_length_mm
+            yield ForcingFrequency("belt", f"stage {number}", order * laps, tolerance=BELT_SLIP)
     for fault in (fault for group in bearing_groups(machine) for fault in group.faults):
         yield fault
         if fault.kind == "rolling_element":

@@ -15,7 +15,7 @@ from shaftwise.io.conditions import is_code, is_healthy
 from shaftwise.model.calibration import Calibration
 from shaftwise.model.familiarity import Familiarity
 from shaftwise.model.predictor import Predictor, uncertainties
-from shaftwise.results.diagnosis import Prediction, Uncertainty
+from shaftwise.results.prediction import Prediction, Uncertainty
 
 # The key in `Model.severity` of a predictor that serves every label.
 ANY_LABEL = ""

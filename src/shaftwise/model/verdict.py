@@ -7,8 +7,9 @@ from shaftwise.core.errors import listing
 from shaftwise.core.reasons import Reason
 from shaftwise.io.conditions import condition
 from shaftwise.model.model import Model
-from shaftwise.results.diagnosis import Diagnosis, Evidence, Finding, NotChecked, Prediction
+from shaftwise.results.diagnosis import Diagnosis, Evidence, Finding, NotChecked
 from shaftwise.results.faults import ADVICE
+from shaftwise.results.prediction import Prediction
 
 UNFAMILIAR = (
     "The recording is unlike those that the model was trained on, so its answer is no more than a guess. "

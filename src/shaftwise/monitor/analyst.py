@@ -9,6 +9,7 @@ import numpy as np
 
 from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Baselines
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.io import Stated, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
@@ -23,7 +24,7 @@ from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.results import Forecast
 from shaftwise.recording import Recording
 from shaftwise.results.diagnosis import Diagnosis
-from shaftwise.workflows.diagnose import Diagnoser
+from shaftwise.workflows.diagnoser import Diagnoser
 
 # About one for each two pixels of the page's plot.
 TREND_POINTS = 125
@@ -36,7 +37,7 @@ class Analyst:
     asset: Asset
     stated: Stated
     diagnoser: Diagnoser
-    baseline: Baseline | None
+    baseline: Baselines | None
     life_model: Model | LifeModel | None
 
     @classmethod
@@ -63,7 +64,7 @@ class Analyst:
             diagnoser = Diagnoser(model, segments=wants_segments(options))
             baseline = None
             if asset.baseline:
-                baseline = Baseline(open_recording(asset.baseline, like), diagnoser.by_segments)
+                baseline = Baselines([Baseline(open_recording(asset.baseline, like), diagnoser.by_segments)])
             return cls(asset, stated, diagnoser, baseline, life_model)
         except ShaftwiseError as error:
             raise ShaftwiseError(f"Asset '{asset.name}': {in_plant_terms(str(error))}") from None

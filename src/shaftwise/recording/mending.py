@@ -1,4 +1,4 @@
-"""What can still be read of a recording with a few holes. It may show a fault, and can never clear a machine."""
+"""What can still be read of a recording with a few holes or glitches."""
 
 from dataclasses import replace
 
@@ -13,10 +13,15 @@ MOST_MISSING = 0.05
 LEAST_UNBROKEN = 0.3
 # Of a longer channel only the start is read, so that memory does not grow with it.
 MOST_SAMPLES = 1 << 22
+# A glitch lies so many standard deviations out, and so many times as far as its neighbours. More are a rhythm.
+GLITCH_DEVIATIONS, GLITCH_CONTRAST, MOST_GLITCHES = 7, 4, 8
 
 
 def mended(recording: Recording) -> Recording | None:
-    """Its longest unbroken part, with straight lines across missing samples; None if too little is left."""
+    """Its longest unbroken part, with straight lines across missing samples; None if too little is left.
+
+    It may show a fault, and can never clear a machine.
+    """
     breaks = sorted(
         {0.0, recording.seconds, *(gap.index / each.rate for each in recording.channels for gap in each.gaps)}
     )
@@ -36,3 +41,22 @@ def _filled(channel: Channel) -> Channel:
         return channel
     places = np.arange(len(samples))
     return replace(channel, samples=np.interp(places, places[~missing], samples[~missing]))
+
+
+def without_glitches(channel: Channel) -> Channel:
+    """The channel with its few lone wild samples bridged, or itself if it has none.
+
+    A real impact rings, and so takes its neighbours with it. One wild sample raises the whole spectrum's floor.
+    """
+    samples = channel.read()
+    mean, reach = samples.mean(), GLITCH_DEVIATIONS * samples.std()
+    if max(samples.max() - mean, mean - samples.min()) < reach:
+        return channel
+    sizes = np.abs(samples - mean)
+    wild = np.flatnonzero(sizes[1:-1] >= reach) + 1
+    lone = wild[np.maximum(sizes[wild - 1], sizes[wild + 1]) < sizes[wild] / GLITCH_CONTRAST]
+    if not 0 < len(lone) <= MOST_GLITCHES:
+        return channel
+    bridged = samples.copy()
+    bridged[lone] = (samples[lone - 1] + samples[lone + 1]) / 2
+    return replace(channel, samples=bridged)

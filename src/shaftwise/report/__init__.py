@@ -6,15 +6,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from shaftwise.io.output import check_extension
+from shaftwise.results.assets import AssetDiagnosis
 from shaftwise.results.diagnosis import Diagnosis, Failure
+from shaftwise.results.shown_units import ShownUnits
 
 if TYPE_CHECKING:
+    from shaftwise.report.diagnoses import Results
     from shaftwise.training.life_results import LifeComparison, LifeTraining
     from shaftwise.training.results import Training
     from shaftwise.workflows.compare import Comparison
     from shaftwise.workflows.forecast import Forecasts
 
-Diagnoses = Diagnosis | Sequence[Diagnosis | Failure]
+Diagnoses = Diagnosis | AssetDiagnosis | Sequence[Diagnosis | Failure | AssetDiagnosis]
 
 
 def write_report(
@@ -23,6 +26,8 @@ def write_report(
     *,
     note: str = "",
     wording: Callable[[str], str] = str,
+    velocity_unit: str = "mm/s",
+    frequency_unit: str = "Hz",
 ) -> None:
     """Write a result as one HTML page that works offline.
 
@@ -36,13 +41,15 @@ def write_report(
         A line of text to stand under the title.
     wording
         Applied to each text on the page. The command names its flags in this way.
+    velocity_unit, frequency_unit
+        Of a diagnosis: `mm/s` or `in/s`, and `Hz` or `CPM`.
     """
     from shaftwise.report.page import ReportFile
     from shaftwise.workflows.forecast import Forecasts
 
     check_extension(Path(path), "report")
     file = ReportFile(Path(path), note, wording)
-    result = [result] if isinstance(result, Diagnosis) else result
+    result = [result] if isinstance(result, Diagnosis | AssetDiagnosis) else result
     if isinstance(result, Forecasts):
         from shaftwise.report.forecasts import write_forecasts
 
@@ -50,7 +57,7 @@ def write_report(
     elif isinstance(result, Sequence):
         from shaftwise.report.diagnoses import write_diagnoses
 
-        write_diagnoses(cast("Sequence[Diagnosis | Failure]", result), file)
+        write_diagnoses(cast("Results", result), file, ShownUnits.of(velocity_unit, frequency_unit))
     else:
         from shaftwise.report.life import write_life_models
         from shaftwise.report.training import write_learning
@@ -60,3 +67,30 @@ def write_report(
             write_life_models(result, file)
         else:
             write_learning(result, file)
+
+
+def write_table(
+    result: Diagnoses,
+    path: str | PathLike[str],
+    *,
+    wording: Callable[[str], str] = str,
+    velocity_unit: str = "mm/s",
+    frequency_unit: str = "Hz",
+) -> None:
+    """Write the planner's table: a row for each machine, with its action, finding, level and change.
+
+    Parameters
+    ----------
+    result
+        What `diagnose` returned, by recording or by asset.
+    path
+        The file to write, which ends in `.xlsx` or `.csv`.
+    wording, velocity_unit, frequency_unit
+        As for `write_report`.
+    """
+    from shaftwise.report.diagnoses import machines_of
+    from shaftwise.report.table import write_plan
+
+    check_extension(Path(path), "planner's table")
+    machines = machines_of(result if isinstance(result, Sequence) else [result])
+    write_plan(machines, Path(path), ShownUnits.of(velocity_unit, frequency_unit), wording)

@@ -1,19 +1,31 @@
 """What Shaftwise says of one recording. The terminal table, the JSON and the report are views of this."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
-from shaftwise.core.arrays import Floats
 from shaftwise.core.reasons import Reason
+from shaftwise.results.change import Change, Time, time_json
+from shaftwise.results.curves import Curve
+from shaftwise.results.levels import ChannelLevels
+from shaftwise.results.prediction import Prediction
 
 Verdict = Literal["no_fault_found", "not_assessable", "inconclusive", "fault"]
 Severity = Literal["slight", "moderate", "severe"]
+Action = Literal["none", "remeasure", "watch", "plan", "urgent"]
 
-# Both from best to worst.
+# Each from best to worst.
+ACTIONS: tuple[Action, ...] = ("none", "remeasure", "watch", "plan", "urgent")
 VERDICTS: tuple[Verdict, ...] = ("no_fault_found", "not_assessable", "inconclusive", "fault")
 SEVERITIES: tuple[Severity, ...] = ("slight", "moderate", "severe")
+# A model's finding has no grade.
+FAULT_ACTIONS: dict[Severity | None, Action] = {
+    "slight": "watch",
+    "moderate": "plan",
+    "severe": "urgent",
+    None: "plan",
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,8 @@ class Finding:
         `slight`, `moderate` or `severe`. A model gives none.
     evidence
         Why, as a sentence that also holds its `facts` and `lines`.
+    point
+        The measuring point at which it is strongest, if points are named.
     """
 
     fault: str
@@ -63,6 +77,7 @@ class Finding:
     confidence: float
     severity: Severity | None
     evidence: Evidence
+    point: str | None = None
 
     @property
     def lines(self) -> tuple[Line, ...]:
@@ -74,6 +89,11 @@ class Finding:
         """The fault, its part, its grade and its confidence."""
         details = (self.component, self.severity, f"confidence {self.confidence:.2f}")
         return f"{self.fault} ({', '.join(filter(None, details))})"
+
+    @property
+    def action(self) -> Action:
+        """What a fault of this grade calls for."""
+        return FAULT_ACTIONS[self.severity]
 
     def to_json(self) -> dict[str, Any]:
         """The finding as values that `json.dumps` takes."""
@@ -89,59 +109,13 @@ class NotChecked:
 
 
 @dataclass(frozen=True)
-class Uncertainty:
-    """In nats. `epistemic` is the disagreement of the model's members, `aleatoric` the doubt they share."""
-
-    epistemic: float
-    aleatoric: float
-
-
-@dataclass(frozen=True)
-class Prediction:
-    """A model's answer. Every field is empty where the model could not be run.
-
-    `drivers` are the features that did most for the prediction or, if it is unfamiliar, the strangest ones.
-    """
-
-    prediction: str | None = None
-    probabilities: Mapping[str, float] | None = None
-    candidates: tuple[str, ...] = ()
-    unfamiliar: bool | None = None
-    uncertainty: Uncertainty | None = None
-    rejected: bool | None = None
-    drivers: tuple[str, ...] = ()
-    predicted_severity: float | None = None
-
-
-@dataclass(frozen=True)
-class Marks:
-    """A family of lines to draw over a curve, such as the harmonics of a fault frequency."""
-
-    name: str
-    positions: tuple[float, ...]
-    found: bool = False
-
-
-@dataclass(frozen=True, eq=False)
-class Curve:
-    """A waveform or a spectrum to draw, with `marks` at places on its x axis. A label holds its axis's unit."""
-
-    title: str
-    x_label: str
-    y_label: str
-    x: Floats
-    y: Floats
-    marks: tuple[Marks, ...] = ()
-
-
-@dataclass(frozen=True)
 class Diagnosis:
     """What is said of one recording, or of one row of a feature table.
 
     Attributes
     ----------
-    file, row, asset, point
-        Where it came from. `row` counts a manifest's or table's data rows from 1.
+    file, row, asset, point, direction, time
+        Where and when it came from. `row` counts a manifest's or table's data rows from 1.
     verdict
         `fault`, `no_fault_found`, `inconclusive` or `not_assessable`.
     findings
@@ -155,6 +129,10 @@ class Diagnosis:
         The faults that could have been found, and the others with their reasons.
     notices
         What was overridden, assumed or left out.
+    levels
+        The overall velocity, acceleration and so on of each vibration channel.
+    change
+        What is different since the point's last visit, if a manifest lists one.
     measures
         Named numbers, such as `rpm` and `velocity_mm_s`.
     model
@@ -178,6 +156,20 @@ class Diagnosis:
     point: str | None = None
     curves: tuple[Curve, ...] = field(default=(), repr=False, compare=False)
     suspected: tuple[Finding, ...] = ()
+    levels: tuple[ChannelLevels, ...] = ()
+    direction: str | None = None
+    time: Time | None = None
+    change: Change | None = None
+
+    @property
+    def action(self) -> Action:
+        """What to do: `urgent`, `plan`, `watch`, `remeasure` or `none`."""
+        return action_for(self.verdict, self.findings)
+
+    @property
+    def velocity_mm_s(self) -> float | None:
+        """The highest RMS velocity among the channels, if any has one."""
+        return max(filter(None, (each.velocity_rms_mm_s for each in self.levels)), default=None)
 
     @property
     def summary(self) -> str:
@@ -203,11 +195,9 @@ class Diagnosis:
         return skipped
 
     @property
-    def urgency(self) -> tuple[int, int, float]:
-        """Sorts from the least urgent to the most: by verdict, then severity, then confidence."""
-        grades = [SEVERITIES.index(finding.severity or "slight") for finding in self.findings]
-        confidence = max((finding.confidence for finding in self.findings or self.suspected), default=0.0)
-        return VERDICTS.index(self.verdict), max(grades, default=-1), confidence
+    def urgency(self) -> tuple[float, ...]:
+        """Sorts from the least urgent to the most: by action, then verdict, then level, then confidence."""
+        return urgency_of(self.verdict, self.findings, self.suspected, self.velocity_mm_s)
 
     def to_json(self) -> dict[str, Any]:
         """The diagnosis as values that `json.dumps` takes."""
@@ -216,9 +206,14 @@ class Diagnosis:
             "row": self.row,
             "asset": self.asset,
             "point": self.point,
+            "direction": self.direction,
+            "time": time_json(self.time),
             "verdict": self.verdict,
+            "action": self.action,
             "findings": [each.to_json() for each in self.findings],
             "suspected": [each.to_json() for each in self.suspected],
+            "levels": list(map(asdict, self.levels)),
+            "change": self.change and self.change.to_json(),
             "reasons": list(self.reasons),
             "checked": list(self.checked),
             "not_checked": [vars(each) | {"code": each.reason.code} for each in self.not_checked],
@@ -231,13 +226,32 @@ class Diagnosis:
         }
 
 
+def action_for(verdict: Verdict, findings: Sequence[Finding]) -> Action:
+    """What a verdict with these findings calls for."""
+    if verdict == "fault":
+        return max((each.action for each in findings), key=ACTIONS.index, default="plan")
+    return "watch" if verdict == "inconclusive" else "remeasure" if verdict == "not_assessable" else "none"
+
+
+def urgency_of(
+    verdict: Verdict, findings: Sequence[Finding], signs: Sequence[Finding], mm_s: float | None
+) -> tuple[float, ...]:
+    """The key by which results are ordered."""
+    confidence = max((finding.confidence for finding in findings or signs), default=0.0)
+    return ACTIONS.index(action_for(verdict, findings)), VERDICTS.index(verdict), mm_s or 0, confidence
+
+
 @dataclass(frozen=True)
 class Failure:
-    """An input that could not be read or used."""
+    """An input that could not be read or used, with where and when it is from if a manifest says so."""
 
     file: str
     row: int | None
     error: str
+    asset: str | None = None
+    point: str | None = None
+    direction: str | None = None
+    time: Time | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The failure as values that `json.dumps` takes."""

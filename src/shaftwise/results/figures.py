@@ -10,7 +10,7 @@ import numpy as np
 
 from shaftwise.core.arrays import Floats
 from shaftwise.results.charts import Chart, Trace
-from shaftwise.results.diagnosis import Curve
+from shaftwise.results.curves import Curve
 
 Figure = dict[str, Any]
 

@@ -1,42 +1,65 @@
-"""Applies every rule to a recording, and gathers one outcome."""
+"""Applies every rule to all of a recording, and gathers one outcome."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
-from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.current.picture import current_picture
-from shaftwise.analysis.pictures import marked_spectrum, whole_spectrum
-from shaftwise.analysis.recording import STRETCHES, Analysis
+from shaftwise.analysis.levels import measured_levels
+from shaftwise.analysis.pictures import velocity_picture, whole_spectrum
+from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Baselines
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION
-from shaftwise.machine.forcing import BEARING_FAULTS
 from shaftwise.recording.mending import MENDABLE, mended
-from shaftwise.results.diagnosis import SEVERITIES, Curve, Finding
+from shaftwise.results.curves import Curve
+from shaftwise.results.diagnosis import SEVERITIES, Finding
+from shaftwise.results.levels import ChannelLevels, highest_levels
 from shaftwise.rules.growth import NO_BASELINE
 from shaftwise.rules.outcome import Outcome, skipped, together
-from shaftwise.rules.rivals import settled
+from shaftwise.rules.rivals import BEARINGS, one_each, settled
 from shaftwise.rules.table import RULES
 
 ONLY_SPEED = Reason("only_speed", "The recording has no channel but speed. Pick a signal with `channels=`.")
 RESAMPLED = ", and varies, so the vibration was resampled to the shaft angle"
+STRETCHED = "The recording is long, so all of it was checked in {count} stretches of {seconds:.3g} s."
+PASSING = " {fault} shows in {seen} of them, from about {start:.0f} s to {end:.0f} s."
+GLITCHES = (
+    "Channel '{channel}' has lone wild samples. They count in its levels, and were bridged for comparisons."
+)
+# A run under this share of the longest one's length may show a fault, but cannot keep the others from being cleared.
+BRIEF_RUN = 0.5
 
 
 def assess(
-    analysis: Analysis, baseline: Baseline | None = None, *, segments: bool = False, curves: bool = False
+    analysis: Analysis, baseline: Baselines | None = None, *, segments: bool = False, curves: bool = False
 ) -> Outcome:
-    """What the rules say. `segments` checks the longest parts in which the machine runs, and `curves` adds pictures."""
-    runs = sorted(analysis.runs(segments), key=lambda run: -run.recording.seconds)
-    count, outcomes = len(runs), list[Outcome]()
-    while runs and len(outcomes) < STRETCHES:
-        # One at a time, since each keeps its spectra.
-        outcomes.append(_assess_run(runs.pop(0), baseline, curves))
-    notices = (f"The {STRETCHES} longest of {count} running stretches were checked.",) if runs else ()
-    return _merged(outcomes) + Outcome(notices=notices)
+    """What the rules say. `segments` checks only the parts in which the machine runs, and `curves` adds pictures."""
+    longest = analysis.longest_run(segments).recording.seconds
+
+    def of_run(run: Analysis) -> Outcome:
+        outcome = _assess_run(run, baseline, curves)
+        return (
+            outcome
+            if run.recording.seconds >= BRIEF_RUN * longest
+            else replace(outcome, obstacles=(), not_checked=())
+        )
+
+    # One at a time, since each keeps its spectra.
+    outcome = reduce(_merged, map(of_run, analysis.runs(segments)), Outcome())
+    shaken = (ChannelLevels(each.name) for each in analysis.recording.channels if each.quantity in VIBRATION)
+    findings, signs = (
+        tuple(replace(each, point=analysis.machine.sensor(each.channel or "").point) for each in said)
+        for said in (outcome.findings, outcome.suspected)
+    )
+    return replace(
+        outcome, findings=findings, suspected=signs, levels=highest_levels((*shaken, *outcome.levels))
+    )
 
 
-def _assess_run(run: Analysis, baseline: Baseline | None, curves: bool) -> Outcome:
+def _assess_run(run: Analysis, baseline: Baselines | None, curves: bool) -> Outcome:
     faults = ((channel.name, run.fault(channel)) for channel in run.recording.channels)
     outcome = together(skipped([f"channel {name}"], fault, obstacle=True) for name, fault in faults if fault)
     if any(each.code in MENDABLE for each in outcome.obstacles) and (whole := mended(run.recording)):
@@ -45,22 +68,28 @@ def _assess_run(run: Analysis, baseline: Baseline | None, curves: bool) -> Outco
         outcome += Outcome(notices=(notice,) * bool(run.signals))
     if not run.signals:
         return outcome if outcome.obstacles else Outcome(obstacles=(ONLY_SPEED,))
-    outcomes = []
-    for stretch in run.stretches():
-        outcomes.append(_assess_stretch(stretch, baseline, curves))
-    if (count := len(outcomes)) > 1:
-        notice = (
-            f"The recording is long, so {count} stretches of {stretch.recording.seconds:.3g} s were checked."
+    merged, missed, seen, count = Outcome(), Outcome(), dict[str, list[int]](), 0
+    for count, stretch in enumerate(run.stretches(brief=True), 1):
+        one = _assess_stretch(stretch, baseline, curves)
+        merged = _merged(merged, one)
+        if not one.checked:
+            missed = _merged(missed, Outcome(obstacles=tuple(each.reason for each in one.not_checked)))
+        for fault in {each.fault for each in one.findings}:
+            seen.setdefault(fault, []).append(count - 1)
+    if count > 1:
+        seconds = stretch.recording.seconds
+        step = (run.recording.seconds - seconds) / (count - 1)
+        notice = STRETCHED.format(count=count, seconds=seconds) + "".join(
+            PASSING.format(fault=fault, seen=len(at), start=at[0] * step, end=at[-1] * step + seconds)
+            for fault, at in seen.items()
+            if len(at) < count and any(each.fault == fault for each in merged.findings)
         )
         # One stretch cannot clear another that could not be checked.
-        missed = (each.reason for one in outcomes if not one.checked for each in one.not_checked)
-        outcome += Outcome(
-            notices=(notice,), obstacles=tuple(missed) if any(o.checked for o in outcomes) else ()
-        )
-    return outcome + _merged(outcomes)
+        outcome += Outcome(notices=(notice,), obstacles=missed.obstacles if merged.checked else ())
+    return outcome + merged
 
 
-def _assess_stretch(analysis: Analysis, baseline: Baseline | None, curves: bool) -> Outcome:
+def _assess_stretch(analysis: Analysis, baseline: Baselines | None, curves: bool) -> Outcome:
     try:
         speed, outcome = analysis.speed, Outcome(notices=analysis.given_speed()[1])
     except NotAssessableError as error:
@@ -70,6 +99,9 @@ def _assess_stretch(analysis: Analysis, baseline: Baseline | None, curves: bool)
             measures=(("rpm", speed.rpm), ("speed_source", speed.description + RESAMPLED * speed.varies)),
             notices=speed.notices,
         )
+    shaken = analysis.select(*VIBRATION)
+    glitches = (GLITCHES.format(channel=each.name) for each in shaken if each.without_glitches() is not each)
+    outcome += Outcome(levels=tuple(map(measured_levels, shaken)), notices=tuple(glitches))
     try:
         before = baseline.beside(analysis) if baseline else None
     except NotAssessableError as error:
@@ -80,63 +112,80 @@ def _assess_stretch(analysis: Analysis, baseline: Baseline | None, curves: bool)
     outcomes.sort(key=lambda each: (not each.findings, not each.suspected, not each.suspicions))
     outcome = settled(outcome + together(outcomes))
     # Nobody is asked for a baseline who gave one.
-    kept = tuple(each for each in outcome.not_checked if not baseline or each.reason.code != NO_BASELINE.code)
+    given = baseline and baseline.vouched
+    kept = tuple(each for each in outcome.not_checked if not given or each.reason.code != NO_BASELINE.code)
     return replace(outcome, not_checked=kept, curves=tuple(_pictures(analysis, outcome)) if curves else ())
 
 
 def _pictures(analysis: Analysis, outcome: Outcome) -> Iterator[Curve]:
-    currents = [channel.name for channel in analysis.current().currents]
+    said, currents = outcome.findings + outcome.suspected, [each.name for each in analysis.current().currents]
     in_current = [finding for finding in outcome.findings if finding.channel in currents]
-    in_spectrum = [
-        each
-        for each in outcome.findings
-        if each not in in_current and each.fault not in (*BEARING_FAULTS, "bearing")
-    ]
     own = list(outcome.curves)
     with suppress(NotAssessableError):
         picture = current_picture(analysis.current().signature(), analysis.machine, in_current)
         own.insert(0 if in_current else len(own), picture)
+    loudest = sorted(outcome.levels, key=lambda each: -(each.velocity_rms_mm_s or 0))
+    names = [*(each.channel for each in said if each.channel), *(each.channel for each in loudest)]
+    channels = [*map(analysis.channel, names), *analysis.channels()]
+    if shaken := next((each for each in channels if each.recorded.quantity in VIBRATION), None):
+        marked = [
+            each
+            for each in outcome.findings or said
+            if each.channel == shaken.name and each.fault not in BEARINGS
+        ]
+        leads = said and said[0] in marked and said[0].evidence.code in ("raised_lines", "high_level")
+        own.insert(0 if leads else len(own), velocity_picture(shaken, marked))
     yield from own
-    named = [
-        analysis.channel(finding.channel)
-        for finding in outcome.findings + outcome.suspected
-        if finding.channel
-    ]
-    channels = [*named, *analysis.channels()]
-    if analysis.speed and (shaken := [each for each in channels if each.recorded.quantity in VIBRATION]):
-        yield marked_spectrum(shaken[0], in_spectrum)
     yield whole_spectrum(channels[0].spectrum())
 
 
-def _strength(finding: Finding) -> tuple[float, int]:
-    return finding.confidence, SEVERITIES.index(finding.severity or "slight")
+def _interest(outcome: Outcome) -> tuple[object, ...]:
+    def weight(finding: Finding) -> tuple[int, float]:
+        return SEVERITIES.index(finding.severity or "slight"), finding.confidence
 
-
-def _merged(outcomes: Sequence[Outcome]) -> Outcome:
-    """Each thing once. The measures and pictures are those of the outcome with the most to show."""
-    whole = together(outcomes)
-    worst = max(
-        outcomes,
-        key=lambda o: (
-            max(map(_strength, o.findings), default=(0, 0)),
-            bool(o.suspected or o.suspicions),
-            bool(o.checked),
-        ),
+    strongest = max(map(weight, outcome.findings), default=(-1, 0))
+    return (
+        strongest,
+        bool(outcome.suspected or outcome.suspicions),
+        bool(outcome.checked),
+        bool(outcome.measures),
     )
-    once = Outcome(*(tuple(dict.fromkeys(values)) for values in vars(whole).values()))
-    findings = _strongest(whole.findings)
-    suspected = (each for key, each in _strongest(whole.suspected).items() if key not in findings)
+
+
+def _merged(one: Outcome, other: Outcome) -> Outcome:
+    """Each thing once. The measures, notices and pictures are those of the outcome with the most to show."""
+    whole = one + other
+    worst = other if one == Outcome() else max(one, other, key=_interest)
+    findings, signs = one_each(whole.findings, whole.suspected)
     return replace(
-        once,
-        findings=tuple(findings.values()),
-        suspected=tuple(suspected),
-        measures=worst.measures,
-        curves=worst.curves,
+        worst,
+        findings=findings,
+        suspected=signs,
+        suspicions=_once(one.suspicions, other.suspicions),
+        obstacles=_once(one.obstacles, other.obstacles),
+        checked=tuple(dict.fromkeys(whole.checked)),
+        not_checked=tuple(
+            dict.fromkeys(
+                (
+                    *one.not_checked,
+                    *(each for each in other.not_checked if (each.check, each.reason.code) not in _keys(one)),
+                )
+            )
+        ),
+        notices=tuple(dict.fromkeys(worst.notices)),
+        levels=highest_levels(whole.levels),
     )
 
 
-def _strongest(findings: Sequence[Finding]) -> dict[tuple[str, str | None], Finding]:
-    best: dict[tuple[str, str | None], Finding] = {}
-    for finding in sorted(findings, key=_strength, reverse=True):
-        best.setdefault((finding.fault, finding.component), finding)
-    return best
+def _keys(outcome: Outcome) -> set[tuple[str, str]]:
+    return {(each.check, each.reason.code) for each in outcome.not_checked}
+
+
+def _once(earlier: Iterable[Reason], later: Iterable[Reason]) -> tuple[Reason, ...]:
+    """A later reason is left out if an earlier one of its kind and channel differs from it only in its figures."""
+    told = {(each.code, each.facts.get("channel")) for each in earlier}
+    return tuple(
+        dict.fromkeys(
+            (*earlier, *(each for each in later if (each.code, each.facts.get("channel")) not in told))
+        )
+    )

@@ -8,12 +8,13 @@ import numpy as np
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.gear_indicators import SIDEBANDS, GearIndicators, gear_indicators
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED, Reference
 from shaftwise.core.errors import NotAssessableError, refusal
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION_OR_SOUND
 from shaftwise.machine.kinematics import Shaft, shafts
 from shaftwise.results.diagnosis import Evidence, Line
-from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, NO_BASELINE, growth_grade
+from shaftwise.rules.growth import NO_BASELINE, growth_grade
 from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspicion, together
 from shaftwise.rules.rule import Rule, gears, speed
 
@@ -39,14 +40,14 @@ RATIOS = (
 )
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     outcome = together(
         _check_shaft(analysis, baseline, shaft) for shaft in shafts(analysis.machine) if shaft.teeth
     )
     return outcome if baseline else outcome + skipped(["gear_wear"], NO_BASELINE)
 
 
-def _check_shaft(analysis: Analysis, baseline: Analysis | None, shaft: Shaft) -> Outcome:
+def _check_shaft(analysis: Analysis, baseline: Reference | None, shaft: Shaft) -> Outcome:
     shaft_hz = shaft.order * analysis.known_speed.hz
     seconds, rate = FEWEST_TURNS / shaft_hz, math.ceil(2.2 * (max(shaft.teeth) + SIDEBANDS) * shaft_hz)
     if not (channels := [each for each in analysis.select(*VIBRATION_OR_SOUND) if each.steady.rate >= rate]):
@@ -70,7 +71,7 @@ def _check_shaft(analysis: Analysis, baseline: Analysis | None, shaft: Shaft) ->
     )
 
 
-def _check_channel(channel: ChannelAnalysis, baseline: Analysis | None, shaft: Shaft) -> Outcome:
+def _check_channel(channel: ChannelAnalysis, baseline: Reference | None, shaft: Shaft) -> Outcome:
     now, before = _indicators(channel, shaft), None
     outcome = Outcome(checked=FAULTS[:1], measures=_measures(now, f"shaft{shaft.number}_"))
     try:

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from shaftwise.analysis.baseline import octave_levels
+from shaftwise.analysis.baseline import octave_levels, octave_tops
+from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import MUCH_CHANGED, Reference
 from shaftwise.core.units import VIBRATION_OR_SOUND
-from shaftwise.rules.growth import MUCH_CHANGED
-from shaftwise.rules.outcome import Outcome, obstructed, suspicion
+from shaftwise.rules.outcome import Outcome, obstructed, suspicion, together
 from shaftwise.rules.rule import Rule
 
 # An octave with less of the power than this is too near the noise to speak for the machine.
@@ -21,22 +22,22 @@ FALLEN = (
 )
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
-    outcome = Outcome()
-    if baseline is None:
-        return outcome
-    for channel in analysis.select(*VIBRATION_OR_SOUND):
-        tops, now, before = octave_levels(channel, baseline.channel(channel.name))
-        growth = now / before * (now**2 >= LEAST_SHARE * (now @ now))
-        share = np.sqrt(now @ now / (before @ before))
-        if growth.max() >= MUCH_CHANGED:
-            top_hz = tops[growth.argmax()]
-            outcome += suspicion(
-                "level_rose", RISEN, channel=channel.name, growth=growth.max(), top_hz=top_hz
-            )
-        elif share <= MUCH_CHANGED**-2:
-            outcome += obstructed("level_fell", FALLEN, channel=channel.name, share=share)
-    return outcome
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
+    return together(_judged(each, baseline) for each in analysis.select(*VIBRATION_OR_SOUND) if baseline)
+
+
+def _judged(channel: ChannelAnalysis, baseline: Reference) -> Outcome:
+    tops = octave_tops(channel, *(each.channel(channel.name) for each in baseline.visits))
+    now = octave_levels(channel, tops)
+    before, allowed = baseline.usual(channel.name, lambda earlier: octave_levels(earlier, tops))
+    over = now / before / allowed.clip(MUCH_CHANGED) * (now**2 >= LEAST_SHARE * (now @ now))
+    if over[at := over.argmax()] >= 1:
+        return suspicion(
+            "level_rose", RISEN, channel=channel.name, growth=now[at] / before[at], top_hz=tops[at]
+        )
+    if (share := np.sqrt(now @ now / (before @ before))) <= MUCH_CHANGED**-2:
+        return obstructed("level_fell", FALLEN, channel=channel.name, share=share)
+    return Outcome()
 
 
 RULE = Rule((), (), _check)

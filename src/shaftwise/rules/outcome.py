@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from shaftwise.core.reasons import Reason
+from shaftwise.results.curves import Curve
 from shaftwise.results.diagnosis import (
     SEVERITIES,
-    Curve,
     Diagnosis,
     Evidence,
     Finding,
@@ -14,7 +14,11 @@ from shaftwise.results.diagnosis import (
     Severity,
     Verdict,
 )
+from shaftwise.results.levels import ChannelLevels
 
+LEVEL = "high_vibration"
+# Lines carry a level if they hold this share of its power.
+CARRIES = 0.5
 NO_CHECK = Reason(
     "no_check", "No check suits these channels. State their quantity with `quantity=` or in a machine file."
 )
@@ -42,6 +46,7 @@ class Outcome:
     measures: tuple[tuple[str, float | str], ...] = ()
     curves: tuple[Curve, ...] = ()
     notices: tuple[str, ...] = ()
+    levels: tuple[ChannelLevels, ...] = ()
 
     def __add__(self, other: "Outcome") -> "Outcome":
         return Outcome(*map(tuple.__add__, vars(self).values(), vars(other).values()))
@@ -73,6 +78,7 @@ class Outcome:
             notices=blank.notices + self.notices,
             measures=dict(self.measures),
             curves=self.curves,
+            levels=self.levels,
             obstacles=doubts + self.obstacles,
         )
 
@@ -83,7 +89,12 @@ def together(outcomes: Iterable[Outcome]) -> Outcome:
 
 
 def found(
-    fault: str, component: str, channel: str | None, margin: float, severity: Severity, evidence: Evidence
+    fault: str,
+    component: str | None,
+    channel: str | None,
+    margin: float,
+    severity: Severity,
+    evidence: Evidence,
 ) -> Outcome:
     """A finding. `margin` is the excess over the rule's threshold, in steps that each halve the doubt.
 
@@ -93,6 +104,13 @@ def found(
     return Outcome(
         (Finding(fault, component, channel, "physics", confidence, severity, evidence),), checked=(fault,)
     )
+
+
+def suspected(
+    fault: str, component: str | None, channel: str | None, confidence: float, evidence: Evidence
+) -> Outcome:
+    """An early sign of a fault, or a cause that fits and is not established."""
+    return Outcome(suspected=(Finding(fault, component, channel, "physics", confidence, "slight", evidence),))
 
 
 def suspicion(code: str, template: str, /, **facts: object) -> Outcome:

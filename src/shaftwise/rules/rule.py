@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.units import VIBRATION
 from shaftwise.machine.forcing import forcing_frequencies
@@ -29,9 +30,9 @@ class Rule:
 
     faults: tuple[str, ...]
     needs: tuple[Need, ...]
-    check: Callable[[Analysis, Analysis | None], Outcome]
+    check: Callable[[Analysis, Reference | None], Outcome]
 
-    def apply(self, analysis: Analysis, baseline: Analysis | None) -> Outcome:
+    def apply(self, analysis: Analysis, baseline: Reference | None) -> Outcome:
         """The outcome of the check, or why there is none."""
         try:
             return self.check(analysis, baseline) if all(need(analysis) for need in self.needs) else Outcome()

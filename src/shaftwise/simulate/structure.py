@@ -41,6 +41,13 @@ class Structure:
         """Coloured noise of RMS 1."""
         return self._shaped(random.standard_normal(len(self.motion.times)), self.colour)
 
+    def hiss(self, random: np.random.Generator) -> Floats:
+        """Noise of RMS 1 that lies mostly above 1 kHz, as that of friction and of bubbles does."""
+        hz = fft.rfftfreq(len(self.motion.times), 1 / self.motion.sample_rate)
+        return self._shaped(
+            random.standard_normal(len(self.motion.times)), self.colour * hz**2 / (hz**2 + 1500**2)
+        )
+
     def struck(self, turns: Floats, strengths: Floats) -> Floats:
         """The ringing, of RMS 1, from impacts at these shaft angles."""
         angles = self.motion.turns

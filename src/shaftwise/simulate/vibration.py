@@ -12,10 +12,14 @@ from shaftwise.machine.kinematics import Mesh, blade_pass_orders, meshes
 from shaftwise.recording import Channel, Recording
 from shaftwise.simulate.motion import Motion
 from shaftwise.simulate.structure import Structure
+from shaftwise.simulate.tones import belt_drives, rotor, stator
 
 GEAR_FAULTS = ("gear_tooth", "gear_wear")
-ROTOR_FAULTS = ("imbalance", "misalignment", "looseness")
-VIBRATION_FAULTS = {name: name for name in ("healthy", *BEARING_FAULTS, *GEAR_FAULTS, *ROTOR_FAULTS)}
+ROTOR_FAULTS = ("imbalance", "misalignment", "looseness", "rub")
+OTHER_FAULTS = ("vane_pass", "belt", "electrical", "lubrication", "cavitation")
+VIBRATION_FAULTS = {
+    name: name for name in ("healthy", *BEARING_FAULTS, *GEAR_FAULTS, *ROTOR_FAULTS, *OTHER_FAULTS)
+}
 
 DEFAULT_MACHINE = Machine(name="Simulated motor", bearings=(Bearing(name="drive end", designation="6205"),))
 DEFAULT_RPM = 1780.0
@@ -24,6 +28,10 @@ SLIP = 0.012
 JITTER = 0.005
 BURST_IMPACTS = 20
 BURST_SHARE = 0.2
+# From no load to full load, each shaft line changes by up to this factor either way. From run to run it scatters too.
+LOAD_SWING, RUN_SCATTER = 2.0, 0.1
+# A pump or a fan is quietest at this share of its full load.
+BEST_FLOW = 0.8
 
 
 def vibration(
@@ -42,8 +50,9 @@ def vibration(
     knocks: int = 0,
     inverter: bool = False,
     intermittent: bool = False,
+    load: float | None = None,
 ) -> Recording:
-    """A simulated acceleration, in m/s², of the `machine`'s first bearing, its first gear pair or its rotor.
+    """A simulated acceleration, in m/s², of the `machine`'s first bearing, gear pair, belt or impeller, or its rotor.
 
     Parameters
     ----------
@@ -61,6 +70,8 @@ def vibration(
         Add that many chance impacts, and a drive's lines.
     intermittent
         A bearing fault strikes only in bursts.
+    load
+        The share of full load, from 0 to 1. It moves the healthy lines and the noise, and makes runs scatter.
     """
     damage = damage_of(fault, severity, VIBRATION_FAULTS, machine)
     rpm = (machine.rpm or DEFAULT_RPM) if rpm is None else rpm
@@ -73,13 +84,25 @@ def vibration(
     motion = Motion.of(rpm, seconds, sample_rate, speed_rise, chance)
     structure = Structure.of(motion, built(2))
 
-    shared = np.zeros_like(motion.times)
+    shaft_factors, mesh_factor, flow_factor = _under_load(
+        load, built(8), np.random.default_rng([specimen, seed, 2])
+    )
+
+    shared = belt_drives(motion, machine, damage.get("belt"), built(9))
     for mesh in meshes(machine):
-        shared += _gear_pair(
+        shared += mesh_factor * _gear_pair(
             structure, mesh, damage if mesh == meshes(machine)[0] else {}, built(10 + mesh.stage)
         )
     for order in blade_pass_orders(machine):
-        shared += _blade_pass(structure, order, built(3), chance)
+        shared += flow_factor * _blade_pass(structure, order, built(3), chance)
+    if "vane_pass" in damage:
+        order = blade_pass_orders(machine)[0]
+        peak = 2 * 6**severity * 1e-3 * 2 * np.pi * order * motion.hz
+        shared += peak * (motion.tone(order) * (1 + 0.3 * motion.tone(order / machine.impellers[0].blades)))
+    if "electrical" in damage:
+        shared += stator(motion, machine.motor.supply_hz or _mains_hz(rpm), severity, built(4))
+    if damage.keys() & {"lubrication", "cavitation"}:
+        shared += 3 * 6**severity * structure.hiss(chance)
     if inverter:
         shared += _drive_lines(motion, machine.motor.supply_hz or 60, built(4))
     if knocks:
@@ -92,8 +115,8 @@ def vibration(
     gain = 10 ** built(6).uniform(-0.15, 0.15)
     channels = []
     for direction in ("radial", "axial") if axial else ("radial",):
-        rotor = _rotor(motion, damage, built(7), axial=direction == "axial")
-        signal = rotor + structure.noise(chance) + shared * (0.5 if direction == "axial" else 1)
+        shaft = rotor(motion, damage, built(7), axial=direction == "axial", factors=shaft_factors)
+        signal = shaft + structure.noise(chance) + shared * (0.5 if direction == "axial" else 1)
         channels.append(Channel(direction, gain * signal, sample_rate, "m/s²"))
     if axial:
         directions = {"radial": Sensor(direction="radial"), "axial": Sensor(direction="axial")}
@@ -105,6 +128,24 @@ def vibration(
     )
 
 
+def _under_load(
+    load: float | None, built: np.random.Generator, chance: np.random.Generator
+) -> tuple[Floats | float, float, float]:
+    """The factors of the shaft's lines, of the gear mesh, and of the vanes' pulse and noise."""
+    if load is None:
+        return 1, 1, 1
+    if not 0 <= load <= 1:
+        raise ShaftwiseError(f"A simulated load runs from 0 to 1, not {load}.")
+    runs = chance.lognormal(0, RUN_SCATTER, 22)
+    shaft = runs[:20] * LOAD_SWING ** (built.uniform(-1, 1, 20) * (load - 0.5))
+    return shaft, runs[20] * (0.5 + load), runs[21] * (1 + 4 * (load - BEST_FLOW) ** 2)
+
+
+def _mains_hz(rpm: float) -> float:
+    """The mains on which a motor at that speed slips least."""
+    return min((50.0, 60.0), key=lambda hz: (60 * hz / rpm) % 1)
+
+
 def damage_of(fault: str, severity: float, known: Mapping[str, str], machine: Machine) -> dict[str, float]:
     """The severity of each part of a fault that may be compound."""
     faults = [look_up(known, part.strip().casefold(), "simulated fault") for part in fault.split("+")]
@@ -112,6 +153,10 @@ def damage_of(fault: str, severity: float, known: Mapping[str, str], machine: Ma
         raise ShaftwiseError(f"A simulated severity runs from 0 to 1, not {severity}.")
     if set(faults) & set(GEAR_FAULTS) and not meshes(machine):
         raise ShaftwiseError("A gear fault needs a machine with gears. Give [[stages]] with teeth.")
+    if "vane_pass" in faults and not machine.impellers:
+        raise ShaftwiseError("Simulating vane_pass needs an impeller. Give [[impellers]] with blades.")
+    if "belt" in faults and not any(stage.pulleys_mm for stage in machine.stages):
+        raise ShaftwiseError("Simulating belt needs a belt. Give [[stages]] with pulleys_mm.")
     return dict.fromkeys(faults, severity)
 
 
@@ -147,33 +192,6 @@ def _bearing_strikes(
         at += chance.random(burst[-1] + 1)[burst] / fault.order
         strengths *= (chance.random(burst[-1] + 1) < BURST_SHARE)[burst]
     return structure.struck(at, strengths)
-
-
-def _rotor(motion: Motion, damage: dict[str, float], built: np.random.Generator, *, axial: bool) -> Floats:
-    """Shaft harmonics, set as velocities in mm/s. Every machine has some."""
-    orders = np.arange(1, 21) / 2
-    whole = orders % 1 == 0
-    first = built.uniform(0.6, 1.4) * (0.4 if axial else 1)
-    velocity = first * whole * np.where(orders == 1, 1, built.uniform(0.3, 1.2, len(orders)) / orders**2)
-    phases, scatter = built.random(len(orders)), built.uniform(0.6, 1.4, len(orders))
-    if "imbalance" in damage and not axial:
-        velocity[orders == 1] *= 2 * 6 ** damage["imbalance"]
-    if "misalignment" in damage:
-        growth = 0.6 * 15 ** damage["misalignment"]
-        velocity += growth * ((orders == 2) + 0.2 * (orders == 3) + 0.6 * axial * (orders == 1))
-    if "looseness" in damage and not axial:
-        velocity += (
-            0.6 * 10 ** damage["looseness"] * scatter * np.where(whole, 1, 0.3) / np.sqrt(orders.clip(1))
-        )
-    peaks = velocity * 1e-3 * 2 * np.pi * motion.hz * orders
-    return np.sum(
-        [
-            peak * motion.tone(order, phase)
-            for peak, order, phase in zip(peaks, orders, phases, strict=True)
-            if peak
-        ],
-        axis=0,
-    )
 
 
 def _gear_pair(

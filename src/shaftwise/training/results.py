@@ -21,7 +21,8 @@ from shaftwise.learning.tasks import MEDIAN
 from shaftwise.model.archive import save_model
 from shaftwise.model.model import Card, Model
 from shaftwise.results.charts import Chart
-from shaftwise.results.diagnosis import Curve, Failure
+from shaftwise.results.curves import Curve
+from shaftwise.results.diagnosis import Failure
 from shaftwise.training.predictions import prediction_table
 from shaftwise.training.study import Study
 

@@ -9,7 +9,7 @@ from typing import Unpack
 from shaftwise.analysis.averages import SynchronousAverage
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.channel import ChannelAnalysis
-from shaftwise.analysis.levels import ChannelLevels, Levels, channel_levels
+from shaftwise.analysis.levels import Levels, channel_levels
 from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.analysis.speed import NO_SPEED, Speed
 from shaftwise.analysis.zones import zone_boundaries
@@ -17,6 +17,7 @@ from shaftwise.core.errors import NotAssessableError, ShaftwiseError, refusal
 from shaftwise.core.schema import checked
 from shaftwise.core.units import VIBRATION, VIBRATION_OR_SOUND
 from shaftwise.machine.kinematics import shafts
+from shaftwise.results.levels import ChannelLevels
 from shaftwise.rules.bearings.rule import telling_band
 from shaftwise.workflows.opening import Opened, ReadOptions, Source
 

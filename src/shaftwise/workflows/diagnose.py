@@ -1,35 +1,29 @@
 """Say what is wrong with each recording, or each row of a feature table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack, overload
 
-from shaftwise.analysis.baseline import Baseline
-from shaftwise.analysis.pictures import waveform
-from shaftwise.analysis.recording import Analysis
-from shaftwise.core.caching import cached_recent
-from shaftwise.core.errors import NotAssessableError, ShaftwiseError, calculating
+from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.core.schema import checked
-from shaftwise.features.extract import extract
-from shaftwise.features.stored_tables import features_for
-from shaftwise.io import collect, open_recording
+from shaftwise.io import collect
 from shaftwise.io.conditions import check_healthy, healthy_labels
-from shaftwise.io.entry import Entry, FeatureTable, Stated
+from shaftwise.io.entry import Entry, FeatureTable
+from shaftwise.io.manifest import identity
 from shaftwise.io.options import Options, settle, undone, wants_segments
 from shaftwise.machine import Machine
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
-from shaftwise.model.verdict import with_model, without_model
+from shaftwise.parallel.batch import Batch
 from shaftwise.recording import Recording
-from shaftwise.recording.quality import STEADY_QUANTITIES
-from shaftwise.results.diagnosis import Diagnosis, Failure
-from shaftwise.rules.assess import assess
-
-Result = Diagnosis | Failure
+from shaftwise.results.assets import AssetDiagnosis
+from shaftwise.routes.assets import by_asset
+from shaftwise.routes.visits import series
+from shaftwise.workflows.diagnoser import Diagnoser, Job, Result
 
 
 class DiagnoseOptions(Options, total=False):
@@ -42,17 +36,30 @@ class DiagnoseOptions(Options, total=False):
     curves: bool
 
 
-def diagnose(inputs: Any, **options: Unpack[DiagnoseOptions]) -> list[Result]:
-    """Say what is wrong in each recording, or each row of a feature table.
+@overload
+def diagnose(
+    inputs: Any, *, by: Literal["recording"] = ..., **options: Unpack[DiagnoseOptions]
+) -> list[Result]: ...
+@overload
+def diagnose(
+    inputs: Any, *, by: Literal["asset"], **options: Unpack[DiagnoseOptions]
+) -> list[AssetDiagnosis]: ...
+def diagnose(
+    inputs: Any, *, by: str = "recording", **options: Unpack[DiagnoseOptions]
+) -> list[Result] | list[AssetDiagnosis]:
+    """Say what is wrong in each recording, with each machine, or in each row of a feature table.
 
     Parameters
     ----------
     inputs
         One or several: `Recording`s, DataFrames, or paths of recordings, folders, manifests and feature tables.
+    by
+        `asset` joins the points and directions of each machine in a manifest, at its latest visit.
     bearing
         A designation, such as `6205`, which takes the place of the machine file's bearings.
     baseline
-        A healthy recording of the same machine, within 10 % of the same speed, or its path.
+        A healthy recording of the same machine, within 10 % of the same speed, or its path. Without one, a
+        manifest's earlier visits to the same `asset` and `point` serve.
     model
         A `Model` or its path. The rules always run, and it adds its answer.
     healthy
@@ -67,7 +74,8 @@ def diagnose(inputs: Any, **options: Unpack[DiagnoseOptions]) -> list[Result]:
     Returns
     -------
     list
-        A `Diagnosis` for each, in input order, or a `Failure` for an input that cannot be read.
+        A `Diagnosis` for each, in input order, or a `Failure` for an input that cannot be read. By asset, an
+        `AssetDiagnosis` for each machine.
 
     Examples
     --------
@@ -76,7 +84,8 @@ def diagnose(inputs: Any, **options: Unpack[DiagnoseOptions]) -> list[Result]:
     >>> result.verdict, result.findings[0].fault
     ('fault', 'inner_race')
     """
-    return list(diagnoses(inputs, **options))
+    joined = look_up({"recording": False, "asset": True}, str(by).casefold(), "value of `by=`")
+    return by_asset(diagnoses(inputs, **options)) if joined else list(diagnoses(inputs, **options))
 
 
 def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Result]:
@@ -123,113 +132,30 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     for _, run in groupby(items, type):
         alike = list(run)
         if entries := [item for item in alike if isinstance(item, Entry)]:
-            yield from batch.map(diagnoser.of_entry, entries, "Diagnosing", undone)
+            yield from _of_entries(entries, diagnoser, batch)
         for table in alike:
             if isinstance(table, FeatureTable):
                 yield from diagnoser.of_table(table)
 
 
-@dataclass(frozen=True)
-class Diagnoser:
-    """The settings of one run of `diagnose`, which threads and a cluster's workers share."""
+def _of_entries(entries: Sequence[Entry], diagnoser: Diagnoser, batch: Batch) -> Iterator[Result]:
+    """In their order, though the visits of a point are diagnosed together and in the order of time."""
+    rows = {entry.source: entry for entry in entries}
 
-    model: Model | None = None
-    baseline: Recording | Path | None = None
-    stated: Stated = field(default_factory=Stated)
-    segments: bool = False
-    curves: bool = False
+    def job(entry: Entry) -> Job:
+        source = identity(baseline) if (baseline := diagnoser.baseline or entry.baseline) else ""
+        return entry, entry if source == entry.source else rows.get(source)
 
-    @property
-    def table_model(self) -> Model | None:
-        """`features` writes the default recipe's own features, which are those of the fallback if there is one."""
-        return self.model and (self.model.fallback or self.model)
-
-    @property
-    def by_segments(self) -> bool:
-        """Whether only running stretches count, by request or as in the model's training."""
-        plan = self.model and self.model.card.plan
-        return self.segments or bool(plan and plan.segments)
-
-    @cached_recent
-    def _prepared(self, source: Recording | Path, like: Stated) -> Baseline:
-        """The baseline, which is opened and analysed once. It is read `like` its recordings, but for their speed."""
-        return Baseline(open_recording(source, like), self.by_segments)
-
-    def of_entry(self, entry: Entry) -> Result:
-        """The result for one of a run's inputs."""
-        try:
-            recording, source = entry.open(), self.baseline or entry.baseline
-            baseline = (
-                self._prepared(source, replace(entry.stated or self.stated, rpm=None)) if source else None
-            )
-            with calculating(entry.file):
-                result = self.of_analysis(Analysis(recording), baseline)
-        except ShaftwiseError as error:
-            return Failure(entry.file, entry.row, str(error))
-        return replace(result, file=entry.file, row=entry.row, asset=entry.asset, point=entry.point)
-
-    def of_analysis(self, analysis: Analysis, baseline: Baseline | None = None) -> Diagnosis:
-        """What the rules, and the model if there is one, say of a recording."""
-        recording, segments = analysis.recording, self.by_segments
-        if self.model and not self.model.card.plan:
-            raise ShaftwiseError(
-                f"{recording.name} is a recording, and the model was trained on a feature table. Pass a table"
-                " with its columns."
-            )
-        blank = Diagnosis(recording.name, None, "not_assessable", notices=recording.notices)
-        result = assess(analysis, baseline, segments=segments, curves=self.curves).diagnosis(blank)
-        if self.model:
-            result = _with_a_model(result, self.model, analysis, segments)
-        named = [
-            each
-            for finding in result.findings + result.suspected
-            for each in recording.channels
-            if each.name == finding.channel
-        ]
-        shown = (*named, *recording.channels)[0]
-        return replace(result, curves=(*result.curves, waveform(shown))) if self.curves else result
-
-    def of_table(self, table: FeatureTable) -> Iterator[Result]:
-        """The model's result for each row of a feature table."""
-        try:
-            if (model := self.table_model) is None:
-                raise ShaftwiseError(
-                    f"{table.name} is a feature table, which only a model can diagnose. Pass `model=`."
-                )
-            features = features_for(table, model.card.columns, model.card.plan)
-        except ShaftwiseError as error:
-            yield Failure(table.name, None, str(error))
-            return
-        for row in range(len(table)):
-            blank = Diagnosis(table.name, row + 1, "not_assessable", notices=table.notices)
-            try:
-                yield with_model(blank, model, model.predict(features.iloc[row : row + 1]))
-            except NotAssessableError as error:
-                yield without_model(blank, error.reason)
+    groups, done, following = series(entries), dict[int, Result](), 0
+    jobs = [[job(entries[place]) for place in places] for places in groups]
+    for places, results in zip(
+        groups, batch.map(diagnoser.of_visits, jobs, "Diagnosing", _lost), strict=True
+    ):
+        done |= zip(places, results, strict=True)
+        while following in done:
+            yield done.pop(following)
+            following += 1
 
 
-def _with_a_model(physics: Diagnosis, model: Model, analysis: Analysis, segments: bool) -> Diagnosis:
-    """The model's answer or, where the recording lacks what that needs, its fallback's."""
-    assert model.card.plan
-    try:
-        extracted = extract(
-            analysis, model.card.plan.model_copy(update={"segments": segments}), model.functions
-        )
-        read = {channel.name for channel in extracted.channels}
-        unread = [
-            each.name
-            for each in analysis.recording.channels
-            if each.name not in read and each.quantity not in STEADY_QUANTITIES
-        ]
-        noted = replace(physics, notices=physics.notices + extracted.notices)
-        return with_model(noted, model, model.predict(extracted.features), unread)
-    except NotAssessableError as error:
-        if model.fallback is None:
-            return without_model(physics, error.reason)
-        second = _with_a_model(physics, model.fallback, analysis, segments)
-        answered = second.model and second.model.prediction
-        return (
-            replace(second, notices=(*second.notices, f"The model fell back on general features. {error}"))
-            if answered
-            else second
-        )
+def _lost(visits: Sequence[Job], reason: str) -> list[Result]:
+    return [undone(entry, reason) for entry, _ in visits]

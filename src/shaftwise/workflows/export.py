@@ -20,7 +20,7 @@ from shaftwise.model.calibration import FLOOR, Calibration
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.model.predictor import MAX_DEVIATIONS, Predictor, Scaling
-from shaftwise.workflows.diagnose import Diagnoser
+from shaftwise.workflows.diagnoser import Diagnoser
 
 OUTPUT = "probabilities"
 POOLING = (

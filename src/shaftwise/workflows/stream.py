@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Baselines
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.features.extract import extract
@@ -27,7 +28,7 @@ from shaftwise.recipes import Recipe, load_recipe
 from shaftwise.recording import Channel, Recording
 from shaftwise.recording.signals import checked_rate
 from shaftwise.results.diagnosis import Diagnosis
-from shaftwise.workflows.diagnose import Diagnoser
+from shaftwise.workflows.diagnoser import Diagnoser
 
 NAME = "stream"
 
@@ -146,7 +147,7 @@ class Stream:
         self._signal, self._count = _Signal(sample_rate, options), 0
         self._signal.cut_at(seconds, seconds)
         self._diagnoser = Diagnoser(None if model is None else _loaded(model))
-        self._baseline = Baseline(baseline, self._diagnoser.by_segments) if baseline else None
+        self._baseline = Baselines([Baseline(baseline, self._diagnoser.by_segments)]) if baseline else None
 
     def push(self, chunk: ArrayLike) -> list[Diagnosis]:
         """`chunk` is `[samples]` or `[samples, channels]`. Mark lost samples with NaN."""

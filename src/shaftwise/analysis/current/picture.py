@@ -9,7 +9,8 @@ from shaftwise.analysis.marks import found_marks
 from shaftwise.dsp.resampling import thin
 from shaftwise.machine import Machine, Motor
 from shaftwise.machine.forcing import forcing_frequencies
-from shaftwise.results.diagnosis import Curve, Finding, Marks
+from shaftwise.results.curves import Curve, Marks
+from shaftwise.results.diagnosis import Finding
 
 # The picture reaches at least the seventh harmonic of the supply.
 SHOWN_HARMONICS = 8

@@ -16,7 +16,8 @@ from shaftwise.machine.catalogue import CATALOGUE
 from shaftwise.machine.description import Bearing
 from shaftwise.machine.forcing import BEARING_LINES, BEARING_SLIP, BearingGroup, harmonics
 from shaftwise.machine.kinematics import bearing_variants
-from shaftwise.results.diagnosis import Curve, Evidence, Line, Marks
+from shaftwise.results.curves import Curve, Marks
+from shaftwise.results.diagnosis import Evidence, Line
 from shaftwise.rules.bearings.naming import Naming
 from shaftwise.rules.bearings.weight import has_late_lines, has_raised_floor, in_bursts
 

@@ -8,6 +8,8 @@ from shaftwise.analysis.bearings.late_signs import late_signs
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
 from shaftwise.analysis.bearings.tones import only_beats
 from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED
+from shaftwise.core.units import find_unit
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
 from shaftwise.rules.bearings.evidence import family_evidence, impacts_evidence
@@ -21,7 +23,7 @@ from shaftwise.rules.bearings.weight import (
     is_sure,
     severity,
 )
-from shaftwise.rules.growth import CHANGED, MUCH_CHANGED, growth_grade
+from shaftwise.rules.growth import growth_grade
 from shaftwise.rules.outcome import Outcome, suspicion, together
 
 # What has a likely rival cause is no surer than this, and what has grown so much no less sure than that.
@@ -45,13 +47,17 @@ PICKUP = "Impacts at {hz:.0f} Hz, as strong at every frequency, were taken for a
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """For a `group`'s `naming` in a `channel`. `before` and `earlier` are the baseline's channel and search."""
+    """For a `group`'s `naming` in a `channel`. `before` and `earlier` are the baseline's channel and search.
+
+    `vouched` says that the baseline is known to be healthy, so that what it has too can be set aside.
+    """
 
     group: BearingGroup
     channel: ChannelAnalysis
     naming: Naming
     before: ChannelAnalysis | None
     earlier: EnvelopeSearch | None
+    vouched: bool = True
 
     def outcome(self) -> Outcome:
         """The channel's faults, early signs and remarks."""
@@ -79,7 +85,9 @@ class Judge:
         least_louder = CHANGED if family.size >= MODERATE_DEPTH else MUCH_CHANGED
         changed = deeper >= CHANGED or (louder or 0) >= least_louder
         # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
-        if not (changed or (large and foretold and not family.rival) or in_bursts(family)):
+        if not (changed or (large and foretold and not family.rival) or in_bursts(family)) and (
+            self.vouched or family.rival or family.size < DEEP
+        ):
             return Outcome(
                 notices=(AS_BEFORE.format(hz=match.hz, name=self.channel.name),) * (family.size >= DEEP)
             )
@@ -91,7 +99,7 @@ class Judge:
         )
         evidence = family_evidence(
             family, self.naming.search, self.group, signs, (deeper, louder) if louder else None
-        )
+        ).adding(strength=self._level(match.band) * family.size**0.5)
         # A second fault is the less sure, since the first may have made its lines.
         sure = max(confidence(family), GROWN * grown) * (
             1 if match is self.naming.families[0].match else GROWN
@@ -119,7 +127,7 @@ class Judge:
         if not (impacts := self.naming.irregular):
             return Outcome()
         louder = self._level_growth(impacts.band)
-        evidence = impacts_evidence(impacts, louder)
+        evidence = impacts_evidence(impacts, louder).adding(strength=self._level(impacts.band))
         if self.earlier and louder:
             spikier = (
                 impacts.spikiness
@@ -155,6 +163,12 @@ class Judge:
         found = self.earlier.depths(then.hz, lines).max() if then.log_odds >= CONFIRMED else 0
         there = self.earlier.depths(hz, lines, visible=0)[self._earlier_row(self.earlier, match.band)]
         return depth / max(float(found), float(there), 1e-3)
+
+    def _level(self, band: Band) -> float:
+        """The RMS of a band above the shaft's lines, in SI units where the channel's is known."""
+        unit, top_hz = find_unit(self.channel.steady.unit), min(band.high_hz, self.channel.steady.rate / 2)
+        low_hz = min(max(band.low_hz, band.high_hz / 8), top_hz * 0.9)
+        return self.channel.steady_spectrum().band_rms(low_hz, top_hz) * (unit.in_si if unit else 1)
 
     def _level_growth(self, band: Band) -> float | None:
         if not self.before or self.before.steady.rate < 2 * band.high_hz * 0.9:

@@ -7,6 +7,7 @@ from shaftwise.analysis.bearings.demodulation import Band, demodulate
 from shaftwise.analysis.bearings.reach import can_search, shared_orders, shortfall
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import refusal
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import Quantity
@@ -17,6 +18,7 @@ from shaftwise.rules.bearings.evidence import picture
 from shaftwise.rules.bearings.judgement import Judge
 from shaftwise.rules.bearings.naming import Naming, name_faults
 from shaftwise.rules.outcome import Outcome, skipped, together
+from shaftwise.rules.rivals import one_each
 from shaftwise.rules.rule import Rule, speed
 
 QUANTITIES: tuple[Quantity | None, ...] = ("acceleration", "velocity", "sound", None)
@@ -50,26 +52,31 @@ def _groups(machine: Machine) -> tuple[BearingGroup, ...]:
     return bearing_groups(machine) or (UNKNOWN,)
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     outcome = together(_check_group(analysis, baseline, group) for group in _groups(analysis.machine))
     # Beside a fault, what is faint in the same channel is most likely its echo, whichever bearing it fits.
     loud = {each.channel for each in outcome.findings}
     return replace(outcome, suspected=tuple(each for each in outcome.suspected if each.channel not in loud))
 
 
-def _check_group(analysis: Analysis, baseline: Analysis | None, group: BearingGroup) -> Outcome:
+def _check_group(analysis: Analysis, baseline: Reference | None, group: BearingGroup) -> Outcome:
     outcome, orders, judges = _coverage(analysis, group), shared_orders(group, analysis.machine), []
     for channel in _channels(analysis):
         if can_search(group, channel.steady, analysis.known_speed.hz):
             before = baseline.channel(channel.name) if baseline else None
             earlier = before.envelope_search(*orders) if before else None
-            judges.append(Judge(group, channel, _naming(channel, group), before, earlier))
+            judges.append(
+                Judge(
+                    group, channel, _naming(channel, group), before, earlier, not baseline or baseline.vouched
+                )
+            )
     if not judges:
         return outcome
     if all(judge.naming.noise for judge in judges) and (noise := judges[0].naming.noise):
         outcome = _only_clear_damage(outcome, Reason("foreign_impacts", FOREIGN, hz=noise.hz))
     said = together(judge.outcome() for judge in judges)
-    said = replace(said, findings=_surest(said.findings), suspected=_surest(said.suspected))
+    findings, signs = one_each(said.findings, said.suspected)
+    said = replace(said, findings=_surest(findings), suspected=_surest(signs))
     said = replace(said, suspected=(), suspicions=()) if said.findings else said
     first = next((each.channel for each in (*said.findings, *said.suspected)), None)
     best = max(judges, key=lambda judge: (judge.channel.name == first, _interest(judge.naming)))

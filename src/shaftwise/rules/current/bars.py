@@ -8,6 +8,7 @@ from shaftwise.analysis.current.signature import CurrentSignature
 from shaftwise.analysis.current.slip import USUAL_SLIP, RotorSpeed
 from shaftwise.analysis.current.spectrum import CurrentSpectrum
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.arrays import Floats
 from shaftwise.core.reasons import Reason
 from shaftwise.machine import Machine
@@ -116,7 +117,7 @@ def _other_cause(signature: CurrentSignature, machine: Machine, offset: float, s
     return None
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     signature = analysis.current().signature()
     outcome = skipped([FAULT], unseen) if (unseen := _unseen(signature)) else Outcome(checked=(FAULT,))
     if (offset := _strongest(signature)) is not None:

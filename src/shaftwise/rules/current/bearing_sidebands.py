@@ -3,6 +3,7 @@
 import numpy as np
 
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.arrays import Booleans
 from shaftwise.core.reasons import Reason
 from shaftwise.machine import Machine
@@ -58,11 +59,11 @@ def _faults(analysis: Analysis) -> tuple[ForcingFrequency, ...]:
     return forcing_frequencies(analysis.machine, *BEARING_FAULTS)
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     return together(_check_fault(analysis, baseline, fault) for fault in _faults(analysis))
 
 
-def _check_fault(analysis: Analysis, baseline: Analysis | None, fault: ForcingFrequency) -> Outcome:
+def _check_fault(analysis: Analysis, baseline: Reference | None, fault: ForcingFrequency) -> Outcome:
     signature = analysis.current().signature()
     aside = _other_orders(analysis.machine, signature.poles, fault.order * max(HARMONICS))
     family = signature.family(fault.order, HARMONICS, wanted_db=WANTED_DB, slack=fault.tolerance, aside=aside)

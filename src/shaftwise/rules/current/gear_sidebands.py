@@ -1,6 +1,7 @@
 """Gear damage in the current: sidebands of the shaft and mesh frequencies about the supply."""
 
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.machine.forcing import forcing_frequencies
 from shaftwise.machine.kinematics import shafts
 from shaftwise.rules.current.grown_sidebands import GrownSidebands
@@ -14,7 +15,7 @@ JOLT_LINES = 4
 MOTOR_ORDERS = tuple(range(1, 2 * max(JOLT_HARMONICS) + 1))
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     sources = []
     for shaft in (shaft for shaft in shafts(analysis.machine) if shaft.teeth):
         # A shaft between two stages has a gear of each, and its lines do not tell which is damaged.

@@ -7,6 +7,7 @@ import numpy as np
 
 from shaftwise.analysis.current.signature import FAINT_DB
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.arrays import Booleans
 from shaftwise.core.reasons import Reason
 from shaftwise.results.diagnosis import Evidence, Line
@@ -68,7 +69,7 @@ class GrownSidebands:
             (lines[:, 0].any(axis=0) | (not self.in_first)) & (lines.sum(axis=(0, 1)) >= self.needed)
         )
 
-    def check(self, analysis: Analysis, baseline: Analysis | None) -> Outcome:
+    def check(self, analysis: Analysis, baseline: Reference | None) -> Outcome:
         """The fault, a doubt, or neither."""
         signature, earlier = analysis.current().signature(), baseline_signature(analysis, baseline)
         family = signature.family(self.order, self.harmonics, wanted_db=WANTED_DB, aside=[(1, self.aside)])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from shaftwise.analysis.current.signature import CurrentSignature
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import NotAssessableError, refusal
 
 # A threefold amplitude. A change of load alone moves a healthy sideband by up to about twofold.
@@ -30,7 +31,7 @@ def rotor_speed(analysis: Analysis) -> object:
     return True
 
 
-def baseline_signature(analysis: Analysis, baseline: Analysis | None) -> CurrentSignature | None:
+def baseline_signature(analysis: Analysis, baseline: Reference | None) -> CurrentSignature | None:
     """That of the baseline, if there is one and it has one."""
     now = analysis.current().signature()
     with suppress(NotAssessableError):

@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.rules.current.needs import baseline_signature, induction_current
 from shaftwise.rules.outcome import Outcome
@@ -13,7 +14,7 @@ NOMINAL_TOLERANCE = 0.02
 UNUSED = "The baseline's current was not used for sidebands: it shows no steady supply that fits the motor."
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     hz, stated = analysis.current().supply().hz, analysis.machine.motor.supply_hz
     measures, notices = {"supply_hz": hz}, []
     if stated and abs(hz / stated - 1) > NOMINAL_TOLERANCE:

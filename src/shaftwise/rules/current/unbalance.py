@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from shaftwise.analysis.current.sequences import TOLERANCE, three_phasors
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.results.diagnosis import Evidence
 from shaftwise.rules.current.needs import motor
@@ -39,7 +40,7 @@ def _cause(negative: float, voltage: float | None) -> str:
     )
 
 
-def _check(analysis: Analysis, baseline: Analysis | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     current, supply, before = analysis.current(), analysis.current().supply(), None
     try:
         negative, zero = current.sequences()

@@ -1,0 +1,112 @@
+"""Whether a signal that looks sound comes from a running machine, or from a dead sensor or recorder."""
+
+import numpy as np
+
+from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.known_lines import supplies_hz
+from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.core.units import find_unit
+from shaftwise.dsp.lines import FLOOR_BINS, prominence
+from shaftwise.machine.forcing import MAINS_DRIFT
+
+# In m/s² and m/s, about 1 mg and 0.02 mm/s: the noise of an ordinary sensor on a machine at rest.
+AT_REST = {"acceleration": 0.01, "velocity": 2e-5}
+DRIFT_HZ = 2.0
+# Hum is strong up to its seventh harmonic, and a rectifier's shows much further.
+HUM_HARMONICS, FAINT_HUM_HARMONICS = 7, 40
+HUM_WIDTH = 0.005
+# In a finer spectrum, hum that wanders would leave its place.
+HUM_SAMPLES = 1 << 16
+# No machine's vibration is this pure.
+ONLY_HUM = 0.99
+# Noise passes for a line in one spectrum of about a thousand. Its floor's own scatter is allowed for.
+LINE_ODDS, FLOOR_SCATTER = np.log(1000), 1.45
+# A housing rings: somewhere its floor rises by this factor of power, beyond chance. A sensor's noise is flat, or falls.
+RINGS, FLOOR_BANDS = 1.3, 16
+# Impacts make a signal peakier than noise, whose kurtosis is 3.
+NOISE_KURTOSIS = 3.5
+# A buffer is sought by so many samples, and repeats if this share of the signal is a copy.
+PROBE_SAMPLES, REPEATED_SHARE = 32, 0.25
+# A computed tone repeats too, but has less than this share of its power between its lines.
+PURE = 1e-7
+
+
+def at_rest(channel: ChannelAnalysis) -> bool:
+    """Whether it is as quiet as a machine that stands, with nothing to show that a shaft turns."""
+    speed, unit = channel.speed, find_unit(channel.steady.unit)
+    seen_turning = speed and (speed.source not in ("stated", "range", "assumed") or speed.refined)
+    return bool(
+        unit and not seen_turning and channel.steady.read().std() * unit.in_si < AT_REST.get(unit.quantity, 0)
+    )
+
+
+def repeated_seconds(channel: ChannelAnalysis) -> float | None:
+    """The length of a buffer that the signal repeats sample for sample, as no machine does."""
+    samples = channel.recorded.read()
+    for end in (len(samples), 3 * len(samples) // 4, len(samples) // 2):
+        start = end - PROBE_SAMPLES
+        earlier = np.flatnonzero(samples[: max(start, 0)] == samples[start])
+        for step in range(1, PROBE_SAMPLES):
+            earlier = earlier[samples[earlier + step] == samples[start + step]]
+        if len(earlier) and (lag := start - int(earlier[-1])) >= PROBE_SAMPLES:
+            power = np.abs(np.fft.rfft(samples[end - lag : end])[1:]) ** 2
+            copied = np.mean(samples[lag:] == samples[:-lag]) * (1 - lag / len(samples))
+            if copied >= REPEATED_SHARE and np.median(power) * len(power) >= PURE * power.sum():
+                return lag / channel.recorded.rate
+    return None
+
+
+def only_hum(channel: ChannelAnalysis) -> bool:
+    """Whether drift and mains hum are all that it holds."""
+    spectrum = _start(channel)
+    return bool(
+        spectrum.power[_foreign(channel, spectrum, HUM_HARMONICS)].sum() >= ONLY_HUM * spectrum.power.sum()
+    )
+
+
+def only_noise(channel: ChannelAnalysis) -> bool:
+    """Whether, but for drift and hum, it has no line, no resonance and no impacts: the noise of a sensor alone."""
+    spectrum = _start(channel)
+    power, foreign = spectrum.power, _foreign(channel, spectrum, FAINT_HUM_HARMONICS)
+    if _rings(power[: 4 * len(power) // 5]):
+        return False
+    standing = prominence(power, width=FLOOR_BINS) >= FLOOR_SCATTER * (np.log(len(power)) + LINE_ODDS)
+    if (standing & ~foreign).any():
+        return False
+    signal = channel.without_glitches().recorded.read(0, HUM_SAMPLES)
+    squares = (signal - signal.mean()) ** 2
+    return bool(np.mean(squares**2) <= NOISE_KURTOSIS * squares.mean() ** 2)
+
+
+def _rings(power: Floats) -> bool:
+    floors = np.array([np.median(each) for each in np.array_split(power, min(FLOOR_BANDS, len(power)))])
+    # The median of n bins under a Hann window scatters by about 2 / √n.
+    chance = np.exp(4 * 2 * np.sqrt(2 * FLOOR_BANDS / len(power)))
+    return bool((floors > RINGS * chance * np.minimum.accumulate(floors)).any())
+
+
+def _start(channel: ChannelAnalysis) -> Spectrum:
+    start = channel.recorded.part(0, HUM_SAMPLES)
+    return (
+        Spectrum.of(start, channel.machine, None)
+        if len(start) < len(channel.recorded)
+        else channel.spectrum()
+    )
+
+
+def _foreign(channel: ChannelAnalysis, spectrum: Spectrum, harmonics: int) -> Booleans:
+    """Which bins hold drift, or hum that is not the shaft's own lines."""
+    speed, lobe = channel.speed, 3 * spectrum.resolution_hz
+    hz = spectrum.hz[spectrum.hz <= (harmonics + 1) * max(supplies_hz(channel.machine))]
+    foreign = hz <= min(DRIFT_HZ + lobe, speed.hz / 2 if speed else np.inf)
+    for supply_hz in supplies_hz(channel.machine):
+        number = np.rint(hz / supply_hz).clip(1, harmonics)
+        near = np.abs(hz - number * supply_hz) <= HUM_WIDTH * hz.clip(0, HUM_HARMONICS * supply_hz) + lobe
+        second, third = (spectrum.power[: len(hz)][near & (number == k)].sum() for k in (2, 3))
+        # A shaft may turn at the very rate of the mains, but hum's third harmonic stands over its second.
+        in_step = speed and abs(speed.hz / supply_hz - 1) <= MAINS_DRIFT and third <= 2 * second
+        foreign |= near & (not (in_step and channel.steady.quantity))
+    if speed and speed.refined:
+        foreign &= np.abs(hz - speed.hz) > lobe
+    return np.pad(foreign, (0, len(spectrum.hz) - len(hz)))

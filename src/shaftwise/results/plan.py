@@ -1,0 +1,68 @@
+"""The planner's table: which machines, what to do, and how soon."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from shaftwise.results.assets import AssetDiagnosis, place_of
+from shaftwise.results.change import time_text
+from shaftwise.results.diagnosis import ACTIONS, Action, Diagnosis, Finding
+from shaftwise.results.faults import advice
+from shaftwise.results.shown_units import ShownUnits
+
+# Of several reasons, the table has the first so many.
+REASONS = 1
+NO_FAULT_STEPS: dict[Action, str] = {
+    "watch": "Measure again soon, and compare.",
+    "remeasure": "Measure again, as the finding says.",
+    "none": "",
+}
+
+
+class PlanRow(NamedTuple):
+    """One machine, in words. `level_at` is the point with the highest velocity."""
+
+    machine: AssetDiagnosis
+    action: Action
+    finding: str
+    level: str
+    level_at: str
+    change: str
+    visit: str
+    next_step: str
+
+
+def plan(machines: Iterable[AssetDiagnosis], units: ShownUnits) -> list[PlanRow]:
+    """A row for each, most urgent first."""
+    return [_row(each, units) for each in sorted(machines, key=lambda each: each.urgency, reverse=True)]
+
+
+def _named(finding: Finding, *, graded: bool) -> str:
+    name = finding.fault.replace("_", " ") if finding.source == "physics" else finding.fault
+    details = ", ".join(filter(None, (finding.component, finding.severity if graded else None)))
+    return name + f" at {finding.point}" * bool(finding.point) + f" ({details})" * bool(details)
+
+
+def _bearings_unchecked(machine: AssetDiagnosis) -> bool:
+    done = (each for each in machine.points if isinstance(each, Diagnosis))
+    return not any({"bearing", "outer_race"} & set(each.checked) for each in done)
+
+
+def _row(machine: AssetDiagnosis, units: ShownUnits) -> PlanRow:
+    findings = sorted(machine.findings, key=lambda each: ACTIONS.index(each.action), reverse=True)
+    said = [_named(each, graded=True) for each in findings]
+    said += [f"suspected: {_named(each, graded=False)}" for each in machine.suspected]
+    gaps = [each for each in machine.reasons if each.code in ("unread", "not_measured")]
+    reasons = dict.fromkeys((*(() if said else machine.reasons[:REASONS]), *gaps))
+    text = " ".join(
+        filter(None, ("; ".join(said) + "." * bool(said and reasons), *map(units.words, reasons)))
+    )
+    return PlanRow(
+        machine,
+        machine.action,
+        text or "no fault found" + "; bearings not checked" * _bearings_unchecked(machine),
+        units.level(machine.velocity_mm_s),
+        place_of(machine.loudest) if machine.loudest and machine.loudest.point else "",
+        str(machine.change or "").replace("_", " "),
+        time_text(machine.time),
+        advice(findings[0].fault, findings[0].severity) if findings else NO_FAULT_STEPS[machine.action],
+    )

@@ -1,0 +1,29 @@
+"""What a trained model says of a recording."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Uncertainty:
+    """In nats. `epistemic` is the disagreement of the model's members, `aleatoric` the doubt they share."""
+
+    epistemic: float
+    aleatoric: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """A model's answer. Every field is empty where the model could not be run.
+
+    `drivers` are the features that did most for the prediction or, if it is unfamiliar, the strangest ones.
+    """
+
+    prediction: str | None = None
+    probabilities: Mapping[str, float] | None = None
+    candidates: tuple[str, ...] = ()
+    unfamiliar: bool | None = None
+    uncertainty: Uncertainty | None = None
+    rejected: bool | None = None
+    drivers: tuple[str, ...] = ()
+    predicted_severity: float | None = None

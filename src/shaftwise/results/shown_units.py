@@ -1,0 +1,94 @@
+"""The units in which people read a result. The JSON keeps mm/s and Hz, whatever these are."""
+
+import re
+from dataclasses import dataclass, replace
+
+from shaftwise.core.errors import look_up
+from shaftwise.core.units import conversion_factor, find_unit
+from shaftwise.results.curves import Curve
+from shaftwise.results.levels import ChannelLevels
+
+VELOCITIES = {"mm/s": "mm/s", "in/s": "in/s"}
+FREQUENCIES = {"hz": "Hz", "cpm": "CPM"}
+# A displacement is given in mils beside inches.
+MICRONS_PER_MIL = 25.4
+_NUMBER = r"\d+(?:\.\d+)?"
+_VELOCITY = re.compile(rf"(?<![\w.]){_NUMBER}(?= mm/s\b) mm/s")
+_FREQUENCY = re.compile(rf"(?<![\w.]){_NUMBER}(?:(?:-|–| to ){_NUMBER})? Hz\b")
+
+
+@dataclass(frozen=True)
+class ShownUnits:
+    """`velocity` is `mm/s` or `in/s`, both RMS, and `frequency` is `Hz` or `CPM`."""
+
+    velocity: str = "mm/s"
+    frequency: str = "Hz"
+
+    @classmethod
+    def of(cls, velocity: str, frequency: str) -> "ShownUnits":
+        """From their names as a user types them."""
+        symbol = unit.symbol if (unit := find_unit(velocity)) else velocity
+        return cls(
+            look_up(VELOCITIES, symbol, "unit of velocity"),
+            look_up(FREQUENCIES, frequency.strip().casefold(), "unit of frequency"),
+        )
+
+    def number(self, mm_s: float) -> float:
+        """A velocity in the shown unit, to three figures."""
+        return float(f"{mm_s * conversion_factor('mm/s', self.velocity):.3g}")
+
+    def level(self, mm_s: float | None) -> str:
+        """A velocity with its unit, or nothing."""
+        return "" if mm_s is None else f"{self.number(mm_s):g} {self.velocity}"
+
+    def levels(self, levels: ChannelLevels) -> dict[str, str]:
+        """Those of a channel's levels that are known, each under its name and with its unit."""
+        metric = self.velocity == "mm/s"
+        rows = {
+            "velocity RMS": (
+                levels.velocity_rms_mm_s,
+                conversion_factor("mm/s", self.velocity),
+                self.velocity,
+            ),
+            "acceleration RMS": (levels.acceleration_rms_g, 1, "g"),
+            "peak": (levels.acceleration_peak_g, 1, "g"),
+            "high frequency RMS": (levels.high_frequency_rms_g, 1, "g"),
+            "displacement p-p": (
+                levels.displacement_pp_um,
+                *((1, "µm") if metric else (1 / MICRONS_PER_MIL, "mil")),
+            ),
+            "crest factor": (levels.crest_factor, 1, ""),
+            "kurtosis": (levels.kurtosis, 1, ""),
+        }
+        return {
+            name: f"{float(f'{value * factor:.3g}'):g} {unit}".strip()
+            for name, (value, factor, unit) in rows.items()
+            if value is not None
+        }
+
+    def words(self, text: str) -> str:
+        """A sentence with its velocities and frequencies in these units. A rate to record at stays in Hz."""
+        if self.velocity != "mm/s":
+            text = _VELOCITY.sub(lambda found: self.level(float(found[0].split()[0])), text)
+        if self.frequency == "Hz":
+            return text
+
+        def in_cpm(found: re.Match[str]) -> str:
+            if text[: found.start()].casefold().endswith(("record at ", "or more, at ", "sampled at ")):
+                return found[0]
+            return re.sub(_NUMBER, lambda hz: f"{60 * float(hz[0]):.0f}", found[0]).replace("Hz", "CPM")
+
+        return _FREQUENCY.sub(in_cpm, text)
+
+    def curve(self, curve: Curve) -> Curve:
+        """A picture in these units."""
+        if curve.y_label.endswith("(mm/s)"):
+            label = curve.y_label.replace("mm/s", self.velocity)
+            curve = replace(curve, y=curve.y * conversion_factor("mm/s", self.velocity), y_label=label)
+        if self.frequency == "Hz" or not curve.x_label.endswith("(Hz)"):
+            return curve
+        marks = tuple(
+            replace(each, positions=tuple(60 * hz for hz in each.positions)) for each in curve.marks
+        )
+        label = curve.x_label.replace("(Hz)", "(CPM)")
+        return replace(curve, title=self.words(curve.title), x=60 * curve.x, x_label=label, marks=marks)

@@ -1,0 +1,1 @@
+"""A route: the visits of each measuring point in turn, and one answer for each machine."""

@@ -1,0 +1,172 @@
+"""The visits of one measuring point: which earlier ones are its baseline, and what has changed since the last."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+from shaftwise.analysis.baseline import SPEED_MATCH, Baseline
+from shaftwise.analysis.reference import Baselines
+from shaftwise.io.entry import Entry
+from shaftwise.machine.points import read_point
+from shaftwise.results.change import Change, Time
+from shaftwise.results.diagnosis import SEVERITIES, Diagnosis, Finding
+
+# Recordings this close in time are of one round.
+ONE_VISIT = timedelta(hours=12)
+# Loads within this share of one another are alike.
+LOAD_MATCH = 0.15
+# The first so many sound visits at an operating point are its baseline, so that slow growth cannot move it.
+BASELINE_VISITS = 5
+# Each keeps its spectra in memory.
+MOST_KEPT = 15
+# These say that the signal was not the running machine's.
+SPOILED = ("partly_at_rest", "false_level", "level_fell", "stopped")
+UNNAMED = "Several recordings of one visit have no point, so earlier visits are not their baseline. Add a point column."
+UNLIKE = "The baseline ran at another load, so more growth is asked of a fault."
+UNMATCHED = "No earlier sound visit ran at this speed, so there is no baseline."
+
+Load = float | str | None
+
+
+def like_loads(one: Load, other: Load) -> bool | None:
+    """Whether two loads are alike, or None if either is not known."""
+    if one is None or other is None:
+        return None
+    numbers = isinstance(one, float) and isinstance(other, float)
+    return math.isclose(float(one), float(other), rel_tol=LOAD_MATCH) if numbers else one == other
+
+
+def same_visit(one: Time, other: Time) -> bool:
+    """Whether these times are of one round. Numbers have no unit, so they must be equal."""
+    if isinstance(one, datetime) and isinstance(other, datetime):
+        return abs(one - other) < ONE_VISIT
+    return one == other
+
+
+def time_order(time: Time | None) -> tuple[bool, float]:
+    """Sorts times of any kind."""
+    return isinstance(time, datetime), (
+        time - datetime(2000, 1, 1, tzinfo=time.tzinfo)
+    ).total_seconds() if isinstance(time, datetime) else time or 0.0
+
+
+def series(entries: Sequence[Entry]) -> list[list[int]]:
+    """The places of the entries, with the visits of each sensor's position together and in time order."""
+    groups: dict[Hashable, list[int]] = {}
+    for place, entry in enumerate(entries):
+        key: Hashable = place
+        if entry.asset and entry.time is not None and entry.stated:
+            point = read_point(entry.point or "").place
+            key = entry.asset, point, entry.direction, entry.stated.channels, isinstance(entry.time, datetime)
+        groups.setdefault(key, []).append(place)
+    return [sorted(places, key=lambda place: time_order(entries[place].time)) for places in groups.values()]
+
+
+@dataclass(frozen=True)
+class _Visit:
+    entry: Entry
+    result: Diagnosis
+    baseline: Baseline
+
+    def ran_like(self, entry: Entry, result: Diagnosis) -> bool:
+        speeds = [float(each.measures.get("rpm", 1)) for each in (self.result, result)]
+        return like_loads(self.entry.load, entry.load) is not False and math.isclose(
+            *speeds, rel_tol=SPEED_MATCH
+        )
+
+
+@dataclass
+class PointHistory:
+    """Takes the `entries` of one series in time order: ask for `baselines`, diagnose, and give the result to `add`."""
+
+    entries: Sequence[Entry]
+    _sound: list[_Visit] = field(default_factory=list)
+    _doubted: list[_Visit] = field(default_factory=list)
+    _results: list[Diagnosis] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        times = [each.time for each in self.entries if each.time is not None and not each.point]
+        # They may be of different bearings, and growth from one to another means nothing.
+        self._mixed = any(same_visit(*pair) for pair in pairwise(times))
+
+    def baselines(self, entry: Entry) -> Baselines | None:
+        """The earlier sound visits at the entry's load or, if there are none, at any."""
+        earlier = [each for each in self._sound if each.entry.time != entry.time]
+        for wanted in (True, None, False):
+            if alike := [
+                each.baseline for each in earlier if like_loads(each.entry.load, entry.load) is wanted
+            ]:
+                return Baselines(alike, wanted, vouched=False)
+        return None
+
+    def add(self, entry: Entry, result: Diagnosis, baseline: Baseline) -> Diagnosis:
+        """The result with its change since the last visit. `baseline` is its recording, for later visits."""
+        if len(self.entries) == 1:
+            return result
+        if self._mixed:
+            return replace(result, notices=(*result.notices, UNNAMED))
+        last = next((each for each in reversed(self._results) if each.time != entry.time), None)
+        usable = not any(each.check.startswith("channel ") for each in result.not_checked) and not any(
+            each.code in SPOILED for each in result.obstacles
+        )
+        if usable:
+            self._results = [*filter(None, [last]), replace(result, curves=())]
+        if usable and not result.findings:
+            self._keep(_Visit(entry, replace(result, curves=()), baseline))
+        if not (last and usable):
+            return result
+        return replace(result, change=point_change(last, result))
+
+    def _keep(self, visit: _Visit) -> None:
+        """A doubted rise belongs to the machine's scatter only once a later visit has come back from it."""
+        alike = [each for each in self._sound if each.ran_like(visit.entry, visit.result)]
+        if alike and visit.result.verdict == "inconclusive" and alike[0].result.verdict != "inconclusive":
+            self._doubted = [*self._doubted, visit][:BASELINE_VISITS]
+            return
+        if alike and visit.result.verdict == "inconclusive":
+            return
+        passed = [each for each in self._doubted if each.ran_like(visit.entry, visit.result)]
+        self._doubted = [each for each in self._doubted if each not in passed]
+        joining = [*passed, visit][: max(BASELINE_VISITS - len(alike), 0)]
+        self._sound = [*self._sound, *joining][:MOST_KEPT]
+
+
+def baseline_notices(baselines: Baselines | None, result: Diagnosis) -> tuple[str, ...]:
+    """What to bear in mind of the comparison that gave this result."""
+    if not baselines:
+        return ()
+    if not baselines.vouched and any(
+        each.reason.code == "no_baseline" and each.check == "imbalance" for each in result.not_checked
+    ):
+        return (UNMATCHED,)
+    return (UNLIKE,) * (baselines.like_load is False)
+
+
+def fault_changes(
+    before: Sequence[Finding], now: Sequence[Finding], signs: Sequence[Finding]
+) -> dict[str, tuple[str, ...]]:
+    """The `new`, `worse` and `gone` of a `Change`. A fault that is still among the `signs` is not gone."""
+    then, today = (
+        {f.fault: SEVERITIES.index(f.severity or "slight") for f in reversed(each)} for each in (before, now)
+    )
+    return {
+        "new": tuple(fault for fault in today if fault not in then),
+        "worse": tuple(fault for fault, grade in today.items() if grade > then.get(fault, grade)),
+        "gone": tuple(fault for fault in then if fault not in {*today, *(each.fault for each in signs)}),
+    }
+
+
+def point_change(before: Diagnosis, now: Diagnosis) -> Change:
+    """From one visit of a point to the next."""
+    assert before.time is not None
+    earlier = {each.channel: each.velocity_rms_mm_s for each in before.levels}
+    loudest = max(now.levels, key=lambda each: each.velocity_rms_mm_s or 0, default=None)
+    # A lone channel is the same sensor, whatever the collector has named it.
+    lone = len(earlier) == len(now.levels) == 1
+    then = before.velocity_mm_s if lone else earlier.get(loudest.channel if loudest else "")
+    faults = fault_changes(before.findings, now.findings, now.suspected)
+    faults["gone"] = tuple(fault for fault in faults["gone"] if fault in now.checked)
+    ratio = now.velocity_mm_s / then if then and now.velocity_mm_s else None
+    return Change(before.time, before.verdict, then, ratio, **faults)
