@@ -16,6 +16,6 @@ def folder() -> Path:
 def manifest(name: str, file: str = "manifest.csv") -> pd.DataFrame:
     """A set's manifest, with paths that hold from any folder."""
     table = pd.read_csv(folder() / name / file)
-    for column in {"file", "machine"} & set(table):
+    for column in {"file", "machine", "baseline"} & set(table):
         table[column] = [str(folder() / name / cell) for cell in table[column]]
     return table

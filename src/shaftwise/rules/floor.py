@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from shaftwise.analysis.baseline import octave_levels, octave_tops
+from shaftwise.analysis.baseline import octave_tops
 from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.lines.growth import general_growth
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED, Reference
 from shaftwise.analysis.spectrum import NOISE_BINS
@@ -79,9 +80,7 @@ def _judged(channel: ChannelAnalysis, baseline: Reference) -> Outcome | None:
         return np.asarray(_floors(before, edges) * max(faster, 1) ** SPEED_POWER)
 
     now, (usual, allowed) = _floors(channel, edges), baseline.usual(channel.name, floors)
-    octaves = baseline.usual(channel.name, lambda before: octave_levels(before, tops)).levels
-    # What has risen at every frequency alike is the gain or the load.
-    general = float(np.min(octave_levels(channel, tops) / octaves))
+    general = general_growth(baseline, channel)
     over = now / usual / np.maximum(allowed.clip(MUCH_CHANGED), CHANGED * general)
     if over[at := int(over.argmax())] < 1:
         return Outcome()

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.polynomial import Polynomial
 from scipy import fft
 
+from shaftwise.analysis.known_lines import MAINS_HZ
 from shaftwise.core.caching import cached
 from shaftwise.core.errors import refusal
 from shaftwise.core.units import find_unit
@@ -18,6 +19,8 @@ from shaftwise.recording import Channel
 BAND = 0.35
 # An alternating current has most of its power in that band, even behind a six-step inverter (91 %).
 MIN_POWER_SHARE = 0.6
+# A drive feeds a motor from so many times its nominal frequency to so many: 3 Hz to 420 Hz on one of 60 Hz.
+DRIVE_RANGE = (0.05, 7.0)
 # With fewer cycles the band is too few lines wide to follow a phase in.
 MIN_CYCLES = 10
 # The upper sidebands must lie under the recorder's own filter, and be smooth enough to interpolate.
@@ -93,6 +96,13 @@ def find_supply(currents: Sequence[Channel], motor: Motor) -> Supply:
             "The current is not that of an alternating supply: it is direct, or the motor is off."
             " Record a phase of the running motor, and give any offset of the sensor in the machine file.",
         )
+    nominal_hz = motor.supply_hz or max(MAINS_HZ)
+    if peak >= MIN_CYCLES and not DRIVE_RANGE[0] <= peak_hz / nominal_hz <= DRIVE_RANGE[1]:
+        text = (
+            "The current alternates at {hz:.4g} Hz, which no drive feeds to a motor of {nominal_hz:g} Hz. Check the"
+            " sample rate, or give a special motor's supply_hz in the machine file."
+        )
+        raise refusal("impossible_supply", text, hz=peak_hz, nominal_hz=nominal_hz)
     if peak < MIN_CYCLES:
         text = "The current holds fewer than {cycles} cycles of an alternating supply. Record for longer."
         raise refusal("too_short", text, cycles=MIN_CYCLES)

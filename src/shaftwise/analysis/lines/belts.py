@@ -6,9 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from shaftwise.analysis.lines.expected import READING_BINS, Expected
-from shaftwise.core.arrays import Floats
+from shaftwise.analysis.lines.velocity import VelocitySpectrum
 from shaftwise.machine import Machine, Stage
 from shaftwise.machine.forcing import BELT_SLIP
+from shaftwise.machine.kinematics import meshes
 
 HARMONICS = np.arange(1.0, 5.0)
 # The pulleys' centres lie from one to so many times their mean diameter apart.
@@ -20,28 +21,33 @@ FEWEST_LINES = (1, 2, 3)
 
 
 def belt_lines(
-    peaks_hz: Floats, peaks: Floats, bin_hz: float, machine: Machine, speeds: list[tuple[float, float]]
+    spectrum: VelocitySpectrum,
+    free: list[int],
+    doubtful: list[int],
+    machine: Machine,
+    speeds: list[tuple[float, float]],
 ) -> Iterator[Expected]:
-    """Those among these unexplained lines. Their `part` is the stage, or 0 for a belt that the machine file lacks."""
-    belts = [
-        (number, *_laps(stage), speeds[number - 1])
-        for number, stage in enumerate(machine.stages, 1)
-        if stage.pulleys_mm
-    ]
-    geared = any(stage.teeth for stage in machine.stages)
-    for part, (low, high), fewest, (shaft_hz, tolerance) in belts or [
-        (0, ANY_BELT, FEWEST_LINES[2], speeds[0])
-    ] * (not geared):
+    """Those among the spectrum's peaks that are `free` of any other source, or have only a `doubtful` one.
+
+    Their `part` is the stage, or 0 for a belt that the machine file lacks.
+    """
+    belts = {number: _laps(stage) for number, stage in enumerate(machine.stages, 1) if stage.pulleys_mm}
+    if not (belts or meshes(machine)):
+        belts = {0: (ANY_BELT, FEWEST_LINES[2])}
+    peaks_hz, peaks = spectrum.peaks_hz[free + doubtful], spectrum.peaks[free + doubtful]
+    within = READING_BINS * spectrum.bin_hz * (1 + HARMONICS)
+    for part, ((low, high), fewest) in belts.items():
+        shaft_hz, tolerance = speeds[max(part - 1, 0)]
         rates = (peaks_hz[:, None] / HARMONICS).ravel()
         rates = rates[
             (rates >= low * shaft_hz * (1 - tolerance)) & (rates <= high * shaft_hz * (1 + tolerance))
         ]
-        misses = np.abs(rates[:, None, None] * HARMONICS[:, None] - peaks_hz)
-        within = READING_BINS * bin_hz * (1 + HARMONICS)
-        sizes = (peaks * (misses <= within[:, None])).max(axis=2, initial=0)
+        hits = np.abs(rates[:, None, None] * HARMONICS[:, None] - peaks_hz) <= within[:, None]
+        sizes = (peaks * hits).max(axis=2, initial=0)
+        # Only its length can speak for a belt whose every line is a shaft's fraction too.
+        own = hits[:, :, : len(free)].any(axis=(1, 2)) | (fewest == FEWEST_LINES[0])
         # The first two harmonics are the usual ones.
-        fits = ((sizes > 0).sum(axis=1) >= fewest) & sizes[:, :2].any(axis=1)
-        if fits.any():
+        if (fits := own & ((sizes > 0).sum(axis=1) >= fewest) & sizes[:, :2].any(axis=1)).any():
             hz = float(rates[np.argmax(fits * (sizes @ HARMONICS**-0.1))])
             yield from (
                 Expected("belt", part, k, k * hz, at, 0) for k, at in zip(HARMONICS, within, strict=True)

@@ -18,6 +18,8 @@ from shaftwise.core.caching import cached
 FAINTEST = 0.06
 # Sources within these log odds of the likeliest fit a line as well as it does.
 AS_LIKELY = 1.0
+# The log odds against a line whose source is not known.
+UNKNOWN_ODDS = 2.0
 # The speed wanders by this share within a recording, which bends even a clear line's harmonics.
 WANDER = 3e-4
 # So many of the tallest lines that nothing explains are kept.
@@ -52,15 +54,17 @@ def machine_lines(channel: ChannelAnalysis) -> MachineLines:
     """Of a channel of vibration whose speed is known."""
     spectrum, machine = velocity_spectrum(channel.without_glitches()), channel.machine
     speeds = shaft_speeds(spectrum, machine, channel.known_speed)
-    claims = _claims(spectrum, expected_lines(spectrum, machine, speeds))
-    felt = [
-        int(place)
-        for place in np.argsort(-spectrum.peaks)
-        if spectrum.peaks[place] >= FAINTEST * spectrum.tallest
-    ]
+    # Any line may have a source that the machine file lacks, of which there is about one in each order.
+    chance = math.log(speeds[0][0]) + UNKNOWN_ODDS
+    claims = _claims(spectrum, expected_lines(spectrum, machine, speeds), chance)
+    tallest_first = np.argsort(-spectrum.peaks).tolist()
+    felt = [place for place in tallest_first if spectrum.peaks[place] >= FAINTEST * spectrum.tallest]
     free = [place for place in felt if place not in claims][:OTHERS]
-    belts = belt_lines(spectrum.peaks_hz[free], spectrum.peaks[free], spectrum.bin_hz, machine, speeds)
-    claims = _claims(spectrum, belts) | claims
+    # A belt's lines often lie beside the fractions of a shaft, which are the rarer.
+    doubtful = [place for place in felt if place in claims and min(claims[place])[1].number % 1]
+    belts = belt_lines(spectrum, free, doubtful, machine, speeds)
+    for place, claim in _claims(spectrum, belts, chance).items():
+        claims[place] = claims.get(place, []) + claim
     tones = []
     for place in sorted({*free, *(place for place in felt if place in claims)}):
         hz, velocity = float(spectrum.peaks_hz[place]), float(spectrum.peaks[place])
@@ -72,9 +76,9 @@ def machine_lines(channel: ChannelAnalysis) -> MachineLines:
 
 
 def _claims(
-    spectrum: VelocitySpectrum, sources: Iterable[Expected]
+    spectrum: VelocitySpectrum, sources: Iterable[Expected], chance: float
 ) -> dict[int, list[tuple[float, Expected]]]:
-    """For each line that a source may make, those sources, each with the log odds against it."""
+    """For each line that a source may make, those sources, each with the log odds against it, up to `chance`."""
     claims: dict[int, list[tuple[float, Expected]]] = {}
     for source in sources:
         # A tolerance spans two standard deviations.
@@ -82,5 +86,6 @@ def _claims(
         place = spectrum.tallest_near(source.hz, source.within_hz + WANDER * source.hz + spectrum.bin_hz / 2)
         if place is not None:
             miss = (float(spectrum.peaks_hz[place]) - source.hz) / spread
-            claims.setdefault(place, []).append((miss**2 / 2 + math.log(spread) + source.rarity, source))
+            if (odds := miss**2 / 2 + math.log(spread) + source.rarity) <= chance:
+                claims.setdefault(place, []).append((odds, source))
     return claims

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, Match
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.bearings.late_signs import late_signs
+from shaftwise.analysis.bearings.reach import can_search, shared_orders
 from shaftwise.analysis.bearings.search import SLIP_SPREAD, EnvelopeSearch, FaultFamily
 from shaftwise.analysis.bearings.tones import only_beats
 from shaftwise.analysis.channel import ChannelAnalysis
-from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED
+from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED, Reference
 from shaftwise.core.units import find_unit
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.results.diagnosis import SEVERITIES, Evidence, Finding, Severity
@@ -47,17 +48,25 @@ PICKUP = "Impacts at {hz:.0f} Hz, as strong at every frequency, were taken for a
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """For a `group`'s `naming` in a `channel`. `before` and `earlier` are the baseline's channel and search.
-
-    `vouched` says that the baseline is known to be healthy, so that what it has too can be set aside.
-    """
+    """For a `group`'s `naming` in a `channel`."""
 
     group: BearingGroup
     channel: ChannelAnalysis
     naming: Naming
-    before: ChannelAnalysis | None
-    earlier: EnvelopeSearch | None
-    vouched: bool = True
+    baseline: Reference | None
+
+    @property
+    def before(self) -> ChannelAnalysis | None:
+        """The baseline's channel."""
+        return self.baseline.channel(self.channel.name) if self.baseline else None
+
+    @property
+    def earlier(self) -> EnvelopeSearch | None:
+        """The baseline's search."""
+        return self._search_of(self.before) if self.before else None
+
+    def _search_of(self, channel: ChannelAnalysis) -> EnvelopeSearch:
+        return channel.envelope_search(*shared_orders(self.group, self.channel.machine))
 
     def outcome(self) -> Outcome:
         """The channel's faults, early signs and remarks."""
@@ -85,13 +94,13 @@ class Judge:
         least_louder = CHANGED if family.size >= MODERATE_DEPTH else MUCH_CHANGED
         changed = deeper >= CHANGED or (louder or 0) >= least_louder
         # What the baseline has just as strongly is how this machine is, unless the geometry names it and it is large.
-        if not (changed or (large and foretold and not family.rival) or in_bursts(family)) and (
-            self.vouched or family.rival or family.size < DEEP
-        ):
+        # An earlier visit that nobody vouched for may have had the damage already.
+        excused = (self.baseline and self.baseline.vouched) or family.rival or family.size < DEEP
+        if excused and not (changed or (large and foretold and not family.rival) or in_bursts(family)):
             return Outcome(
                 notices=(AS_BEFORE.format(hz=match.hz, name=self.channel.name),) * (family.size >= DEEP)
             )
-        grown = bool(self.earlier) and is_sure(family) and deeper >= MUCH_CHANGED
+        grown = is_sure(family) and deeper >= MUCH_CHANGED and self._deeper_than_ever(family)
         signs = (
             late_signs(self.channel.steady_spectrum(), self.channel.recorded.quantity, match.hz)
             if large
@@ -151,34 +160,40 @@ class Judge:
         component = " or ".join(under or (() if any_one else self.group.names)) or None
         return Finding(fault, component, self.channel.name, "physics", sure, grade, evidence)
 
-    def _depth_growth(self, match: Match, depth: float) -> float:
+    def _depth_growth(self, match: Match, depth: float, before: ChannelAnalysis | None = None) -> float:
         """Over the depth that the baseline has there, of lines or of noise. With no baseline everything is new."""
-        if not (self.before and self.earlier):
+        if not (before := before or self.before):
             return float("inf")
-        hz, lines = (
-            match.hz * self.before.known_speed.hz / self.channel.known_speed.hz,
-            self.earlier.everything,
-        )
+        hz, earlier = match.hz * before.known_speed.hz / self.channel.known_speed.hz, self._search_of(before)
+        lines = earlier.everything
         then = lines.near(hz, SLIP_SPREAD, HARMONICS)
-        found = self.earlier.depths(then.hz, lines).max() if then.log_odds >= CONFIRMED else 0
-        there = self.earlier.depths(hz, lines, visible=0)[self._earlier_row(self.earlier, match.band)]
+        found = earlier.depths(then.hz, lines).max() if then.log_odds >= CONFIRMED else 0
+        there = earlier.depths(hz, lines, visible=0)[self._earlier_row(earlier, match.band)]
         return depth / max(float(found), float(there), 1e-3)
 
+    def _deeper_than_ever(self, family: FaultFamily) -> bool:
+        """A sound bearing's faint lines come and go with the load, and move from one direction to another."""
+        visits, quantity = self.baseline.visits if self.baseline else (), self.channel.recorded.quantity
+        channels = (each for visit in visits for each in visit.select(quantity))
+        return bool(visits) and all(
+            self._depth_growth(family.match, family.size, each) >= MUCH_CHANGED
+            for each in channels
+            if can_search(self.group, each.steady, each.known_speed.hz)
+        )
+
     def _level(self, band: Band) -> float:
-        """The RMS of a band above the shaft's lines, in SI units where the channel's is known."""
-        unit, top_hz = find_unit(self.channel.steady.unit), min(band.high_hz, self.channel.steady.rate / 2)
-        low_hz = min(max(band.low_hz, band.high_hz / 8), top_hz * 0.9)
-        return self.channel.steady_spectrum().band_rms(low_hz, top_hz) * (unit.in_si if unit else 1)
+        """The RMS of a band, in SI units where the channel's is known."""
+        unit = find_unit(self.channel.steady.unit)
+        return self.channel.steady_spectrum().band_rms(*_edges(band, self.channel)) * (
+            unit.in_si if unit else 1
+        )
 
     def _level_growth(self, band: Band) -> float | None:
         if not self.before or self.before.steady.rate < 2 * band.high_hz * 0.9:
             return None
-        # Shaft harmonics would swamp a band that starts at 0 Hz.
-        top_hz = min(band.high_hz, self.before.steady.rate / 2)
-        edges = min(max(band.low_hz, band.high_hz / 8), top_hz * 0.9), top_hz
-        return self.channel.steady_spectrum().band_rms(*edges) / self.before.steady_spectrum().band_rms(
-            *edges
-        )
+        edges = _edges(band, self.before)
+        now, then = (each.steady_spectrum().band_rms(*edges) for each in (self.channel, self.before))
+        return now / then
 
     @staticmethod
     def _earlier_row(earlier: EnvelopeSearch, band: Band) -> int:
@@ -190,6 +205,12 @@ class Judge:
             for each in earlier.envelopes.bands
         ]
         return apart.index(min(apart))
+
+
+def _edges(band: Band, channel: ChannelAnalysis) -> tuple[float, float]:
+    """Shaft harmonics would swamp a band that starts at 0 Hz."""
+    top_hz = min(band.high_hz, channel.steady.rate / 2)
+    return min(max(band.low_hz, band.high_hz / 8), top_hz * 0.9), top_hz
 
 
 def _slips(synchronous_over_speed: float) -> bool:

@@ -60,16 +60,12 @@ def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
 
 
 def _check_group(analysis: Analysis, baseline: Reference | None, group: BearingGroup) -> Outcome:
-    outcome, orders, judges = _coverage(analysis, group), shared_orders(group, analysis.machine), []
-    for channel in _channels(analysis):
-        if can_search(group, channel.steady, analysis.known_speed.hz):
-            before = baseline.channel(channel.name) if baseline else None
-            earlier = before.envelope_search(*orders) if before else None
-            judges.append(
-                Judge(
-                    group, channel, _naming(channel, group), before, earlier, not baseline or baseline.vouched
-                )
-            )
+    outcome = _coverage(analysis, group)
+    judges = [
+        Judge(group, channel, _naming(channel, group), baseline)
+        for channel in _channels(analysis)
+        if can_search(group, channel.steady, analysis.known_speed.hz)
+    ]
     if not judges:
         return outcome
     if all(judge.naming.noise for judge in judges) and (noise := judges[0].naming.noise):

@@ -15,7 +15,8 @@ from shaftwise.machine import Machine
 from shaftwise.machine.forcing import forcing_frequencies
 from shaftwise.results.diagnosis import Evidence
 from shaftwise.rules.current.needs import GROWTH_DB, MIN_VIEW, baseline_signature, motor
-from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspicion
+from shaftwise.rules.outcome import Outcome, found, grade, skipped, suspected, suspicion
+from shaftwise.rules.rivals import RIVALLED
 from shaftwise.rules.rule import Rule
 
 FAULT = "broken_rotor_bar"
@@ -24,6 +25,10 @@ FAULT = "broken_rotor_bar"
 SOUND_DB = -50.0
 FAULT_DB = -40.0
 BAND_DB = 5.0
+# Under a light load even several broken bars stay under the table's limit, so silence must reach down to a sound rotor.
+SEEN_DB = SOUND_DB
+# A load that pulses makes two equal sidebands. A bar makes the lower one, and the upper follows only in part.
+EQUAL_DB = 1.5
 # A swinging load gives the supply line a skirt, too steep for the noise floor to follow. A true line stands
 # above the skirt at like distances, and above its inner half, which is higher than the skirt at the line.
 SKIRT_DB = 12.0
@@ -77,7 +82,7 @@ def _strongest(signature: CurrentSignature) -> float | None:
 
 
 def _unseen(signature: CurrentSignature) -> Reason | None:
-    """Why the lack of a sideband proves nothing; None if one at the threshold would have shown."""
+    """Why the lack of a sideband proves nothing; None if any that a sound rotor lacks would have shown."""
     spectrum, offsets, hidden = signature.spectrum, _offsets(signature), _hidden_hz(signature)
     if signature.rotor.assumed:
         return Reason(
@@ -93,12 +98,12 @@ def _unseen(signature: CurrentSignature) -> Reason | None:
     limits = spectrum.limit(spectrum.supply_hz - offsets, spectrum.cells(offsets))
     some = np.quantile(offsets[resolved], [0.1, 0.3, 0.5, 0.7, 0.9])
     skirt = np.median([_above_skirt(spectrum, offset) for offset in some])
-    if (resolved & (limits <= FAULT_DB)).mean() < MIN_VIEW or skirt > FAULT_DB:
+    if (resolved & (limits <= SEEN_DB)).mean() < MIN_VIEW or skirt > SEEN_DB:
         text = (
             "Noise beside the supply line would hide a sideband of {level_db:.0f} dB. Record for longer, at a"
             " steady load."
         )
-        return Reason("too_noisy", text, level_db=FAULT_DB)
+        return Reason("too_noisy", text, level_db=SEEN_DB)
     return None
 
 
@@ -111,6 +116,13 @@ def _other_cause(signature: CurrentSignature, machine: Machine, offset: float, s
     kin = 3 * spectrum.supply_hz - offset - np.array([shaft_hz, 0])
     if spectrum.level(kin).min() >= spectrum.level(spectrum.supply_hz - offset) - KIN_DB:
         return f"like lines at {kin[0]:.1f} and {kin[1]:.1f} Hz point to the shaft. Check the vibration"
+    lower, upper = spectrum.level(spectrum.sidebands(offset))
+    # Where the slip is measured, a load would hardly pulse at the very same rate.
+    measured = 2 * (signature.rotor.high_hz - signature.rotor.low_hz) / signature.rotor.synchronous_hz <= (
+        2 * spectrum.bin_hz / spectrum.supply_hz
+    )
+    if upper >= lower - EQUAL_DB and not measured:
+        return "a load that pulses makes such equal sidebands. Measure the speed, or record at another load: a bar's move"
     for shaft in forcing_frequencies(machine, "shaft"):
         if any(abs(k * shaft.hz(shaft_hz) - offset) < spectrum.bin_hz for k in LOAD_HARMONICS):
             return f"{shaft.name} puts a line at the same place. Record at another load"
@@ -170,24 +182,21 @@ def _judge(
         threshold, doubt = float(np.clip(before + GROWTH_DB, SOUND_DB, FAULT_DB)), 0.0
     if lower < threshold - doubt:
         return None
+    channel = spectrum.strongest_phase(lines[0].hz)
     if cause := _other_cause(signature, machine, offset, slip):
         unsure = skipped([FAULT], Reason("other_cause", "There is a sideband, but {cause}.", cause=cause))
-        return unsure + suspicion(
+        evidence = Evidence(
             "bar_sideband", text + ". That may be a broken bar, but {cause}.", cause=cause, **facts
+        )
+        return (
+            unsure + suspected(FAULT, "motor", channel, RIVALLED, evidence) + Outcome(suspicions=(evidence,))
         )
     if lower < threshold:
         text += ". That is near the limit of {limit_db:.0f} dB. Measure again near full load."
         return Outcome(checked=(FAULT,)) + suspicion("bar_sideband", text, limit_db=-threshold, **facts)
-    severity = grade(lower, FAULT_DB + BAND_DB, FAULT_DB + 2 * BAND_DB)
+    severity = grade(lower, FAULT_DB, FAULT_DB + BAND_DB)
     evidence = Evidence("bar_sideband", text + ".", **facts)
-    return found(
-        FAULT,
-        "motor",
-        spectrum.strongest_phase(lines[0].hz),
-        (lower - threshold) / BAND_DB,
-        severity,
-        evidence,
-    )
+    return found(FAULT, "motor", channel, (lower - threshold) / BAND_DB, severity, evidence)
 
 
 RULE = Rule((FAULT,), (motor,), _check)

@@ -4,6 +4,7 @@ from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import CHANGED, Reference
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION
+from shaftwise.machine.forcing import MAINS_DRIFT
 from shaftwise.rules.lines.raised import RaisedLines, coverage, raised_lines, rise
 from shaftwise.rules.outcome import Outcome, skipped, together
 from shaftwise.rules.rule import Rule, speed, vibration
@@ -13,7 +14,6 @@ TEST = (
     " That is twice the supply. To confirm it, cut the power: the line ends at once, and a shaft's runs down."
 )
 HUMS = " That is twice the supply, but the supply's own line is raised too, as by hum. Check the cable."
-UNSTATED = " That is twice the mains. If they feed this motor, give supply_hz in the machine file."
 TOO_FAST = "The sample rate is too low for twice the supply. Record at {needed_hz:.0f} Hz or more."
 # A motor that is fed from the mains turns at most this far under a synchronous speed, of up to so many pairs of poles.
 MOST_SLIP, MOST_PAIRS = 0.07, 6
@@ -29,16 +29,21 @@ def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
 
 
 def _judged(raised: RaisedLines) -> Outcome:
-    tones = raised.of("twice_supply")
-    if not (first := next((each for each in tones if each.tone.source.number == 1), None)):
+    lines = raised.of("twice_supply")
+    first = max(
+        (each for each in lines if each.tone.source.number == 1), key=lambda each: each.rise, default=None
+    )
+    if not first:
         return Outcome()
     supply_hz, stated = first.tone.source.hz / 2, bool(raised.channel.machine.motor.supply_hz)
     slips = (1 - raised.channel.known_speed.hz * pairs / supply_hz for pairs in range(1, MOST_PAIRS + 1))
-    own = stated or any(-0.002 <= slip <= MOST_SLIP for slip in slips)
-    hums = rise(raised.of("hum")) >= rise(tones)
-    weight = raised.weight(tones, 1 if stated else CHANGED)
-    remark = HUMS if hums else TEST if own else UNSTATED
-    return raised.judged(FAULT, "motor", tones, weight, remark, sure=own and not hums)
+    # Mains that nobody stated count only if they fit the speed, and no high harmonic of a shaft fits as well.
+    rivalled = first.tone.rival and first.tone.rival.number > 2
+    if not stated and (rivalled or not any(-MAINS_DRIFT <= slip <= MOST_SLIP for slip in slips)):
+        return Outcome()
+    tones = [each for each in lines if each.tone.source.hz / each.tone.source.number == 2 * supply_hz]
+    hums, weight = rise(raised.of("hum")) >= rise(tones), raised.weight(tones, 1 if stated else CHANGED)
+    return raised.judged(FAULT, "motor", tones, weight, HUMS if hums else TEST, sure=not hums)
 
 
 RULE = Rule(

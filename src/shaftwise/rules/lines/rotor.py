@@ -3,14 +3,18 @@
 import math
 from collections.abc import Iterator
 
-from shaftwise.analysis.lines.expected import rotors
+import numpy as np
+
+from shaftwise.analysis.lines.expected import READING_BINS, rotors
+from shaftwise.analysis.lines.growth import GrownTone
+from shaftwise.analysis.lines.sources import WANDER
 from shaftwise.analysis.lines.velocity import HIGHEST_ORDER
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import CHANGED, Reference
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION
 from shaftwise.machine.kinematics import Shaft, shafts
-from shaftwise.rules.lines.raised import LARGE, RaisedLines, RaisedTone, coverage, raised_lines, rise
+from shaftwise.rules.lines.raised import LARGE, RaisedLines, coverage, raised_lines, rise
 from shaftwise.rules.outcome import Outcome, skipped, together
 from shaftwise.rules.rule import Rule, speed, vibration
 
@@ -27,6 +31,7 @@ TESTS = {
     "looseness": " To confirm it, compare the level across each foot and joint.",
     "rub": " To confirm it, listen during a run-down, and look for a waveform that is flattened on one side.",
 }
+IRREGULAR = " They are no exact harmonics, so the motion does not repeat from turn to turn."
 GEARED = " A damaged tooth on this shaft raises the same lines. Inspect the teeth."
 
 
@@ -52,42 +57,52 @@ def _patterns(raised: RaisedLines, shaft: Shaft) -> Iterator[Outcome]:
     """The fault that the raised lines fit best, and then any other that fits."""
     tones = raised.of("shaft", shaft.number)
     whole = {each.tone.source.number: each for each in tones if not each.tone.source.number % 1}
-    fractions = [each for each in tones if each.tone.source.number % 1]
-    first, second = (rise([whole[number]]) if number in whole else 0.0 for number in (1, 2))
+    first, second, third = (rise([whole[number]]) if number in whole else 0.0 for number in (1, 2, 3))
     higher = [each for number, each in whole.items() if number >= 3]
 
-    def said(fault: str, lines: list[RaisedTone], *, sure: bool = True, least: float = LARGE) -> Outcome:
-        # With no fractions, only the gears' own check tells a loose gear shaft from a damaged tooth.
-        geared = fault == "looseness" and bool(shaft.teeth) and not fractions
-        weight, remark = raised.weight(lines, least=least), GEARED if geared else TESTS[fault]
-        return raised.judged(fault, f"shaft {shaft.number}", lines, weight, remark, sure=sure and not geared)
+    def said(fault: str, lines: list[GrownTone], *, sure: bool = True, remark: str = "") -> Outcome:
+        # A fraction of the speed has no place in a sound machine, and so counts from a smaller size.
+        weight = raised.weight(lines, least=LARGE / 2 if fault == "rub" and sure else LARGE)
+        return raised.judged(fault, f"shaft {shaft.number}", lines, weight, remark + TESTS[fault], sure=sure)
 
     rest = [each for each in tones if each.tone.source.number != 1]
-    second_leads = second >= CHANGED * max([first, *(each.rise for each in higher)])
-    many = len(higher) >= LOOSE_HARMONICS and not second_leads and rise(rest) >= LEADS * first
+    fractions = [each for each in rest if each.tone.source.number % 1]
     slow = [each for each in fractions if each.tone.source.number < 1]
-    thirds = [each for each in fractions if each.tone.source.number % 0.5]
     # A rub bounces the rotor at a half or a third of its speed. Looseness has weaker fractions than harmonics.
-    bounces = bool(slow) and rise(slow) >= max(each.rise for each in rest) and rise(slow) >= LEADS * first / 3
-    if bounces or many or (len(fractions) >= LOOSE_FRACTIONS and rise(rest) >= LEADS * first / 2):
-        rubs = bounces or len(thirds) >= LOOSE_FRACTIONS
+    bounces = bool(slow) and rise(slow) >= max(LEADS * first / 3, *(each.rise for each in rest))
+    split = len(fractions) >= LOOSE_FRACTIONS and min(each.tone.source.number for each in fractions) < 2
+    many = len(higher) >= LOOSE_HARMONICS and rise(rest) >= LEADS * first
+    if bounces or (split and rise(rest) >= LEADS * first / 2):
+        rubs = bounces or sum(bool(each.tone.source.number % 0.5) for each in fractions) >= LOOSE_FRACTIONS
         # One slow line alone may be a belt's, a whirl or the next machine's.
-        yield said(
-            "rub" if rubs else "looseness", tones, sure=len(rest) > 1, least=LARGE / 2 if rubs else LARGE
-        )
-        if fractions:
-            yield said("looseness" if rubs else "rub", tones, sure=False)
+        yield said("rub" if rubs else "looseness", tones, sure=len(rest) > 1)
+        yield said("looseness" if rubs else "rub", tones, sure=False) if len(rest) > 1 else Outcome()
         return
+    second_leads = second >= CHANGED * max(first, third)
+    if many:
+        # Only the gears' own check tells a loose gear shaft from a damaged tooth.
+        steady, remark = _in_step(higher, raised), GEARED * bool(shaft.teeth)
+        yield Outcome() if steady or second_leads else said("rub", tones, sure=False, remark=IRREGULAR)
+        yield said("looseness", tones, sure=steady and not (second_leads or remark), remark=remark)
+        if not second_leads:
+            return
     axial = raised.channel.machine.sensor(raised.channel.name).direction == "axial"
     misaligned = (axial and first > 0) or (second > 0 and second >= LEADS * first)
     if misaligned or (second > 0 and second >= LEADS * first / 2):
-        lines = [
-            each for number, each in whole.items() if number <= 2 or (number <= 4 and each.rise <= second)
-        ]
+        lines = [each for k, each in whole.items() if k <= 2 or (k <= 4 and each.rise <= second)]
         yield said("misalignment", lines if misaligned else [whole[2]], sure=misaligned)
     if first >= LEADS * second and first > 0:
         # Imbalance alone is nearly all 1×. An overhung rotor shows it along the shaft too.
         yield said("imbalance", [whole[1]], sure=not misaligned and first >= rise(higher))
+
+
+def _in_step(tones: list[GrownTone], raised: RaisedLines) -> bool:
+    """Whether they are exact harmonics of one speed, as the lines of a motion that repeats each turn are."""
+    numbers, hz = np.array([(each.tone.source.number, each.tone.hz) for each in tones]).T
+    misses = hz - numbers * (numbers @ hz) / (numbers @ numbers)
+    return bool(
+        np.sqrt(np.mean(misses**2)) <= 2 * READING_BINS / raised.channel.steady.seconds + WANDER * hz.mean()
+    )
 
 
 RULE = Rule(FAULTS, (vibration, speed), _check)

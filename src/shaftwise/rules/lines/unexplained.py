@@ -13,7 +13,7 @@ GROWN = (
 
 
 def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
-    return together(_judged(each) for each in raised_lines(analysis, baseline) if each.tallest)
+    return together(_judged(each) for each in raised_lines(analysis, baseline) if each.growth)
 
 
 def _judged(raised: RaisedLines) -> Outcome:

@@ -45,14 +45,19 @@ def _stated(raised: RaisedLines, impeller: Impeller, margin: float) -> Outcome:
         if abs(each.tone.source.number - impeller.blades) == 1 and each.tone.source.number > 2
     ]
     tones = passing + sidebands * (rise(passing) >= rise(sidebands))
-    return raised.judged(FAULT, f"shaft {impeller.shaft}", tones, raised.weight(tones, margin), TEST)
+    # Among many raised harmonics of a shaft, one falls on the vanes' by chance.
+    alone = rise(tones) >= rise(
+        each for each in raised.of("shaft") if each.tone.source.number > 2 and each not in tones
+    )
+    weight = raised.weight(tones, margin)
+    return raised.judged(FAULT, f"shaft {impeller.shaft}", tones, weight, TEST, sure=alone)
 
 
 def _unstated(raised: RaisedLines, margin: float) -> Outcome:
     shaft = rotors(raised.channel.machine)[-1]
     tones = raised.of("shaft", shaft)
     main = max(tones, key=lambda each: each.rise, default=None)
-    if not main or (count := main.tone.source.number) < FEWEST_VANES or count % 1:
+    if not main or (count := main.tone.source.number) < FEWEST_VANES or count % 1 or main.tone.rival:
         return Outcome()
     own = [each for each in tones if not each.tone.source.number % count]
     if rise(own) < CHANGED * rise(each for each in tones if each not in own):
