@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from scipy import signal
 
 import shaftwise
+from shaftwise import Machine, Recording
 from shaftwise.cli import main
 from shaftwise.parallel.batch import Batch
 from shaftwise.workflows.simulate import write_simulated_set
@@ -105,3 +107,23 @@ def command(capsys):
         return SimpleNamespace(status=stopped.value.code, out=out, err=err, records=records)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def shaking():
+    """Acceleration in g with `lines` of {Hz: RMS mm/s}, over the noise of a housing."""
+
+    def make(lines, *, rpm=1480, seconds=4.0, rate=5120, seed=0, hiss=1.0, name="x", **machine):
+        times, random = np.arange(round(seconds * rate)) / rate, np.random.default_rng(seed)
+        white = random.normal(0, 0.004, len(times))
+        ringing = signal.lfilter(*signal.iirpeak(0.3 * rate, 4, rate), random.normal(0, 0.04, len(times)))
+        values = white + hiss * ringing
+        for hz, mm_s in lines.items():
+            values += (
+                mm_s * 2**0.5 * 2 * np.pi * hz / 9806.65 * np.cos(2 * np.pi * (hz * times + random.random()))
+            )
+        return Recording.from_array(
+            values, rate, unit="g", rpm=rpm, channels=[name], machine=Machine(**machine)
+        )
+
+    return make

@@ -33,7 +33,7 @@ def test_a_manifest_row(save):
         ("x", "g", 100, 30),
     ]
     assert recording.channels[1].read()[0] == 20.5
-    assert recording.machine is second.open().machine
+    assert (recording.machine.rpm, recording.machine.sensor("x").point) == (second.open().machine.rpm, "DE")
     assert [(c.name, len(c)) for c in open_recording(first.baseline, first.stated).channels] == [
         ("y", 100),
         ("x", 100),

@@ -42,7 +42,12 @@ def test_a_reset_ends_the_alarm_and_the_new_part_gets_its_own_normal(bench, mess
 
     # Late recordings of the old part come in among the louder ones of the new.
     plant.send(*(message(hour, "outer_race", time=1_700_000_000 + hour) for hour in range(1, 5)))
-    plant.send(*(message(hour, unit="g") for hour in range(7, 13)))
+    plant.send(
+        *(
+            message(hour, samples=3 * vibration(seconds=1, sample_rate=8000, seed=hour).channels[0].read())
+            for hour in range(7, 13)
+        )
+    )
     assert plant.events == [RAISED, ("condition", "acknowledged"), ("condition", "reset")]
     assert (plant.pump["state"], plant.pump["recordings"]) == ("healthy", 17)
     plant.send(*(message(hour, "inner_race", unit="g") for hour in range(13, 16)))

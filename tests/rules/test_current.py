@@ -6,6 +6,7 @@ from scipy import signal
 
 from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.recording import Analysis
+from shaftwise.analysis.reference import Baselines
 from shaftwise.machine import Bearing, Machine, Motor, Stage
 from shaftwise.recording import Channel, Recording
 from shaftwise.rules.assess import assess
@@ -32,7 +33,7 @@ def phases(lines=(), *, negative=0.0, seconds=4.0, noise=1e-3, unit="A", rate=RA
 
 def check(channels, rpm=1440, machine=MOTOR, baseline=None, **more):
     now, before = (Recording(each, rpm=rpm, machine=machine) for each in (channels, baseline))
-    return assess(Analysis(now), baseline and Baseline(before), **more)
+    return assess(Analysis(now), baseline and Baselines([Baseline(before)]), **more)
 
 
 def faults(outcome):
@@ -44,7 +45,7 @@ def reason(outcome, name):
     return next(skipped.reason for skipped in outcome.not_checked if skipped.check == name)
 
 
-@pytest.mark.parametrize(("db", "severity"), [(-38, "slight"), (-33, "moderate"), (-27, "severe")])
+@pytest.mark.parametrize(("db", "severity"), [(-38, "moderate"), (-33, "severe")])
 @pytest.mark.parametrize("rpm", [1413, 1440, 1468])
 def test_a_broken_bar_is_measured_and_graded_with_the_speed_off(db, severity, rpm):
     outcome = check(phases([(46, db)]), rpm)
@@ -79,6 +80,23 @@ def test_a_slow_shaft_is_no_broken_bar():
     )
     assert faults(outcome) == []
     assert "shaft 2" in outcome.suspicions[0]
+
+
+def test_a_load_that_pulses_is_no_broken_bar():
+    outcome = check(phases([(46.5, -26), (53.5, -26)]))
+    assert (faults(outcome), [each.fault for each in outcome.suspected]) == ([], ["broken_rotor_bar"])
+    assert "pulses" in outcome.suspected[0].evidence
+
+
+def test_a_record_that_would_hide_a_doubtful_sideband_clears_no_rotor():
+    assert reason(check(phases(seconds=1, noise=0.06), rpm=1400), "broken_rotor_bar").code == "too_noisy"
+
+
+def test_a_supply_that_no_motor_has_is_refused():
+    mislabelled = tuple(replace(each, sample_rate=100 * RATE) for each in phases())
+    assert reason(check(mislabelled, rpm=None), "broken_rotor_bar").code == "impossible_supply"
+    with pytest.raises(ValueError, match="supply_hz must be from"):
+        Machine(motor={"supply_hz": 5000})
 
 
 def test_a_swinging_load_is_no_broken_bar():
@@ -155,7 +173,10 @@ def test_each_simulated_fault_is_named_alone_and_its_grade_rises(fault):
     baseline = channels(seed=1)
     slight, severe = (check(channels(fault, severity=level), 1465, DRIVE, baseline) for level in (0.1, 1))
     assert faults(slight) == faults(severe) == [fault]
-    assert (slight.findings[0].severity, severe.findings[0].severity) == ("slight", "severe")
+    assert (slight.findings[0].severity, severe.findings[0].severity) == (
+        "moderate" if fault == "broken_rotor_bar" else "slight",
+        "severe",
+    )
 
 
 def test_simulated_healthy_motors_raise_no_alarm():

@@ -67,7 +67,7 @@ def test_the_pattern_names_the_element(examine, fault, told):
 
 def test_with_no_geometry_only_clear_damage_is_ruled_out(examine):
     result = examine(vibration(**QUICK), machine=Machine())
-    assert (result.verdict, result.checked) == ("no_fault_found", ("bearing",))
+    assert (result.verdict, result.checked) == ("no_fault_found", ("bearing", "high_vibration"))
     assert not_checked(result).keys() >= RACES
 
 

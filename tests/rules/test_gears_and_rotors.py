@@ -55,7 +55,7 @@ def test_a_healthy_machine_is_as_its_baseline_in_any_unit(examine, specimen):
 def test_a_broken_tooth_needs_no_baseline_but_wear_and_rotors_do(examine, run_up):
     result = examine(vibration("gear_tooth", machine=GEARBOX, **QUICK, **run_up))
     assert [(finding.fault, finding.component) for finding in result.findings] == [("gear_tooth", "stage 1")]
-    assert {check.check for check in result.not_checked if "`baseline=`" in check.reason} == {
+    assert {check.check for check in result.not_checked if "`baseline=`" in check.reason} >= {
         "gear_wear",
         "imbalance",
         "misalignment",
@@ -123,7 +123,7 @@ def test_twice_the_supply_is_not_misalignment(examine):
     both = Recording.from_array(
         hum.channels[0].read() + shaft.channels[0].read(), 5000, unit="mm/s", rpm=2964, machine=two_pole
     )
-    assert (examine(both).verdict, examine(both).measures["iso_zone"]) == ("inconclusive", "D")
+    assert (named(examine(both)), examine(both).measures["iso_zone"]) == (["electrical"], "D")
 
 
 def test_a_zone_needs_a_known_unit(examine):
@@ -141,4 +141,6 @@ def test_real_gears_and_rotors_against_their_baselines(data):
     for result in shaftwise.diagnose(data / "rotor", baseline=data / "rotor/healthy_1.csv", curves=False):
         label = result.file.split("_")[0]
         assert (result.verdict == "no_fault_found") == (label == "healthy")
-        assert label in ("healthy", "rub") or named(result) == [label]
+        assert named(result) == [label] * (label == "misalignment")
+        # At 1.9 times a single baseline, 1× may still be within the machine's scatter.
+        assert label != "imbalance" or [each.fault for each in result.suspected] == [label]

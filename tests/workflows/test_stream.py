@@ -86,8 +86,8 @@ def test_memory_does_not_grow_and_a_reused_buffer_is_safe():
     stream.push(VALUES[: 3 * RATE])
     tracemalloc.start()
     try:
-        for _ in range(30):
-            buffer[:] = VALUES[:4000]
+        for turn in range(30):
+            buffer[:] = (1 + turn / 1000) * VALUES[:4000]
             assert all(result.verdict != "not_assessable" for result in stream.push(buffer))
             buffer[:] = np.nan
         gc.collect()

@@ -15,7 +15,8 @@ AT_REST = {"acceleration": 0.01, "velocity": 2e-5}
 DRIFT_HZ = 2.0
 # Hum is strong up to its seventh harmonic, and a rectifier's shows much further.
 HUM_HARMONICS, FAINT_HUM_HARMONICS = 7, 40
-HUM_WIDTH = 0.005
+# The mains wander by this share, and a line's centre is read to this share of a bin.
+HUM_WIDTH, CENTRE_BINS = 0.005, 0.25
 # In a finer spectrum, hum that wanders would leave its place.
 HUM_SAMPLES = 1 << 16
 # No machine's vibration is this pure.
@@ -100,13 +101,18 @@ def _foreign(channel: ChannelAnalysis, spectrum: Spectrum, harmonics: int) -> Bo
     speed, lobe = channel.speed, 3 * spectrum.resolution_hz
     hz = spectrum.hz[spectrum.hz <= (harmonics + 1) * max(supplies_hz(channel.machine))]
     foreign = hz <= min(DRIFT_HZ + lobe, speed.hz / 2 if speed else np.inf)
+    power = spectrum.power[: len(hz)]
     for supply_hz in supplies_hz(channel.machine):
         number = np.rint(hz / supply_hz).clip(1, harmonics)
         near = np.abs(hz - number * supply_hz) <= HUM_WIDTH * hz.clip(0, HUM_HARMONICS * supply_hz) + lobe
-        second, third = (spectrum.power[: len(hz)][near & (number == k)].sum() for k in (2, 3))
+        sums = np.bincount(number.astype(np.int64), power * near, 4)
+        main = near & (number == sums.argmax())
+        # The strongest of these lines tells by its very centre whether they are the mains'.
+        off_hz = abs(hz[main] @ power[main] / (sums.max() or 1) - sums.argmax() * supply_hz)
+        exact = off_hz <= HUM_WIDTH * sums.argmax() * supply_hz + CENTRE_BINS * spectrum.resolution_hz
         # A shaft may turn at the very rate of the mains, but hum's third harmonic stands over its second.
-        in_step = speed and abs(speed.hz / supply_hz - 1) <= MAINS_DRIFT and third <= 2 * second
-        foreign |= near & (not (in_step and channel.steady.quantity))
+        in_step = speed and abs(speed.hz / supply_hz - 1) <= MAINS_DRIFT and sums[3] <= 2 * sums[2]
+        foreign |= near & (exact and not (in_step and channel.steady.quantity))
     if speed and speed.refined:
         foreign &= np.abs(hz - speed.hz) > lobe
     return np.pad(foreign, (0, len(spectrum.hz) - len(hz)))

@@ -28,8 +28,8 @@ STRETCH_SAMPLES = 1 << 20
 # A slow shaft gets a stretch of this many revolutions, as far as that is this many times longer.
 STRETCH_TURNS = 30
 MOST_STRETCHING = 8
-# A fault that comes and goes fades in a longer stretch than this, unless the slowest shaft needs it for so many turns.
-BRIEF_SECONDS, BRIEF_TURNS = 20.0, 200
+# A fault that comes and goes fades in a longer stretch than this. It must still hold so many turns and samples.
+BRIEF_SECONDS, BRIEF_TURNS, BRIEF_SAMPLES = 20.0, 200, 1 << 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +103,9 @@ class Analysis:
             seconds = float(np.clip(STRETCH_TURNS / slowest_hz, seconds, MOST_STRETCHING * seconds))
         whole = max(channel.seconds for channel in self.signals or self.recording.channels)
         if brief and whole > 2 * BRIEF_SECONDS and (shaft_hz := shaft_hz or self._rough_hz(seconds)):
-            seconds = min(
-                seconds, max(BRIEF_SECONDS, BRIEF_TURNS / shaft_hz / min(shaft_orders(self.machine)))
-            )
+            turning = BRIEF_TURNS / shaft_hz / min(shaft_orders(self.machine))
+            sampling = BRIEF_SAMPLES / min(each.rate for each in self.signals)
+            seconds = min(seconds, max(BRIEF_SECONDS, turning, sampling))
         count = math.ceil(whole / seconds) or 1
         return (
             self.between(start, start + seconds) for start in np.linspace(0, max(whole - seconds, 0), count)

@@ -25,10 +25,11 @@ ASSUMED_SCATTER, ASSUMED_VISITS = math.log(MUCH_CHANGED) / DEVIATIONS, 2
 
 
 class Usual(NamedTuple):
-    """Usual `levels`, and for each the factor by which a sound machine may exceed it."""
+    """Usual `levels`, for each the factor by which a sound machine may exceed it, and the `highest` that were seen."""
 
     levels: Floats
     allowed: Floats
+    highest: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,8 @@ class Reference:
         )
         # The mean of several visits is surer than one visit.
         allowed = np.exp(DEVIATIONS * np.sqrt(variance * (1 + 1 / count) / 2)).clip(CHANGED)
-        return Usual(np.exp(logs.mean(axis=0)), allowed * (CHANGED if self.like_load is False else 1))
+        allowed *= CHANGED if self.like_load is False else 1
+        return Usual(np.exp(logs.mean(axis=0)), allowed, np.exp(logs.max(axis=0)))
 
 
 @dataclass(frozen=True, eq=False)

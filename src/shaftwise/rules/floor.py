@@ -79,7 +79,7 @@ def _judged(channel: ChannelAnalysis, baseline: Reference) -> Outcome | None:
         faster = channel.speed.hz / before.speed.hz if channel.speed and before.speed else 1
         return np.asarray(_floors(before, edges) * max(faster, 1) ** SPEED_POWER)
 
-    now, (usual, allowed) = _floors(channel, edges), baseline.usual(channel.name, floors)
+    now, (usual, allowed, _) = _floors(channel, edges), baseline.usual(channel.name, floors)
     general = general_growth(baseline, channel)
     over = now / usual / np.maximum(allowed.clip(MUCH_CHANGED), CHANGED * general)
     if over[at := int(over.argmax())] < 1:

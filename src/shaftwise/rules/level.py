@@ -77,14 +77,16 @@ def false_level(channel: ChannelAnalysis) -> str | None:
     )
 
 
-def _check(analysis: Analysis, _: Reference | None) -> Outcome:
+def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     channels = analysis.select(*VIBRATION)
     levels = {each: level for each in channels if (level := overall_velocity(each))}
-    said = together(_judged(channel, level) for channel, level in levels.items())
+    vouched = bool(baseline and baseline.vouched)
+    said = together(_judged(channel, level, vouched) for channel, level in levels.items())
     return said + _coverage(analysis, levels)
 
 
-def _judged(channel: ChannelAnalysis, level: OverallVelocity) -> Outcome:
+def _judged(channel: ChannelAnalysis, level: OverallVelocity, vouched: bool) -> Outcome:
+    """`vouched` says that a healthy baseline shows what is usual, where the class is not known."""
     if cause := false_level(channel):
         return obstructed(
             "false_level", FALSE_LEVEL, channel=channel.name, mm_s=level.mm_s, cause=CAUSES[cause]
@@ -101,7 +103,11 @@ def _judged(channel: ChannelAnalysis, level: OverallVelocity) -> Outcome:
     if level.acceptable:
         return Outcome()
     depends = Reason("class_decides", DEPENDS, channel=channel.name, mm_s=level.mm_s)
-    return Outcome(suspicions=(depends,)) if level.mm_s > MOSTLY_HIGH else Outcome(notices=(depends,))
+    return (
+        Outcome(suspicions=(depends,))
+        if level.mm_s > MOSTLY_HIGH and not vouched
+        else Outcome(notices=(depends,))
+    )
 
 
 def _coverage(analysis: Analysis, levels: dict[ChannelAnalysis, OverallVelocity]) -> Outcome:

@@ -29,7 +29,7 @@ def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
 def _judged(channel: ChannelAnalysis, baseline: Reference) -> Outcome:
     tops = octave_tops(channel, *(each.channel(channel.name) for each in baseline.visits))
     now = octave_levels(channel, tops)
-    before, allowed = baseline.usual(channel.name, lambda earlier: octave_levels(earlier, tops))
+    before, allowed, _ = baseline.usual(channel.name, lambda earlier: octave_levels(earlier, tops))
     over = now / before / allowed.clip(MUCH_CHANGED) * (now**2 >= LEAST_SHARE * (now @ now))
     if over[at := over.argmax()] >= 1:
         return suspicion(

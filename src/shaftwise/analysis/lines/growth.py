@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from shaftwise.analysis.known_lines import MAINS_HZ
 from shaftwise.analysis.lines.sources import Tone, machine_lines
 from shaftwise.analysis.lines.velocity import velocity_spectrum
 from shaftwise.analysis.recording import Analysis
-from shaftwise.analysis.reference import MUCH_CHANGED, Reference
+from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED, Reference
 from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached
 from shaftwise.core.units import VIBRATION
@@ -45,7 +46,7 @@ class GrownTone(NamedTuple):
 
 @dataclass(frozen=True)
 class LineGrowth:
-    """The `tones` of a channel, beside the baseline's.
+    """The `tones` of a channel that have surely grown, and stand clear of the highest that any visit had.
 
     Attributes
     ----------
@@ -96,16 +97,15 @@ def line_growth(baseline: Reference, analysis: Analysis, channel: ChannelAnalysi
         ordered *= np.isfinite(slack) * max(faster, 1) ** SPEED_POWER
         return np.append(np.maximum(spectrum.highest(hz, reach_hz), ordered), spectrum.tallest)
 
-    levels, allowed = baseline.usual(channel.name, velocities)
+    levels, allowed, highest = baseline.usual(channel.name, velocities)
     others = _other_directions(analysis, channel)
     today = np.array([velocities(each)[:-1] for each in others] + [now])
     usual = np.array([baseline.usual(each.name, velocities).levels for each in others] + [levels])
     around = np.linalg.norm(today, axis=0) / np.linalg.norm(usual[:, :-1], axis=0)
+    grown = now >= np.maximum(CHANGED * levels, CHANGED**0.5 * highest)[:-1]
+    each_tone = zip(tones, levels.tolist(), allowed.tolist(), around.tolist(), strict=False)
     return LineGrowth(
-        tuple(
-            GrownTone(*each)
-            for each in zip(tones, levels.tolist(), allowed.tolist(), around.tolist(), strict=False)
-        ),
+        tuple(GrownTone(*each) for each in compress(each_tone, grown)),
         # What is small beside the other directions' lines matters less, even where it is its own channel's tallest.
         math.sqrt(levels[-1] * usual[:, -1].max()),
         float(np.linalg.norm(now) / max(float(np.linalg.norm(levels[:-1])), levels[-1])),

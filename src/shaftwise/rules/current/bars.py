@@ -116,16 +116,14 @@ def _other_cause(signature: CurrentSignature, machine: Machine, offset: float, s
     kin = 3 * spectrum.supply_hz - offset - np.array([shaft_hz, 0])
     if spectrum.level(kin).min() >= spectrum.level(spectrum.supply_hz - offset) - KIN_DB:
         return f"like lines at {kin[0]:.1f} and {kin[1]:.1f} Hz point to the shaft. Check the vibration"
-    lower, upper = spectrum.level(spectrum.sidebands(offset))
-    # Where the slip is measured, a load would hardly pulse at the very same rate.
-    measured = 2 * (signature.rotor.high_hz - signature.rotor.low_hz) / signature.rotor.synchronous_hz <= (
-        2 * spectrum.bin_hz / spectrum.supply_hz
-    )
-    if upper >= lower - EQUAL_DB and not measured:
-        return "a load that pulses makes such equal sidebands. Measure the speed, or record at another load: a bar's move"
     for shaft in forcing_frequencies(machine, "shaft"):
         if any(abs(k * shaft.hz(shaft_hz) - offset) < spectrum.bin_hz for k in LOAD_HARMONICS):
             return f"{shaft.name} puts a line at the same place. Record at another load"
+    (lower, upper), rotor = spectrum.level(spectrum.sidebands(offset)), signature.rotor
+    # Where the slip is measured to a bin or so, a load would hardly pulse at the very same rate.
+    measured = (rotor.high_hz - rotor.low_hz) / rotor.synchronous_hz * spectrum.supply_hz <= spectrum.bin_hz
+    if upper >= lower - EQUAL_DB and not measured:
+        return "a load that pulses makes such equal sidebands. Measure the speed, or see whether they follow the slip"
     return None
 
 

@@ -140,8 +140,7 @@ def raised_lines(analysis: Analysis, baseline: Reference | None) -> Iterator[Rai
         level = overall_velocity(channel)
         if baseline:
             growth = line_growth(baseline, analysis, channel)
-            grown = (each for each in growth.tones if each.tone.velocity >= CHANGED * each.usual)
-            yield RaisedLines(channel, tuple(grown), level, growth)
+            yield RaisedLines(channel, growth.tones, level, growth)
         if level and level.alarming and not false_level(channel):
             yield RaisedLines(channel, tuple(map(GrownTone, relevant_tones(channel))), level)
 
