@@ -6,12 +6,16 @@ Run: python benchmarks/machines.py [number of simulated healthy machines]
 import sys
 from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
+import pandas as pd
+from field_cases import collected, ims, opened
 from public_data import manifest
 
 import shaftwise
 from shaftwise import Machine
+from shaftwise.machine.forcing import BEARING_FAULTS
 from shaftwise.parallel.batch import Batch
 from shaftwise.simulate import vibration
 
@@ -51,6 +55,41 @@ def with_the_first_healthy():
         table = table.drop(index=first).assign(answer=list(map(answer, results)))
         for label, rows in table.groupby("label"):
             show(f"{name}, {label}", rows["answer"])
+
+
+def with_one_sensor():
+    """Each channel alone, at 4 kHz for at most 3 s, with a nameplate's speed, one baseline and no machine file."""
+    runs = opened("adi", "with-baseline.csv")
+    runs["before"] = runs["baseline"].map(dict(zip(runs["file"], runs["recording"], strict=True)))
+    runs = runs.assign(label=runs["label"].replace(dict.fromkeys(BEARING_FAULTS, "bearing")))
+    motor = opened("induction-motor").query("label == 'healthy'")
+    motor = motor.assign(before=motor["recording"].shift(1)).dropna(subset="before")
+    # A sound bearing against itself under another load, at the same speed.
+    sound = opened("paderborn").query("label == 'healthy' and rpm > 1000")
+    sound = sound.assign(
+        before=sound.groupby("specimen")["recording"].transform(lambda each: np.roll(each, 1))
+    )
+    life = ims()
+    life = life.assign(before=life.groupby("specimen")["recording"].transform("first"))
+    life = life.assign(label=life["label"].replace("outer_race", "bearing"))
+
+    def channels(recording):
+        rpm, shaken = (
+            recording.rpm or np.mean(recording.machine.rpm_range),
+            collected(4000, 12_000)(recording).channels,
+        )
+        own = (each for each in shaken if each.quantity == "acceleration")
+        return [replace(recording, channels=(each,), machine=Machine(), rpm=0.985 * rpm) for each in own]
+
+    def answers(pair):
+        both = zip(*map(channels, pair), strict=True)
+        return [answer(shaftwise.diagnose(now, baseline=before, curves=False)[0]) for now, before in both]
+
+    for (rig, label), rows in pd.concat([runs, motor, sound, life]).groupby(["rig", "label"]):
+        pairs = [
+            pair for pair in zip(rows["recording"], rows["before"], strict=True) if pair[0] is not pair[1]
+        ]
+        show(f"one sensor: {rig}, {label}", chain.from_iterable(Batch().map(answers, pairs, "")))
 
 
 def machine_of(kind, random):
@@ -120,4 +159,5 @@ def simulated(count):
 if __name__ == "__main__":
     adi()
     with_the_first_healthy()
+    with_one_sensor()
     simulated(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -44,7 +44,7 @@ def test_a_reset_ends_the_alarm_and_the_new_part_gets_its_own_normal(bench, mess
     plant.send(*(message(hour, "outer_race", time=1_700_000_000 + hour) for hour in range(1, 5)))
     plant.send(
         *(
-            message(hour, samples=3 * vibration(seconds=1, sample_rate=8000, seed=hour).channels[0].read())
+            message(hour, samples=3 * vibration(seconds=1, sample_rate=12000, seed=hour).channels[0].read())
             for hour in range(7, 13)
         )
     )

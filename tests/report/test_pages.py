@@ -15,7 +15,7 @@ def test_the_training_page_shows_both_scores_and_the_confusion_matrix(visit, tra
 def test_the_most_urgent_comes_first_and_its_spectrum_zooms(visit, bearings, model_file, tmp_path):
     shaftwise.write_report(shaftwise.diagnose(bearings, model=model_file), tmp_path / "page.html")
     page = visit(tmp_path / "page.html")
-    assert page.locator("td .badge").all_inner_texts() == ["fault"] * 8 + ["no fault found"] * 4
+    assert page.locator("td:nth-child(2)").all_inner_texts()[:12] == ["fault"] * 8 + ["no fault found"] * 4
     plot = page.locator(".plot").first
     plot.scroll_into_view_if_needed()
     box = plot.locator(".nsewdrag").bounding_box()

@@ -53,7 +53,7 @@ class Change:
             parts.insert(
                 0, "level steady" if abs(ratio - 1) < SAME_LEVEL else f"level {way} {abs(ratio - 1):.0%}"
             )
-        return f"since {time_text(self.since)}: {'; '.join(parts) or 'no new fault'}"
+        return f"since {time_text(self.since)}: {'; '.join(parts) or 'no new fault, and no level to compare'}"
 
     def to_json(self) -> dict[str, Any]:
         """The change as values that `json.dumps` takes."""

@@ -63,15 +63,14 @@ def shaft_speeds(spectrum: VelocitySpectrum, machine: Machine, speed: Speed) -> 
         own = READING_BINS * spectrum.bin_hz / hz
         if own < tolerance and (place := spectrum.tallest_near(hz, (tolerance + own) * hz)) is not None:
             found = float(spectrum.peaks_hz[place])
-            others = [*supplies_hz(machine), *(other * k for other, _ in speeds for k in (1, 2, 3))]
-            if all(abs(found / other - 1) > MAINS_DRIFT + own for other in others):
+            if all(abs(found / (other * k) - 1) > 2 * own for other, _ in speeds for k in (1, 2, 3)):
                 hz, tolerance = found, own
         speeds.append((hz, tolerance))
     return speeds
 
 
 def expected_lines(
-    spectrum: VelocitySpectrum, machine: Machine, speeds: list[tuple[float, float]]
+    spectrum: VelocitySpectrum, machine: Machine, speed: Speed, speeds: list[tuple[float, float]]
 ) -> Iterator[Expected]:
     """Those of the shafts, vanes, gears and the supply, for shafts at these `speeds`."""
 
@@ -79,8 +78,10 @@ def expected_lines(
         hz, tolerance = speeds[shaft - 1]
         return Expected(kind, part, number, hz * order * number, hz * order * number * tolerance, rarity)
 
+    # The line that narrowed the speed may be hum, and so must not vouch for itself.
+    yield Expected("shaft", 1, 1, speed.hz, speed.hz * speed.tolerance, FIRST_ODDS)
     for shaft in range(1, len(shaft_orders(machine)) + 1):
-        for number in range(1, HIGHEST_ORDER + 1):
+        for number in range(1 + (shaft == 1), HIGHEST_ORDER + 1):
             yield turning("shaft", shaft, shaft, 1, number, math.log(number) * 1.2 or FIRST_ODDS)
         for fraction in FRACTIONS if shaft in rotors(machine) else ():
             yield turning("shaft", shaft, shaft, 1, fraction, FRACTION_ODDS + math.log1p(fraction))

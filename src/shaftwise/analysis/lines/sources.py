@@ -56,7 +56,7 @@ def machine_lines(channel: ChannelAnalysis) -> MachineLines:
     speeds = shaft_speeds(spectrum, machine, channel.known_speed)
     # Any line may have a source that the machine file lacks, of which there is about one in each order.
     chance = math.log(speeds[0][0]) + UNKNOWN_ODDS
-    claims = _claims(spectrum, expected_lines(spectrum, machine, speeds), chance)
+    claims = _claims(spectrum, expected_lines(spectrum, machine, channel.known_speed, speeds), chance)
     tallest_first = np.argsort(-spectrum.peaks).tolist()
     felt = [place for place in tallest_first if spectrum.peaks[place] >= FAINTEST * spectrum.tallest]
     free = [place for place in felt if place not in claims][:OTHERS]
