@@ -21,10 +21,9 @@ from shaftwise.simulate import vibration
 ELEMENTS = {"BPFO": "outer_race", "BPFI": "inner_race", "BSF": "rolling_element", "FTF": "cage"}
 
 
-def diagnosed(name, baseline=False):
+def diagnosed(name):
     table = manifest(name)
-    healthy = table["file"][table["label"] == "healthy"].iloc[0] if baseline else None
-    results = shaftwise.diagnose(table, baseline=healthy, curves=False)
+    results = shaftwise.diagnose(table, curves=False)
     faults = [[finding.fault for finding in result.findings] for result in results]
     return table.assign(
         set=name,
@@ -99,15 +98,6 @@ def currents():
     )
 
 
-def with_baselines():
-    for name in ("gear-teeth", "rotor", "gearbox-loads"):
-        table = diagnosed(name, baseline=True)
-        table = table.drop(index=table.index[table["label"] == "healthy"][0])
-        for label, rows in table.groupby("label"):
-            answers = rows["first"].fillna(rows["verdict"]).value_counts()
-            print(f"{name}, {label}: " + ", ".join(f"{count} {answer}" for answer, count in answers.items()))
-
-
 def simulated(count):
     def healthy(number):
         built, told, settings = random_machine(number)
@@ -147,5 +137,4 @@ if __name__ == "__main__":
     print(f"{'':66}{'Shaftwise':>14}{'rival':>14}")
     bearings()
     currents()
-    with_baselines()
     simulated(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -23,6 +23,8 @@ VIBRATION_FAULTS = {
 
 DEFAULT_MACHINE = Machine(name="Simulated motor", bearings=(Bearing(name="drive end", designation="6205"),))
 DEFAULT_RPM = 1780.0
+# A slower machine has smaller accelerations, or a sound one would shake beyond every limit of velocity.
+SLOW_RPM = 600.0
 # Slip moves a bearing's fault frequencies by up to this share, and each interval by JITTER more.
 SLIP = 0.012
 JITTER = 0.005
@@ -112,7 +114,7 @@ def vibration(
         strikes = _bearing_strikes(structure, bearing_fault(machine, name), built(5), chance, intermittent)
         shared += 10 ** (severity - 0.6) * strikes
 
-    gain = 10 ** built(6).uniform(-0.15, 0.15)
+    gain = 10 ** built(6).uniform(-0.15, 0.15) * min(1, rpm / SLOW_RPM)
     channels = []
     for direction in ("radial", "axial") if axial else ("radial",):
         shaft = rotor(motion, damage, built(7), axial=direction == "axial", factors=shaft_factors)

@@ -22,7 +22,7 @@ LATE_LINES_MM_S = 0.1
 LATE_LINES_SHARE = 0.3
 RAISED_FLOOR_MM_S = 1.0
 # The logistic curve of `confidence`, as `benchmarks/field.py` fits it: a constant, then one weight for each of `marks`.
-WEIGHTS = (-0.7, 1.3, 3.5)
+WEIGHTS = (-0.8, 1.2, 3.9)
 
 
 def is_plain(family: FaultFamily) -> bool:
