@@ -3,11 +3,12 @@
 import json
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import shaftwise
-from shaftwise import Failure
+from shaftwise import Channel, Failure
 from shaftwise.machine.points import channel_point, read_point
 from shaftwise.simulate import vibration
 
@@ -151,6 +152,32 @@ def test_a_machine_is_not_cleared_while_a_point_is_missing(visits, tmp_path):
     assert (machine.action, [each.code for each in machine.reasons]) == ("remeasure", ["not_measured"])
     (machine,) = route(sound, sound | {"file": str(tmp_path / "lost.csv"), "point": "M2H"})
     assert (machine.action, isinstance(machine.points[1], Failure)) == ("remeasure", True)
+
+
+def test_a_dead_recording_or_another_speed_closes_no_fault(visits, shaking):
+    faulty, later, last = visits(9, 1, 1)
+    dead = later | {"file": replace(later["file"], channels=(Channel("x", np.zeros(999), 5120, "g"),))}
+    assert route(faulty, dead, last | {"point": "M2H"})[0].reasons[-1].code == "not_measured"
+    sound, grown, slower = visits(0.7, 2.5, 2.5)
+    (machine,) = route(sound, grown, slower | {"file": shaking({20: 2.5}, rpm=1200)})
+    assert (machine.action, machine.reasons[0].code) == ("watch", "not_rechecked")
+
+
+@pytest.mark.parametrize(("load", "action"), [(20, "urgent"), (100, "none")])
+def test_within_a_visit_only_the_same_duty_replaces_a_recording(visits, load, action):
+    rows = visits(14, 1, time=["2024-01-15 09:00", "2024-01-15 09:30"], load=[100, load])
+    assert route(*rows)[0].action == action
+
+
+def test_a_doubtful_first_visit_gives_way_to_a_sound_one(visits):
+    assert named(route(*visits(6.5, 1, 1, 4))[0]) == [("imbalance", "M1H")]
+
+
+def test_a_bearing_nearly_as_loud_as_the_worst_is_suspected():
+    damaged = vibration("outer_race", **QUICK)
+    twin = replace(damaged, channels=(damaged.channels[0].scaled(0.9),))
+    (machine,) = route({"file": damaged, "point": "M1H"}, {"file": twin, "point": "P4H"})
+    assert [each.point for each in (*machine.findings, *machine.suspected)] == ["M1H", "P4H"]
 
 
 def test_unnamed_points_of_one_visit_are_not_one_anothers_baseline(visits):

@@ -76,6 +76,19 @@ def test_the_band_follows_a_slow_shaft_that_the_sensor_feels(examine, shaking):
     assert (unknown.verdict, unknown.reasons[0].code) == ("inconclusive", "slow_line")
 
 
+@pytest.mark.parametrize(
+    ("lines", "settings", "fault"),
+    [
+        ({ONE: 25}, {"rpm": None}, "high_vibration"),
+        ({ONE: 1, 100: 25}, {"motor": {"supply_hz": 50}}, "electrical"),
+        ({24.95: 1, 49.9: 14}, {"rpm": 1497}, "misalignment"),
+        ({1.5: 12}, {"rpm": 90, "seconds": 20}, "imbalance"),
+    ],
+)
+def test_a_true_level_is_not_blamed_on_the_sensor(examine, shaking, lines, settings, fault):
+    assert named(examine(shaking(lines, hiss=0.2, **settings))) == [(fault, "severe")]
+
+
 def test_the_slow_fan(data):
     cases = data / "cases"
     (result,) = shaftwise.diagnose(cases / "slow_fan.csv", sample_rate=2560, machine=cases / "slow_fan.toml")
@@ -108,6 +121,7 @@ def dead_signals():
     return {
         "white noise": noise,
         "filtered noise": signal.sosfilt(signal.butter(6, 4000, fs=12_800, output="sos"), noise),
+        "noise with a resonance": (noise + 2 * signal.lfilter(*signal.iirpeak(5000, 5, 12_800), noise)) / 4,
         "hum over noise": noise + hum,
         "a buffer that repeats": np.tile(live[:2048], 25),
         "a buffer that freezes": np.concatenate([live[:24_576], np.tile(live[24_576:25_600], 26)]),

@@ -4,7 +4,9 @@ import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.known_lines import supplies_hz
+from shaftwise.analysis.lines.velocity import velocity_spectrum
 from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.analysis.zones import overall_velocity
 from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.core.units import find_unit
 from shaftwise.dsp.lines import FLOOR_BINS, prominence
@@ -21,6 +23,10 @@ HUM_WIDTH, CENTRE_BINS = 0.005, 0.25
 HUM_SAMPLES = 1 << 16
 # No machine's vibration is this pure.
 ONLY_HUM = 0.99
+# A shaft's line is more than a current's faint sidebands, as a share of the tallest velocity.
+SHAFT_SHARE = 0.03
+# In mm/s: a twentieth of what a new machine may have.
+STILL_MM_S = 0.07
 # Noise passes for a line in one spectrum of about a thousand. Its floor's own scatter is allowed for.
 LINE_ODDS, FLOOR_SCATTER = np.log(1000), 1.45
 # A housing rings: somewhere its floor rises by this factor of power, beyond chance. A sensor's noise is flat, or falls.
@@ -59,19 +65,31 @@ def repeated_seconds(channel: ChannelAnalysis) -> float | None:
 
 
 def only_hum(channel: ChannelAnalysis) -> bool:
-    """Whether drift and mains hum are all that it holds."""
+    """Whether drift and mains hum are all that it holds. Twice the supply is a motor's own, and so is no hum here."""
     spectrum = _start(channel)
-    return bool(
-        spectrum.power[_foreign(channel, spectrum, HUM_HARMONICS)].sum() >= ONLY_HUM * spectrum.power.sum()
-    )
+    hum = spectrum.power[_foreign(channel, spectrum, range(1, HUM_HARMONICS + 1, 2))].sum()
+    return bool(hum >= ONLY_HUM * spectrum.power.sum() and not _shows_shaft(channel))
+
+
+def _shows_shaft(channel: ChannelAnalysis) -> bool:
+    """Whether its 1× stands out where no hum could be."""
+    if not (speed := channel.speed):
+        return False
+    lines = velocity_spectrum(channel)
+    place = lines.tallest_near(speed.hz, speed.hz * speed.tolerance + lines.bin_hz / 2)
+    if place is None or lines.peaks[place] < SHAFT_SHARE * lines.tallest:
+        return False
+    return all(abs(lines.peaks_hz[place] - hz) > 3 * lines.bin_hz for hz in supplies_hz(channel.machine))
 
 
 def only_noise(channel: ChannelAnalysis) -> bool:
     """Whether, but for drift and hum, it has no line, no resonance and no impacts: the noise of a sensor alone."""
-    spectrum = _start(channel)
-    power, foreign = spectrum.power, _foreign(channel, spectrum, FAINT_HUM_HARMONICS)
-    if _rings(power[: 4 * len(power) // 5]):
+    spectrum, level = _start(channel), overall_velocity(channel)
+    power = spectrum.power
+    # A sensor has a resonance of its own, but next to no velocity.
+    if _rings(power[: 4 * len(power) // 5]) and not (level and level.mm_s < STILL_MM_S):
         return False
+    foreign = _foreign(channel, spectrum, range(1, FAINT_HUM_HARMONICS + 1))
     standing = prominence(power, width=FLOOR_BINS) >= FLOOR_SCATTER * (np.log(len(power)) + LINE_ODDS)
     if (standing & ~foreign).any():
         return False
@@ -96,14 +114,14 @@ def _start(channel: ChannelAnalysis) -> Spectrum:
     )
 
 
-def _foreign(channel: ChannelAnalysis, spectrum: Spectrum, harmonics: int) -> Booleans:
-    """Which bins hold drift, or hum that is not the shaft's own lines."""
+def _foreign(channel: ChannelAnalysis, spectrum: Spectrum, harmonics: range) -> Booleans:
+    """Which bins hold drift, or those harmonics of hum that are not the shaft's own lines."""
     speed, lobe = channel.speed, 3 * spectrum.resolution_hz
-    hz = spectrum.hz[spectrum.hz <= (harmonics + 1) * max(supplies_hz(channel.machine))]
+    hz = spectrum.hz[spectrum.hz <= (harmonics[-1] + 1) * max(supplies_hz(channel.machine))]
     foreign = hz <= min(DRIFT_HZ + lobe, speed.hz / 2 if speed else np.inf)
     power = spectrum.power[: len(hz)]
     for supply_hz in supplies_hz(channel.machine):
-        number = np.rint(hz / supply_hz).clip(1, harmonics)
+        number = np.rint(hz / supply_hz).clip(1, harmonics[-1])
         near = np.abs(hz - number * supply_hz) <= HUM_WIDTH * hz.clip(0, HUM_HARMONICS * supply_hz) + lobe
         sums = np.bincount(number.astype(np.int64), power * near, 4)
         main = near & (number == sums.argmax())
@@ -112,7 +130,7 @@ def _foreign(channel: ChannelAnalysis, spectrum: Spectrum, harmonics: int) -> Bo
         exact = off_hz <= HUM_WIDTH * sums.argmax() * supply_hz + CENTRE_BINS * spectrum.resolution_hz
         # A shaft may turn at the very rate of the mains, but hum's third harmonic stands over its second.
         in_step = speed and abs(speed.hz / supply_hz - 1) <= MAINS_DRIFT and sums[3] <= 2 * sums[2]
-        foreign |= near & (exact and not (in_step and channel.steady.quantity))
+        foreign |= near & np.isin(number, harmonics) & (exact and not (in_step and channel.steady.quantity))
     if speed and speed.refined:
         foreign &= np.abs(hz - speed.hz) > lobe
     return np.pad(foreign, (0, len(spectrum.hz) - len(hz)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.peaks import sure_lines
-from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.analysis.spectrum import LOW_CUT_HZ, Spectrum
 from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached
 from shaftwise.core.units import find_unit
@@ -75,13 +75,13 @@ def zone_boundaries(machine: Machine) -> tuple[float, ...]:
 
 @cached
 def slow_lines(channel: ChannelAnalysis) -> tuple[Floats, Floats]:
-    """The frequency and the power of the sure lines that the usual band leaves out, from 2 to 10 Hz."""
+    """The frequency and the power of the sure lines that the usual band leaves out, from 1 to 10 Hz."""
     spectrum: Spectrum = channel.spectrum()
     count = int(np.searchsorted(spectrum.hz, LOW_HZ)) + FLOOR_BINS
     hz, power = sure_lines(
         spectrum.hz[:count], spectrum.power[:count], spectrum.resolution_hz, spectrum.averages
     )
-    slow = (hz >= max(SLOW_LOW_HZ * (1 - BELT_SLIP), EDGE_LINES * spectrum.resolution_hz)) & (hz < LOW_HZ)
+    slow = (hz >= max(LOW_CUT_HZ, EDGE_LINES * spectrum.resolution_hz)) & (hz < LOW_HZ)
     return hz[slow], power[slow]
 
 
@@ -102,15 +102,22 @@ def _slowest_felt_hz(channel: ChannelAnalysis) -> float:
     return min(shown, default=speeds[own - 1])
 
 
-def needed_seconds(channel: ChannelAnalysis) -> float:
-    """The least length whose band begins at the standard's edge or, for a slow shaft, well under its speed."""
+def _low_hz(channel: ChannelAnalysis) -> float:
+    """The standard's edge, or under it for a shaft that is slower than the standard covers."""
     slowest_hz = _slowest_felt_hz(channel)
-    return EDGE_LINES / (LOW_HZ if slowest_hz >= LOW_HZ else max(SLOW_LOW_HZ, slowest_hz / 2))
+    if LOW_CUT_HZ < slowest_hz < SLOW_LOW_HZ:
+        return max(LOW_CUT_HZ, slowest_hz * (1 - 2 * BELT_SLIP))
+    return LOW_HZ if slowest_hz >= LOW_HZ else SLOW_LOW_HZ
+
+
+def needed_seconds(channel: ChannelAnalysis) -> float:
+    """The least length whose band begins at its edge or, for a slow shaft, well under its speed."""
+    return EDGE_LINES / max(_low_hz(channel), min(_slowest_felt_hz(channel), LOW_HZ) / 2)
 
 
 def velocity_band(channel: ChannelAnalysis) -> tuple[tuple[float, float], bool]:
     """As much of the standard's band in Hz as the channel holds, and whether that is enough to give its level."""
-    recorded, low_hz = channel.recorded, LOW_HZ if _slowest_felt_hz(channel) >= LOW_HZ else SLOW_LOW_HZ
+    recorded, low_hz = channel.recorded, _low_hz(channel)
     # The window spreads a line over its neighbours, so one that lies on the lower edge needs room.
     low_hz = max(low_hz, EDGE_LINES / recorded.seconds) - 1.5 / recorded.seconds
     whole = recorded.rate >= 2 * HIGH_HZ and recorded.seconds >= needed_seconds(channel)

@@ -11,7 +11,7 @@ from shaftwise.machine.points import Direction, channel_point, read_direction, r
 from shaftwise.recording import Channel
 
 # A number, with any unit after it.
-_AMOUNT = re.compile(r"([+-]?\d+(?:[.,]\d+)?)\s*[^\d]*")
+_AMOUNT = re.compile(r"([+-]?\d+(?:[.,]\d+)?(?:e[+-]?\d+)?)\s*[^\d]*")
 
 
 def row_direction(cell: str | None, point: str | None, notices: list[str]) -> Direction | None:
@@ -27,7 +27,7 @@ def row_load(cell: str | None, notices: list[str]) -> float | str | None:
     """The load in a manifest's cell as a number, without its unit. Any other text stays a name."""
     if not cell:
         return None
-    if amount := _AMOUNT.fullmatch(cell):
+    if amount := _AMOUNT.fullmatch(fold(cell)):
         return float(amount[1].replace(",", "."))
     notices.append(f"The load '{cell}' is no number, so it is like another only if that has the same words.")
     return fold(cell)

@@ -33,7 +33,7 @@ class AssetDiagnosis:
     points
         The `Diagnosis` or `Failure` of each recording of the visit. A bearing that only hears another has no finding.
     change
-        What is different since the visit before. Its level is that of the point that is highest now.
+        What is different since the visit before. Its level is that of the `worst` point.
     """
 
     asset: str
@@ -51,15 +51,15 @@ class AssetDiagnosis:
         return action_for(self.verdict, self.findings)
 
     @property
-    def loudest(self) -> Diagnosis | None:
-        """The point with the highest velocity, if any has one."""
+    def worst(self) -> Diagnosis | None:
+        """The most urgent point that has a velocity, and of equally urgent ones the highest."""
         measured = (each for each in self.points if isinstance(each, Diagnosis) and each.velocity_mm_s)
-        return max(measured, key=lambda each: each.velocity_mm_s or 0, default=None)
+        return max(measured, key=lambda each: each.urgency, default=None)
 
     @property
     def velocity_mm_s(self) -> float | None:
-        """The highest RMS velocity among the points."""
-        return self.loudest.velocity_mm_s if self.loudest else None
+        """The RMS velocity of the `worst` point."""
+        return self.worst.velocity_mm_s if self.worst else None
 
     @property
     def urgency(self) -> tuple[float, ...]:

@@ -114,8 +114,8 @@ class Diagnosis:
 
     Attributes
     ----------
-    file, row, asset, point, direction, time
-        Where and when it came from. `row` counts a manifest's or table's data rows from 1.
+    file, row, asset, point, direction, time, load
+        Where, when and at what operating point it came from. `row` counts a manifest's or table's data rows from 1.
     verdict
         `fault`, `no_fault_found`, `inconclusive` or `not_assessable`.
     findings
@@ -160,6 +160,7 @@ class Diagnosis:
     direction: str | None = None
     time: Time | None = None
     change: Change | None = None
+    load: float | str | None = None
 
     @property
     def action(self) -> Action:

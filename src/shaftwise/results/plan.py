@@ -11,6 +11,8 @@ from shaftwise.results.shown_units import ShownUnits
 
 # Of several reasons, the table has the first so many.
 REASONS = 1
+# What a planner would take a cleared machine to have been checked for, and the checks that stand for each.
+MAIN_CHECKS = {"level": {"high_vibration"}, "bearings": {"bearing", "outer_race"}, "rotor": {"imbalance"}}
 NO_FAULT_STEPS: dict[Action, str] = {
     "watch": "Measure again soon, and compare.",
     "remeasure": "Measure again, as the finding says.",
@@ -19,7 +21,7 @@ NO_FAULT_STEPS: dict[Action, str] = {
 
 
 class PlanRow(NamedTuple):
-    """One machine, in words. `level_at` is the point with the highest velocity."""
+    """One machine, in words. `level_at` is the point that the level is of."""
 
     machine: AssetDiagnosis
     action: Action
@@ -42,9 +44,10 @@ def _named(finding: Finding, *, graded: bool) -> str:
     return name + f" at {finding.point}" * bool(finding.point) + f" ({details})" * bool(details)
 
 
-def _bearings_unchecked(machine: AssetDiagnosis) -> bool:
-    done = (each for each in machine.points if isinstance(each, Diagnosis))
-    return not any({"bearing", "outer_race"} & set(each.checked) for each in done)
+def _cleared(machine: AssetDiagnosis) -> str:
+    checked = {name for each in machine.points if isinstance(each, Diagnosis) for name in each.checked}
+    missing = [name for name, checks in MAIN_CHECKS.items() if not checked & checks]
+    return "no fault found" + f"; not checked: {', '.join(missing)}" * bool(missing)
 
 
 def _row(machine: AssetDiagnosis, units: ShownUnits) -> PlanRow:
@@ -59,9 +62,9 @@ def _row(machine: AssetDiagnosis, units: ShownUnits) -> PlanRow:
     return PlanRow(
         machine,
         machine.action,
-        text or "no fault found" + "; bearings not checked" * _bearings_unchecked(machine),
+        text or _cleared(machine),
         units.level(machine.velocity_mm_s),
-        place_of(machine.loudest) if machine.loudest and machine.loudest.point else "",
+        place_of(machine.worst) if machine.worst and machine.worst.point else "",
         str(machine.change or "").replace("_", " "),
         time_text(machine.time),
         advice(findings[0].fault, findings[0].severity) if findings else NO_FAULT_STEPS[machine.action],

@@ -1,5 +1,6 @@
 """One answer for each machine, from all its points and directions at its latest visit."""
 
+import operator
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
@@ -8,14 +9,16 @@ from shaftwise.machine.points import read_point
 from shaftwise.results.assets import AssetDiagnosis, place_of
 from shaftwise.results.change import Change, time_text
 from shaftwise.results.diagnosis import VERDICTS, Diagnosis, Failure, Finding, Verdict
-from shaftwise.routes.visits import fault_changes, same_visit, time_order
-from shaftwise.rules.rivals import BEARINGS, FLOORS, one_each, same_defect
+from shaftwise.routes.visits import fault_changes, is_spoiled, ran_alike, same_visit, time_order
+from shaftwise.rules.rivals import BEARINGS, FLOORS, as_rival, one_each, same_defect, strength
 
 Result = Diagnosis | Failure
 
+# Impacts fade from one bearing to the next. With this share of their strength, a second one may be damaged too.
+TWIN_SHARE = 0.75
 HEARD = "It hears the {fault} that is strongest at {point}, which could hide faint damage of its own."
-MISSED = "{point} had a fault on {time} and was not measured since. Measure it."
-UNREAD = "{file} could not be read, so the machine is not cleared. {error}"
+MISSED = "{point} has not been measured since {time}, when its verdict was {verdict}. Measure it."
+UNREAD = "{file} could not be used, so the machine is not cleared. {error}"
 
 
 def by_asset(results: Iterable[Result]) -> list[AssetDiagnosis]:
@@ -28,20 +31,37 @@ def by_asset(results: Iterable[Result]) -> list[AssetDiagnosis]:
 
 def _position(result: Result) -> Hashable:
     """Equal for the recordings of one sensor's position. With no point, each stands for itself."""
-    channels = tuple(each.channel for each in result.levels) if isinstance(result, Diagnosis) else ()
-    return read_point(result.point).place if result.point else id(result), result.direction, channels
+    return read_point(result.point).place if result.point else id(result), result.direction
+
+
+def _replaces(later: Result, earlier: Result) -> bool:
+    """Whether it measures the same again, so that the earlier recording has nothing left to tell."""
+    if (
+        not isinstance(later, Diagnosis)
+        or time_order(later.time) <= time_order(earlier.time)
+        or is_spoiled(later)
+    ):
+        return False
+    if isinstance(earlier, Failure) or is_spoiled(earlier):
+        return True
+    sensors = ([each.channel for each in one.levels] for one in (later, earlier))
+    return ran_alike(later, earlier) and operator.eq(*sensors)
 
 
 def _latest_visit(results: Sequence[Result]) -> tuple[list[Result], list[Result]]:
-    """The last recordings of each position in the last round, with any that have no time; and the earlier rounds."""
-    times = [each.time for each in results if each.time is not None]
-    if not times:
-        return list(results), []
-    last = max(times, key=time_order)
-    visit = [each for each in results if each.time is None or same_visit(each.time, last)]
-    newest = {_position(each): each.time for each in sorted(visit, key=lambda each: time_order(each.time))}
-    kept = [each for each in visit if each.time in (None, newest[_position(each)])]
-    return kept, [each for each in results if not any(each is other for other in kept)]
+    """The recordings of the last round that no later one replaces, with any that have no time; and all the others."""
+    last = max((each.time for each in results if each.time is not None), key=time_order, default=None)
+    positions: dict[Hashable, list[Result]] = {}
+    for each in sorted(results, key=lambda each: time_order(each.time), reverse=True):
+        later = positions.setdefault(_position(each), [])
+        if (
+            last is None
+            or each.time is None
+            or (same_visit(each.time, last) and not any(_replaces(other, each) for other in later))
+        ):
+            later.append(each)
+    kept = {id(each) for later in positions.values() for each in later}
+    return [each for each in results if id(each) in kept], [each for each in results if id(each) not in kept]
 
 
 def _joined(points: Sequence[Result]) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
@@ -49,7 +69,20 @@ def _joined(points: Sequence[Result]) -> tuple[tuple[Finding, ...], tuple[Findin
     # A model may have disputed a finding.
     faults = [finding for each in done if each.verdict == "fault" for finding in each.findings]
     disputed = [finding for each in done if each.verdict != "fault" for finding in each.findings]
-    return one_each(faults, [*disputed, *(sign for each in done for sign in each.suspected)])
+    findings, signs = one_each(faults, [*disputed, *(sign for each in done for sign in each.suspected)])
+    twins = {
+        read_point(each.point or "").place: as_rival(each)
+        for each in sorted(faults, key=strength)
+        for source in findings
+        if _is_echo(each, source) and strength(each) >= TWIN_SHARE * strength(source)
+    }
+    return findings, (*signs, *twins.values())
+
+
+def _is_echo(finding: Finding, source: Finding) -> bool:
+    """Impacts and noise carry to the next bearing."""
+    elsewhere = read_point(source.point or "").place != read_point(finding.point or "").place
+    return finding.fault in (*BEARINGS, *FLOORS) and same_defect(source, finding) and elsewhere
 
 
 def _machine(results: Sequence[Result]) -> AssetDiagnosis:
@@ -89,28 +122,26 @@ def _machine(results: Sequence[Result]) -> AssetDiagnosis:
 
 
 def _missed(points: Sequence[Result], earlier: Sequence[Result]) -> list[Reason]:
-    """A point whose last result was a fault must not drop out of sight."""
-    in_order = sorted(
-        (each for each in earlier if isinstance(each, Diagnosis) and each.point),
-        key=lambda each: time_order(each.time),
-    )
-    measured = {(read_point(each.point or "").place, each.direction) for each in points}
-    last = {(read_point(each.point or "").place, each.direction): each for each in in_order}
+    """A point must not drop out of sight if its last answer was a fault, or was in doubt at the visit before."""
+    told = [
+        each
+        for each in earlier
+        if isinstance(each, Diagnosis) and each.point and each.verdict != "not_assessable"
+    ]
+    last = {_position(each): each for each in sorted(told, key=lambda each: time_order(each.time))}
+    measured, before = set(map(_position, points)), set(map(id, _latest_visit(earlier)[0]))
     return [
-        Reason("not_measured", MISSED, point=place_of(each), time=time_text(each.time))
+        Reason("not_measured", MISSED, point=place_of(each), verdict=each.verdict, time=time_text(each.time))
         for position, each in last.items()
-        if each.verdict == "fault" and position not in measured
+        if position not in measured
+        and (each.verdict == "fault" or (each.verdict == "inconclusive" and id(each) in before))
     ]
 
 
 def _without_echoes(point: Diagnosis, findings: Sequence[Finding]) -> Diagnosis:
-    """Impacts and noise carry to the next bearing, which must not be condemned with their source."""
-    sources = {
-        each: source
-        for each in (*point.findings, *point.suspected)
-        for source in findings
-        if each.fault in (*BEARINGS, *FLOORS) and same_defect(source, each) and source.point != each.point
-    }
+    """A bearing that only hears another must not be condemned with it."""
+    said = (*point.findings, *point.suspected)
+    sources = {each: source for each in said for source in findings if _is_echo(each, source)}
     if not sources:
         return point
     own, signs = (
@@ -134,7 +165,7 @@ def _change(machine: AssetDiagnosis, earlier: Sequence[Result]) -> Change | None
     faults["gone"] = tuple(fault for fault in faults["gone"] if any(fault in each.gone for each in changes))
     verdict, own = (
         max((each.verdict for each in before), key=VERDICTS.index),
-        machine.loudest and machine.loudest.change,
+        machine.worst and machine.worst.change,
     )
     if not own:
         return Change(since, verdict, None, None, **faults)

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import pairwise
+from typing import NamedTuple
 
 from shaftwise.analysis.baseline import SPEED_MATCH, Baseline
 from shaftwise.analysis.reference import Baselines
+from shaftwise.core.reasons import Reason
 from shaftwise.io.entry import Entry
 from shaftwise.machine.points import read_point
-from shaftwise.results.change import Change, Time
+from shaftwise.results.change import Change, Time, time_text
 from shaftwise.results.diagnosis import SEVERITIES, Diagnosis, Finding
 
 # Recordings this close in time are of one round.
@@ -26,6 +28,9 @@ SPOILED = ("partly_at_rest", "false_level", "level_fell", "stopped")
 UNNAMED = "Several recordings of one visit have no point, so earlier visits are not their baseline. Add a point column."
 UNLIKE = "The baseline ran at another load, so more growth is asked of a fault."
 UNMATCHED = "No earlier sound visit ran at this speed, so there is no baseline."
+NOT_RECHECKED = (
+    "The {fault} of {time} could not be checked again. Measure as on that visit, at the same speed."
+)
 
 Load = float | str | None
 
@@ -64,71 +69,80 @@ def series(entries: Sequence[Entry]) -> list[list[int]]:
     return [sorted(places, key=lambda place: time_order(entries[place].time)) for places in groups.values()]
 
 
-@dataclass(frozen=True)
-class _Visit:
-    entry: Entry
+def ran_alike(one: Diagnosis, other: Diagnosis) -> bool:
+    """Whether nothing says that two recordings were made at different speeds or loads."""
+    speeds = [float(each.measures.get("rpm", 1)) for each in (one, other)]
+    return like_loads(one.load, other.load) is not False and math.isclose(*speeds, rel_tol=SPEED_MATCH)
+
+
+def is_spoiled(result: Diagnosis) -> bool:
+    """Whether its signal was not, or not all, the running machine's."""
+    dead = any(each.check.startswith("channel ") for each in result.not_checked)
+    return dead or any(each.code in SPOILED for each in result.obstacles)
+
+
+class _Visit(NamedTuple):
     result: Diagnosis
     baseline: Baseline
 
-    def ran_like(self, entry: Entry, result: Diagnosis) -> bool:
-        speeds = [float(each.measures.get("rpm", 1)) for each in (self.result, result)]
-        return like_loads(self.entry.load, entry.load) is not False and math.isclose(
-            *speeds, rel_tol=SPEED_MATCH
-        )
 
-
-@dataclass
 class PointHistory:
     """Takes the `entries` of one series in time order: ask for `baselines`, diagnose, and give the result to `add`."""
 
-    entries: Sequence[Entry]
-    _sound: list[_Visit] = field(default_factory=list)
-    _doubted: list[_Visit] = field(default_factory=list)
-    _results: list[Diagnosis] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        times = [each.time for each in self.entries if each.time is not None and not each.point]
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        times = [each.time for each in entries if each.time is not None and not each.point]
         # They may be of different bearings, and growth from one to another means nothing.
         self._mixed = any(same_visit(*pair) for pair in pairwise(times))
+        self._sound, self._doubted, self._latest = list[_Visit](), list[_Visit](), list[Diagnosis]()
+        self._open_faults: dict[str, Time | None] = {}
 
     def baselines(self, entry: Entry) -> Baselines | None:
         """The earlier sound visits at the entry's load or, if there are none, at any."""
-        earlier = [each for each in self._sound if each.entry.time != entry.time]
+        earlier = [each for each in self._sound if each.result.time != entry.time]
         for wanted in (True, None, False):
             if alike := [
-                each.baseline for each in earlier if like_loads(each.entry.load, entry.load) is wanted
+                each.baseline for each in earlier if like_loads(each.result.load, entry.load) is wanted
             ]:
                 return Baselines(alike, wanted, vouched=False)
         return None
 
-    def add(self, entry: Entry, result: Diagnosis, baseline: Baseline) -> Diagnosis:
+    def add(self, result: Diagnosis, baseline: Baseline) -> Diagnosis:
         """The result with its change since the last visit. `baseline` is its recording, for later visits."""
-        if len(self.entries) == 1:
-            return result
         if self._mixed:
             return replace(result, notices=(*result.notices, UNNAMED))
-        last = next((each for each in reversed(self._results) if each.time != entry.time), None)
-        usable = not any(each.check.startswith("channel ") for each in result.not_checked) and not any(
-            each.code in SPOILED for each in result.obstacles
-        )
-        if usable:
-            self._results = [*filter(None, [last]), replace(result, curves=())]
-        if usable and not result.findings:
-            self._keep(_Visit(entry, replace(result, curves=()), baseline))
-        if not (last and usable):
+        if is_spoiled(result):
             return result
-        return replace(result, change=point_change(last, result))
+        result = self._with_open_faults(result)
+        last = next((each for each in reversed(self._latest) if each.time != result.time), None)
+        self._latest = [*filter(None, [last]), replace(result, curves=())]
+        if not self._open_faults:
+            self._keep(_Visit(self._latest[-1], baseline))
+        return replace(result, change=point_change(last, result)) if last else result
+
+    def _with_open_faults(self, result: Diagnosis) -> Diagnosis:
+        """A fault stays open until a visit could have found it again."""
+        unchecked = {each.check for each in result.not_checked} - set(result.checked)
+        self._open_faults = {fault: time for fault, time in self._open_faults.items() if fault in unchecked}
+        doubts = [
+            Reason("not_rechecked", NOT_RECHECKED, fault=fault, time=time_text(time))
+            for fault, time in self._open_faults.items()
+        ]
+        self._open_faults |= {each.fault: result.time for each in result.findings}
+        if result.findings or not doubts:
+            return result
+        return replace(result, verdict="inconclusive", reasons=(*doubts, *result.reasons))
 
     def _keep(self, visit: _Visit) -> None:
         """A doubted rise belongs to the machine's scatter only once a later visit has come back from it."""
-        alike = [each for each in self._sound if each.ran_like(visit.entry, visit.result)]
-        if alike and visit.result.verdict == "inconclusive" and alike[0].result.verdict != "inconclusive":
+        alike = [each for each in self._sound if ran_alike(each.result, visit.result)]
+        if alike and visit.result.verdict == "inconclusive":
             self._doubted = [*self._doubted, visit][:BASELINE_VISITS]
             return
-        if alike and visit.result.verdict == "inconclusive":
-            return
-        passed = [each for each in self._doubted if each.ran_like(visit.entry, visit.result)]
+        passed = [each for each in self._doubted if ran_alike(each.result, visit.result)]
         self._doubted = [each for each in self._doubted if each not in passed]
+        # A first visit that was in doubt served only for want of a better one.
+        if alike and alike[0].result.verdict == "inconclusive":
+            self._sound, alike, passed = [each for each in self._sound if each not in alike], [], []
         joining = [*passed, visit][: max(BASELINE_VISITS - len(alike), 0)]
         self._sound = [*self._sound, *joining][:MOST_KEPT]
 

@@ -65,7 +65,7 @@ def false_level(channel: ChannelAnalysis) -> str | None:
     spectrum, (low, high) = channel.spectrum().to("mm/s"), level.band
     tones = machine_lines(channel).tones if channel.speed else ()
     low_lines = [each.velocity for each in tones if each.source.kind == "shaft" and low <= each.hz <= 3 * low]
-    slopes = 3 * low < high and spectrum.band_rms(low / 2, low) >= spectrum.band_rms(low, 2 * low)
+    slopes = 3 * low < high and spectrum.band_rms(low / 2, low) >= spectrum.band_rms(low, 3 * low)
     hum = math.hypot(*(each.velocity for each in tones if each.source.kind == "hum" and not each.rival))
     rests = {
         "glitch": channel.without_glitches().spectrum().to("mm/s").band_rms(low, high),

@@ -20,6 +20,7 @@ RIVAL_SHARE = 0.5
 RIVALLED = 0.45
 # A buffer that repeats has lines of its own, unless it is as long as a recording, in seconds.
 WHOLE_BUFFER = 1.0
+NO_MACHINE = ("only_hum", "sensor_noise")
 HIDDEN_BY_TOOTH = Reason(
     "hidden_by_tooth",
     "The damaged tooth on the motor's shaft raises the same lines. Measure again after its repair.",
@@ -39,7 +40,13 @@ def settled(outcome: Outcome) -> Outcome:
         outcome = replace(outcome, checked=tuple(name for name in outcome.checked if name != "eccentricity"))
         outcome += skipped(["eccentricity"], HIDDEN_BY_TOOTH)
     kept, suspected = one_each(findings, signs)
-    return replace(outcome, findings=kept, suspected=suspected)
+    dead = {
+        each.facts["channel"]
+        for each in outcome.obstacles
+        if each.code in (*NO_MACHINE, "repeats", "false_level")
+    }
+    doubts = tuple(each for each in outcome.suspicions if each.facts.get("channel") not in dead)
+    return replace(outcome, findings=kept, suspected=suspected, suspicions=doubts)
 
 
 def one_each(
@@ -53,7 +60,7 @@ def one_each(
     kept = [each for each in kept if not any(_explains(other, each) for other in kept if other is not each)]
     for each in [each for each in kept if any(_leads(other, each) for other in kept if other is not each)]:
         kept.remove(each)
-        demoted.append(replace(each, confidence=min(each.confidence, RIVALLED), severity="slight"))
+        demoted.append(as_rival(each))
     signs = _strongest([*demoted, *signs])
     left = [
         each
@@ -89,7 +96,13 @@ def _same_rate(one: float | None, other: float | None) -> bool:
     return bool(one and other and abs(one / other - 1) <= SAME_RATE)
 
 
-def _strength(finding: Finding) -> float:
+def as_rival(finding: Finding) -> Finding:
+    """The finding as a cause that fits too."""
+    return replace(finding, confidence=min(finding.confidence, RIVALLED), severity="slight")
+
+
+def strength(finding: Finding) -> float:
+    """How strongly its sensor feels it. This compares only findings of one kind."""
     return float(finding.evidence.facts.get("strength", 0))
 
 
@@ -105,7 +118,7 @@ def _strongest(findings: Sequence[Finding]) -> list[Finding]:
     """Each defect as the strongest place shows it, and as sure and as bad as any place that names it alike."""
     groups: list[list[Finding]] = []
     for each in sorted(
-        findings, key=lambda each: (_strength(each), each.confidence, _grade(each)), reverse=True
+        findings, key=lambda each: (strength(each), each.confidence, _grade(each)), reverse=True
     ):
         if group := next((group for group in groups if same_defect(group[0], each)), None):
             group.append(each)
@@ -123,19 +136,24 @@ def _strongest(findings: Sequence[Finding]) -> list[Finding]:
 
 def _one_rotor(one: Finding, other: Finding) -> bool:
     rates = (each.evidence.facts.get("source_hz") for each in (one, other))
-    return one.fault in ROTORS and other.fault in ROTORS and _same_rate(*rates)
+    # The many lines of one loose shaft fall on another's harmonics and fractions too.
+    crowded = {one.fault, other.fault} <= {"looseness", "rub"} and (one.channel, one.point) == (
+        other.channel,
+        other.point,
+    )
+    return one.fault in ROTORS and other.fault in ROTORS and (crowded or _same_rate(*rates))
 
 
 def _leads(leader: Finding, finding: Finding) -> bool:
     """One rotor, or one raised floor, gets one name."""
     rivals = _one_rotor(leader, finding) or (leader.fault in FLOORS and finding.fault in FLOORS)
-    return rivals and (_strength(leader), leader.fault) > (_strength(finding), finding.fault)
+    return rivals and (strength(leader), leader.fault) > (strength(finding), finding.fault)
 
 
 def _overshadows(leader: Finding, sign: Finding) -> bool:
     if sign.fault in FLOORS and leader.fault in BEARINGS and leader.point == sign.point:
         return leader.evidence.code != "irregular_impacts" and leader.confidence > sign.confidence
-    return _one_rotor(leader, sign) and _strength(sign) < RIVAL_SHARE * _strength(leader)
+    return _one_rotor(leader, sign) and strength(sign) < RIVAL_SHARE * strength(leader)
 
 
 def _explains(cause: Finding, finding: Finding) -> bool:
@@ -164,4 +182,4 @@ def _made_by(obstacle: Reason, finding: Finding) -> bool:
         return False
     if obstacle.code == "repeats":
         return bool(obstacle.facts["seconds"] < WHOLE_BUFFER)
-    return obstacle.code in ("only_hum", "sensor_noise") and finding.fault not in BEARINGS
+    return obstacle.code in NO_MACHINE and finding.fault not in BEARINGS

@@ -74,12 +74,12 @@ class Diagnoser:
             tuple(replace(each, point=entry.point) if each.point in (None, typed) else each for each in said)
             for said in (result.findings, result.suspected)
         )
-        result = replace(result, findings=findings, suspected=signs, file=entry.file, row=entry.row)
-        result = replace(
-            result, asset=entry.asset, point=entry.point, direction=entry.direction, time=entry.time
-        )
+        origin = {
+            key: getattr(entry, key) for key in ("file", "row", "asset", "point", "direction", "time", "load")
+        }
+        result = replace(result, findings=findings, suspected=signs, **origin)
         result = replace(result, notices=result.notices + baseline_notices(baselines, result))
-        return history.add(entry, result, Baseline(analysis.recording, self.by_segments, analysis))
+        return history.add(result, Baseline(analysis.recording, self.by_segments, analysis))
 
     def _given(self, entry: Entry, row: Entry | None) -> Baselines | None:
         """The baseline that the user gave. A `row` that lists it as a recording tells its speed and load."""

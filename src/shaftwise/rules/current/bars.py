@@ -119,11 +119,11 @@ def _other_cause(signature: CurrentSignature, machine: Machine, offset: float, s
     for shaft in forcing_frequencies(machine, "shaft"):
         if any(abs(k * shaft.hz(shaft_hz) - offset) < spectrum.bin_hz for k in LOAD_HARMONICS):
             return f"{shaft.name} puts a line at the same place. Record at another load"
-    (lower, upper), rotor = spectrum.level(spectrum.sidebands(offset)), signature.rotor
-    # Where the slip is measured to a bin or so, a load would hardly pulse at the very same rate.
-    measured = (rotor.high_hz - rotor.low_hz) / rotor.synchronous_hz * spectrum.supply_hz <= spectrum.bin_hz
-    if upper >= lower - EQUAL_DB and not measured:
-        return "a load that pulses makes such equal sidebands. Measure the speed, or see whether they follow the slip"
+    lower, upper = spectrum.level(spectrum.sidebands(offset))
+    if upper >= lower - EQUAL_DB:
+        return (
+            "a load that pulses makes such equal sidebands. Record at another load: a bar's follow the slip"
+        )
     return None
 
 
