@@ -14,6 +14,7 @@ from shaftwise.io.entry import Entry
 from shaftwise.machine.points import read_point
 from shaftwise.results.change import Change, Time, time_text
 from shaftwise.results.diagnosis import SEVERITIES, Diagnosis, Finding
+from shaftwise.rules.rivals import BEARINGS
 
 # Recordings this close in time are of one round.
 ONE_VISIT = timedelta(hours=12)
@@ -81,6 +82,20 @@ def is_spoiled(result: Diagnosis) -> bool:
     return dead or any(each.code in SPOILED for each in result.obstacles)
 
 
+def _rechecked(finding: Finding, later: Diagnosis) -> bool:
+    """Whether the later visit would have found that fault again."""
+    facts, checked = finding.evidence.facts, {*later.checked, *(each.fault for each in later.findings)}
+    # What was found by the level, or by its pattern alone, needs no more than that to be found again.
+    by_level = facts.get("level") and facts["level"].alarming and later.velocity_mm_s
+    by_pattern = (
+        finding.fault in BEARINGS and not facts.get("expected_order") and {"bearing", "outer_race"} & checked
+    )
+    unlisted = all(each.check != finding.fault for each in later.not_checked)
+    return bool(
+        finding.fault in checked or by_level or by_pattern or (unlisted and later.verdict != "not_assessable")
+    )
+
+
 class _Visit(NamedTuple):
     result: Diagnosis
     baseline: Baseline
@@ -94,7 +109,7 @@ class PointHistory:
         # They may be of different bearings, and growth from one to another means nothing.
         self._mixed = any(same_visit(*pair) for pair in pairwise(times))
         self._sound, self._doubted, self._latest = list[_Visit](), list[_Visit](), list[Diagnosis]()
-        self._open_faults: dict[str, Time | None] = {}
+        self._open_faults: dict[Finding, Time | None] = {}
 
     def baselines(self, entry: Entry) -> Baselines | None:
         """The earlier sound visits at the entry's load or, if there are none, at any."""
@@ -121,13 +136,14 @@ class PointHistory:
 
     def _with_open_faults(self, result: Diagnosis) -> Diagnosis:
         """A fault stays open until a visit could have found it again."""
-        unchecked = {each.check for each in result.not_checked} - set(result.checked)
-        self._open_faults = {fault: time for fault, time in self._open_faults.items() if fault in unchecked}
+        self._open_faults = {
+            each: time for each, time in self._open_faults.items() if not _rechecked(each, result)
+        }
         doubts = [
-            Reason("not_rechecked", NOT_RECHECKED, fault=fault, time=time_text(time))
-            for fault, time in self._open_faults.items()
+            Reason("not_rechecked", NOT_RECHECKED, fault=each.fault, time=time_text(time))
+            for each, time in self._open_faults.items()
         ]
-        self._open_faults |= {each.fault: result.time for each in result.findings}
+        self._open_faults |= dict.fromkeys(result.findings, result.time)
         if result.findings or not doubts:
             return result
         return replace(result, verdict="inconclusive", reasons=(*doubts, *result.reasons))
@@ -181,6 +197,7 @@ def point_change(before: Diagnosis, now: Diagnosis) -> Change:
     lone = len(earlier) == len(now.levels) == 1
     then = before.velocity_mm_s if lone else earlier.get(loudest.channel if loudest else "")
     faults = fault_changes(before.findings, now.findings, now.suspected)
-    faults["gone"] = tuple(fault for fault in faults["gone"] if fault in now.checked)
+    closed = {each.fault for each in before.findings if _rechecked(each, now)}
+    faults["gone"] = tuple(fault for fault in faults["gone"] if fault in closed)
     ratio = now.velocity_mm_s / then if then and now.velocity_mm_s else None
     return Change(before.time, before.verdict, then, ratio, **faults)

@@ -19,8 +19,8 @@ from shaftwise.recording import Channel
 BAND = 0.35
 # An alternating current has most of its power in that band, even behind a six-step inverter (91 %).
 MIN_POWER_SHARE = 0.6
-# A drive feeds a motor from so many times its nominal frequency to so many: 3 Hz to 420 Hz on one of 60 Hz.
-DRIVE_RANGE = (0.05, 7.0)
+# A drive feeds a motor from so many times its nominal frequency to so many: 7.5 Hz to 420 Hz on one of 60 Hz.
+DRIVE_RANGE = (0.125, 7.0)
 # With fewer cycles the band is too few lines wide to follow a phase in.
 MIN_CYCLES = 10
 # The upper sidebands must lie under the recorder's own filter, and be smooth enough to interpolate.
@@ -99,7 +99,7 @@ def find_supply(currents: Sequence[Channel], motor: Motor) -> Supply:
     nominal_hz = motor.supply_hz or max(MAINS_HZ)
     if peak >= MIN_CYCLES and not DRIVE_RANGE[0] <= peak_hz / nominal_hz <= DRIVE_RANGE[1]:
         text = (
-            "The current alternates at {hz:.4g} Hz, which no drive feeds to a motor of {nominal_hz:g} Hz. Check the"
+            "The current alternates at {hz:.4g} Hz, which is beyond a drive's usual range for a motor of {nominal_hz:g} Hz. Check the"
             " sample rate, or give a special motor's supply_hz in the machine file."
         )
         raise refusal("impossible_supply", text, hz=peak_hz, nominal_hz=nominal_hz)

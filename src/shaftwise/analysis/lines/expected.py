@@ -82,7 +82,7 @@ def expected_lines(
     yield Expected("shaft", 1, 1, speed.hz, speed.hz * speed.tolerance, FIRST_ODDS)
     for shaft in range(1, len(shaft_orders(machine)) + 1):
         for number in range(1 + (shaft == 1), HIGHEST_ORDER + 1):
-            yield turning("shaft", shaft, shaft, 1, number, math.log(number) * 1.2 or FIRST_ODDS)
+            yield turning("shaft", shaft, shaft, 1, number, _rarity(number))
         for fraction in FRACTIONS if shaft in rotors(machine) else ():
             yield turning("shaft", shaft, shaft, 1, fraction, FRACTION_ODDS + math.log1p(fraction))
     for number in (1, 2, 3):
@@ -91,6 +91,10 @@ def expected_lines(
         for mesh in meshes(machine):
             yield turning("mesh", mesh.stage, mesh.stage, mesh.teeth[0], number, 0)
     yield from _electrical_lines(spectrum, machine)
+
+
+def _rarity(number: int) -> float:
+    return 1.2 * math.log(number) if number > 1 else FIRST_ODDS
 
 
 def _electrical_lines(spectrum: VelocitySpectrum, machine: Machine) -> Iterator[Expected]:
@@ -108,5 +112,5 @@ def _electrical_lines(spectrum: VelocitySpectrum, machine: Machine) -> Iterator[
             )
         if hz == stated or not stated:
             for number in (1, 2):
-                at, rarity = 2 * number * hz, math.log(number) + UNSTATED_ODDS * (not stated)
+                at, rarity = 2 * number * hz, _rarity(2 * number) + UNSTATED_ODDS * (not stated)
                 yield Expected("twice_supply", 1, number, at, at * MAINS_DRIFT, rarity)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, Match
 from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.bearings.late_signs import late_signs
@@ -29,6 +31,8 @@ from shaftwise.rules.outcome import Outcome, suspicion, together
 
 # What has a likely rival cause is no surer than this, and what has grown so much no less sure than that.
 RIVALLED, GROWN = 0.5, 0.8
+# The strength of impacts is sought among so many of the bands that they modulate most deeply.
+STRONG_BANDS = 12
 USUAL_POLES, USUAL_MOTOR_SLIP = (2, 4, 6, 8), 0.04
 UNEXPLAINED = (
     "Channel '{channel}' has strong impacts at {hz:.1f} Hz ({order:.2f} orders), which are like no bearing's. They"
@@ -108,7 +112,7 @@ class Judge:
         )
         evidence = family_evidence(
             family, self.naming.search, self.group, signs, (deeper, louder) if louder else None
-        ).adding(strength=self._level(match.band) * family.size**0.5)
+        ).adding(strength=self._strength(family))
         # A second fault is the less sure, since the first may have made its lines.
         sure = max(confidence(family), GROWN * grown) * (
             1 if match is self.naming.families[0].match else GROWN
@@ -180,6 +184,14 @@ class Judge:
             for each in channels
             if can_search(self.group, each.steady, each.known_speed.hz)
         )
+
+    def _strength(self, family: FaultFamily) -> float:
+        """The size of its impacts in whichever band holds most of them, so that channels compare."""
+        search = self.naming.search
+        depths, bands = search.depths(family.match.hz, search.everything), search.envelopes.bands
+        rows = [row for row in np.argsort(-depths) if not bands[row].whitened][:STRONG_BANDS]
+        sizes = (self._level(bands[row]) * float(depths[row]) ** 0.5 for row in rows)
+        return max(sizes, default=0) or self._level(family.match.band) * family.size**0.5
 
     def _level(self, band: Band) -> float:
         """The RMS of a band, in SI units where the channel's is known."""
