@@ -19,6 +19,8 @@ from shaftwise.machine.forcing import BEARING_FAULTS
 from shaftwise.parallel.batch import Batch
 from shaftwise.simulate import vibration
 
+# The rules were developed on the machines with lower numbers.
+FIRST = 1_000_000
 KINDS = ("pump", "fan", "gearbox")
 # Each fault, and the kind of machine that gets it.
 FAULTS = dict.fromkeys(
@@ -145,10 +147,11 @@ def diagnosed(number, fault="healthy", kind=None, described=None):
 
 def simulated(count):
     show(
-        "simulated healthy machines", Batch().map(lambda number: answer(diagnosed(number)), range(count), "")
+        "simulated healthy machines",
+        Batch().map(lambda number: answer(diagnosed(number)), range(FIRST, FIRST + count), ""),
     )
     for place, (fault, kind) in enumerate(FAULTS.items(), 1):
-        numbers = range(10_000 * place, 10_000 * place + count // 25)
+        numbers = range(FIRST + 10_000 * place, FIRST + 10_000 * place + count // 25)
         for described, how in ((True, "described"), (False, "unknown")):
             results = Batch().map(
                 lambda number, case=(fault, kind, described): diagnosed(number, *case), numbers, ""

@@ -16,6 +16,8 @@ SIDEBANDS = 6
 KEPT_HARMONICS = 12
 # Shaft harmonics up to here belong to the rotor.
 ROTOR_HARMONICS = 4
+# So many tones of a drive or of another shaft may fall on this shaft's harmonics by chance.
+STRAY_TONES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,7 @@ class GearIndicators:
     """`difference` is the average without shaft and mesh harmonics and their first sidebands; the residual keeps those.
 
     `level` is the RMS of the part of the difference that repeats, and `noise` that of the part that does not.
+    `spread_level` is that level without its few tallest lines, which leaves most of wear's and none of a stray tone's.
     `strongest_sidebands` are orders of the shaft beside its mesh harmonics, with their peak amplitudes.
     """
 
@@ -31,6 +34,7 @@ class GearIndicators:
     mesh_amplitudes: Floats
     rms: float
     level: float
+    spread_level: float
     noise: float
     fm0: float
     fm4: float
@@ -73,12 +77,14 @@ def gear_indicators(average: SynchronousAverage) -> GearIndicators:
     mesh = amplitudes[(from_mesh == 0) & first_harmonics]
     sidebands = (from_mesh > 0) & (from_mesh <= SIDEBANDS) & first_harmonics & (orders > ROTOR_HARMONICS)
     strongest = orders[sidebands][np.argsort(-amplitudes[sidebands])[:SIDEBANDS]]
+    repeating = 2 * (lines[0] * lines[1].conj()).real[(from_mesh > 1) & (orders > ROTOR_HARMONICS)]
     return GearIndicators(
         difference=difference,
         residual=residual,
         mesh_amplitudes=mesh,
         rms=float(whole.std()),
         level=float(np.sqrt(max(np.mean(differences[0] * differences[1]), 0))),
+        spread_level=float(np.sqrt(max(np.sort(repeating)[:-STRAY_TONES].sum(), 0))),
         noise=float((differences[0] - differences[1]).std() / 2),
         fm0=float(np.ptp(whole) / amplitudes[from_mesh == 0].sum()),
         fm4=float(np.mean(difference**4) / difference.var() ** 2),

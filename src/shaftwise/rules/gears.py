@@ -134,7 +134,10 @@ def _judge(
     if local and now.fm4 >= max(PEAKED if irregular else PLAINLY_PEAKED, before.fm4 + PEAKED - 3):
         text = PEAK + " against the baseline's {baseline_fm4:.1f}, " + RATIOS
         return finding("gear_tooth", "peak_each_turn", text, now.fm4 / PEAKED * max(over, 1))
-    if irregular or (repeats and growth >= MUCH_CHANGED**2):
+    spread = now.spread_level >= min(
+        now.level / CHANGED, MUCH_CHANGED * max(before.spread_level, before.noise)
+    )
+    if spread and (irregular or (repeats and growth >= MUCH_CHANGED**2)):
         severity = growth_grade(now.rms / before.rms)
         return finding("gear_wear", "uneven_mesh", UNEVEN + RATIOS, max(over, 1))
     return Outcome()

@@ -99,7 +99,7 @@ def find_supply(currents: Sequence[Channel], motor: Motor) -> Supply:
     nominal_hz = motor.supply_hz or max(MAINS_HZ)
     if peak >= MIN_CYCLES and not DRIVE_RANGE[0] <= peak_hz / nominal_hz <= DRIVE_RANGE[1]:
         text = (
-            "The current alternates at {hz:.4g} Hz, which is beyond a drive's usual range for a motor of {nominal_hz:g} Hz. Check the"
+            "The current alternates at {hz:.4g} Hz, beyond a drive's range for a motor of {nominal_hz:g} Hz. Check the"
             " sample rate, or give a special motor's supply_hz in the machine file."
         )
         raise refusal("impossible_supply", text, hz=peak_hz, nominal_hz=nominal_hz)

@@ -78,10 +78,11 @@ def expected_lines(
         hz, tolerance = speeds[shaft - 1]
         return Expected(kind, part, number, hz * order * number, hz * order * number * tolerance, rarity)
 
-    # The line that narrowed the speed may be hum, and so must not vouch for itself.
-    yield Expected("shaft", 1, 1, speed.hz, speed.hz * speed.tolerance, FIRST_ODDS)
-    for shaft in range(1, len(shaft_orders(machine)) + 1):
-        for number in range(1 + (shaft == 1), HIGHEST_ORDER + 1):
+    for shaft, order in enumerate(shaft_orders(machine), 1):
+        # The line that narrowed a speed may be hum or a belt's, and so must not vouch for itself.
+        slack = speed.tolerance + BELT_SLIP * sum(not stage.teeth for stage in machine.stages[: shaft - 1])
+        yield Expected("shaft", shaft, 1, order * speed.hz, order * speed.hz * slack, FIRST_ODDS)
+        for number in range(2, HIGHEST_ORDER + 1):
             yield turning("shaft", shaft, shaft, 1, number, _rarity(number))
         for fraction in FRACTIONS if shaft in rotors(machine) else ():
             yield turning("shaft", shaft, shaft, 1, fraction, FRACTION_ODDS + math.log1p(fraction))
@@ -94,7 +95,7 @@ def expected_lines(
 
 
 def _rarity(number: int) -> float:
-    return 1.2 * math.log(number) if number > 1 else FIRST_ODDS
+    return 1.2 * math.log(number)
 
 
 def _electrical_lines(spectrum: VelocitySpectrum, machine: Machine) -> Iterator[Expected]:

@@ -14,6 +14,7 @@ from shaftwise.analysis.lines.sources import Tone, machine_lines
 from shaftwise.analysis.lines.velocity import velocity_spectrum
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED, Reference
+from shaftwise.analysis.speed import STATED_REACH
 from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached
 from shaftwise.core.units import VIBRATION
@@ -91,9 +92,10 @@ def line_growth(baseline: Reference, analysis: Analysis, channel: ChannelAnalysi
         """At the same frequencies or the same orders, whichever is the higher, and then the tallest line."""
         spectrum, then = velocity_spectrum(other.without_glitches()), other.known_speed
         reach_hz, faster = max(spectrum.bin_hz, bin_hz) / 2, speed.hz / then.hz
-        ordered = spectrum.highest(
-            hz / faster, reach_hz + hz * (np.nan_to_num(slack) + then.tolerance + speed.tolerance)
-        )
+        # A speed that no line bears out may be as far off as a nameplate's.
+        placed = then.confirmed or spectrum.tallest_near(then.hz, then.hz * then.tolerance) is not None
+        doubt = np.nan_to_num(slack) + speed.tolerance + (then.tolerance if placed else STATED_REACH)
+        ordered = spectrum.highest(hz / faster, reach_hz + hz * doubt)
         ordered *= np.isfinite(slack) * max(faster, 1) ** SPEED_POWER
         return np.append(np.maximum(spectrum.highest(hz, reach_hz), ordered), spectrum.tallest)
 

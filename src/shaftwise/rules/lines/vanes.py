@@ -63,7 +63,9 @@ def _unstated(raised: RaisedLines, margin: float) -> Outcome:
     if rise(own) < CHANGED * rise(each for each in tones if each not in own):
         return Outcome()
     weight, remark = raised.weight(own, margin), UNSTATED.format(count=count)
-    return raised.judged(FAULT, f"shaft {shaft}", own, weight, remark, sure=False)
+    return (
+        raised.judged(FAULT, f"shaft {shaft}", own, weight, remark, sure=False) if weight >= 1 else Outcome()
+    )
 
 
 RULE = Rule(
