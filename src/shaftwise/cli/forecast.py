@@ -5,6 +5,7 @@ import typer
 
 from shaftwise.cli import options, terminal
 from shaftwise.cli.life import print_ranking
+from shaftwise.core.errors import ShaftwiseError
 
 if TYPE_CHECKING:
     from shaftwise.workflows.forecast import Forecasts
@@ -36,6 +37,15 @@ def forecast(
         Path | None,
         typer.Option(metavar="P.csv", help="Probabilities between severity states, per recording."),
     ] = None,
+    roles: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--role",
+            "--roles",
+            metavar="NAME=ROLE",
+            help="A column is: vibration, rises, falls, temperature, speed, operating or ignored. Repeat for several.",
+        ),
+    ] = None,
     every: Annotated[bool, typer.Option("--every", help="Answer at each time, not only the last.")] = False,
     report: options.Report = None,
     as_json: options.Json = False,
@@ -52,6 +62,7 @@ def forecast(
         limit=limit,
         horizon=horizon,
         transitions=transitions,
+        roles=_by_name(roles or []),
         every=every,
         progress=terminal.progress,
         **shared,
@@ -70,18 +81,22 @@ def forecast(
         raise typer.Exit(terminal.SOME_FAILED)
 
 
+def _by_name(typed: list[str]) -> dict[str, str]:
+    if bare := next((each for each in typed if "=" not in each), None):
+        raise ShaftwiseError(f"--role takes a column and its role, as in flow=operating, not '{bare}'.")
+    return {name.strip(): role for name, _, role in (each.rpartition("=") for each in typed)}
+
+
 def print_forecasts(results: "Forecasts") -> None:
     """A table of the forecasts, each specimen's reason, and the best indicators."""
-    dated = results.histories[0].dated
     columns: dict[str, list[object]] = {
         "Specimen": [result.specimen for result in results],
         "Time": [result.time for result in results],
         "State": [terminal.plain(result.state, STYLES[result.state]) for result in results],
+        "Action": [result.action for result in results],
         "Onset": [result.onset for result in results],
         "Fault": [result.fault for result in results],
-        "Life left (80 %)": [
-            result.remaining_life and result.remaining_life.text(dated) for result in results
-        ],
+        "Life left (80 %)": [result.life_text for result in results],
         results.failure_heading: [result.failure_text for result in results],
         "Next state": [result.next_state for result in results],
         "Rests on": [", ".join(result.rests_on) or None for result in results],
@@ -89,8 +104,11 @@ def print_forecasts(results: "Forecasts") -> None:
     shown = {name: cells for name, cells in columns.items() if any(cell is not None for cell in cells)}
     terminal.print_table(list(shown), zip(*shown.values(), strict=True))
     terminal.say()
-    for specimen, reason in {result.specimen: result.reason for result in results}.items():
-        terminal.say(f"{specimen}: {reason}")
+    latest = {result.specimen: result for result in results}.values()
+    for result in latest:
+        terminal.say(f"{result.specimen}: {result.reason}")
+    for roles in dict.fromkeys(result.roles_text for result in latest if result.roles):
+        terminal.say(f"Roles of the columns. {roles}", "dim")
     if results.ranking:
         terminal.say()
         print_ranking(results.ranking)

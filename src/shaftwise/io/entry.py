@@ -43,7 +43,7 @@ class Entry:
     `source` is equal for entries that are cut from one file. `meta` holds the manifest's other columns,
     and `stated` what its row and the options together say. `manifest` names the table that lists it, and `files` are
     all that are read for it. `refusal` is what `open` raises, where that is known beforehand. `load` is the operating
-    point, as a number in any unit or as a name.
+    point, as a number in any unit or as a name. `time_unit` is the one that the header of the times names.
     """
 
     file: str
@@ -65,6 +65,7 @@ class Entry:
     files: tuple[Path, ...] = ()
     load: float | str | None = None
     direction: str | None = None
+    time_unit: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +75,7 @@ class FeatureTable:
     `features` is float64, with NaN for an empty cell. `about` has those of `label`, `severity`, `specimen`,
     `recording`, `time`, `failed_at` and `meta.*` that are known; a text column that is not reserved is
     `meta.<name>`. `origin` is the JSON that says how Shaftwise computed the features, if it did.
-    `files` are those that it was read or computed from.
+    `files` are those that it was read or computed from, and `time_unit` is the one that the header of the times names.
     """
 
     name: str
@@ -83,6 +84,7 @@ class FeatureTable:
     origin: str | None = None
     notices: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
+    time_unit: str | None = None
 
     def __len__(self) -> int:
         return len(self.features)

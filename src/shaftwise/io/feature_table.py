@@ -12,7 +12,7 @@ from shaftwise.io.entry import META, FeatureTable
 from shaftwise.io.manifest import NUMBER_KEYS
 from shaftwise.io.names import RESERVED, column_key, fold
 from shaftwise.io.tables.body import texts
-from shaftwise.io.tables.history import TIME_KEYS, parse_times, time_fault
+from shaftwise.io.tables.history import TIME_KEYS, parse_times, time_fault, time_unit
 from shaftwise.io.tables.numbers import is_missing, number_fault, parse_numbers
 from shaftwise.io.tables.table import Cells, Table
 
@@ -106,4 +106,4 @@ def read_feature_table(table: Table, feature_names: Collection[str] = ()) -> Fea
             about[META + column.name] = _text(body.cells[at])
     frame = pd.DataFrame(features, index=pd.RangeIndex(len(body.cells[0])))
     known = pd.DataFrame(about, index=frame.index).dropna(axis="columns", how="all")
-    return FeatureTable(table.name, frame, known, table.origin, tuple(notices))
+    return FeatureTable(table.name, frame, known, table.origin, tuple(notices), time_unit=time_unit(table))

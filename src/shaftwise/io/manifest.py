@@ -23,7 +23,7 @@ from shaftwise.io.reader import Source, open_recording
 from shaftwise.io.settings import read_machine
 from shaftwise.io.stated import overlay, split_channels
 from shaftwise.io.tables.body import texts
-from shaftwise.io.tables.history import TIME_KEYS, parse_times, time_fault
+from shaftwise.io.tables.history import TIME_KEYS, parse_times, time_fault, time_unit
 from shaftwise.io.tables.numbers import is_missing, number_fault, parse_numbers
 from shaftwise.io.tables.table import Table
 from shaftwise.machine import Machine, Sensor
@@ -199,6 +199,7 @@ def _entry(rows: _ManifestRows, row: int, options: Stated, meta: Mapping[str, st
         files=with_partners(path for path in (source, baseline, machine) if isinstance(path, Path)),
         load=load,
         direction=direction,
+        time_unit=time_unit(rows.table),
     )
 
 

@@ -91,12 +91,16 @@ class Analyst:
 
 
 def _trend(forecaster: Forecaster) -> dict[str, Any] | None:
-    if not len(known := np.flatnonzero(np.isfinite(forecaster.values))):
+    followed = forecaster.watch.followed
+    if not (name := forecaster.indicator or next(iter(followed.names), None)):
+        return None
+    values = forecaster.history.indicators[name].to_numpy()
+    if not len(known := np.flatnonzero(np.isfinite(values) & (followed.stopped | ~followed.left_out))):
         return None
     rows = known[np.unique(np.linspace(0, len(known) - 1, TREND_POINTS).round().astype(int))]
     return {
-        "indicator": forecaster.indicator,
+        "indicator": name,
         "limit": forecaster.limit,
         "times": forecaster.history.times[rows].tolist(),
-        "values": forecaster.values[rows].tolist(),
+        "values": values[rows].tolist(),
     }

@@ -11,13 +11,12 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from shaftwise.core.arrays import Floats, Integers
-from shaftwise.prognosis.onset import RISE, scatter
+from shaftwise.prognosis.normal import RISE, scatter
 
 # Two readings fix a line, and its scatter takes two more.
 MIN_READINGS = 4
 # One or two high readings at the end may be knocks.
 READINGS_PAST_KNEE = 3
-KNEES = 12
 # How many times the excess over the floor grows by e between the knee and now; 0 is the straight line.
 BENDS = (0.0, 1.5, 3.0, 5.0)
 # Half of the prior goes to the straight line and the plain exponential each, less this for all the others.
@@ -100,16 +99,23 @@ def _posterior(times: Floats, values: Floats, sign: float) -> Paths | None:
     count, now = len(values), float(times[-1])
     if count < MIN_READINGS or not np.ptp(values):
         return None
-    knees = times[np.unique(np.linspace(0, count - READINGS_PAST_KNEE - 1, KNEES).round().astype(np.int64))]
+    knees = times[: count - READINGS_PAST_KNEE]
+    # Far-apart readings leave room for the knee between them.
+    knees = np.union1d(knees, (knees[1:] + knees[:-1]) / 2) if count < POINTS else knees
     positive = bool(values.min() > 0)
-    shapes = [(bend, False) for bend in BENDS] + [(0.0, True)] * positive
-    knee, bend, logged = np.array([(knee, *shape) for knee, shape in product(knees, shapes)]).T
+    curves = [(bend, False) for bend in BENDS] + [(0.0, True)] * positive
+    # The noise may be of one size or grow with the level, and which it does says nothing of the curve.
+    shapes = product(knees, curves, (False, True)[: 1 + positive])
+    knee, bend, logged, relative = np.array([(knee, *curve, noise) for knee, curve, noise in shapes]).T
     rate = bend / (now - knee)
 
     logs = np.log(values) if positive else np.zeros(count)
     y = sign * np.where(logged[:, None], logs, values)
     x = _growth((times - knee[:, None]).clip(0), rate[:, None])
-    dx, dy = x - x.mean(axis=1, keepdims=True), y - y.mean(axis=1, keepdims=True)
+    powers = np.array([np.exp(2 * power * (logs - logs.mean())) for power in (-1, 0, 1)])
+    w = powers[(1 + logged - relative).astype(np.int64)]
+    x_mean, y_mean = ((w * each).sum(axis=1) / w.sum(axis=1) for each in (x, y))
+    dx, dy = (x - x_mean[:, None]) * np.sqrt(w), (y - y_mean[:, None]) * np.sqrt(w)
     xx, yy = (dx**2).sum(axis=1), (dy**2).sum(axis=1)
     slope = (dx * dy).sum(axis=1) / xx
     residuals = dy - slope[:, None] * dx
@@ -134,8 +140,8 @@ def _posterior(times: Floats, values: Floats, sign: float) -> Paths | None:
     drawn = random.choice(len(weights), DRAWS, p=weights)
     deviation = np.sqrt(unexplained[drawn] / random.chisquare(effective - 2, DRAWS))
     slopes = slope[drawn] + deviation / np.sqrt(xx[drawn]) * random.standard_normal(DRAWS)
-    means = y.mean(axis=1)[drawn] + deviation / np.sqrt(count) * random.standard_normal(DRAWS)
-    levels = means - slopes * x.mean(axis=1)[drawn]
+    means = y_mean[drawn] + deviation / np.sqrt(w.sum(axis=1)[drawn]) * random.standard_normal(DRAWS)
+    levels = means - slopes * x_mean[drawn]
     return Paths(now, knee[drawn], rate[drawn], levels, slopes, logged[drawn], np.ones(DRAWS), sign, wander)
 
 

@@ -2,32 +2,41 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from shaftwise.core.arrays import Integers
+from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import listing
 from shaftwise.features.pinned.indicators import VELOCITY
-from shaftwise.model.life import INTERVAL, SHARES, LifeModel, interval
-from shaftwise.prognosis.degradation import MIN_READINGS, POINTS, fit_paths, spread_rows
+from shaftwise.model.life import SHARES, LifeModel, interval
 from shaftwise.prognosis.grading import Grading
 from shaftwise.prognosis.history import History, limited_indicator
-from shaftwise.prognosis.onset import AMPLITUDE, NONE, NORMAL_READINGS, settled_from, watch
-from shaftwise.prognosis.results import Forecast, Life
+from shaftwise.prognosis.normal import NORMAL_READINGS
+from shaftwise.prognosis.onset import NONE
+from shaftwise.prognosis.reading import Reading
+from shaftwise.prognosis.results import TIME_UNITS, Forecast, Life
+from shaftwise.prognosis.roles import Role, roles_of
 from shaftwise.prognosis.transitions import Chain, Step
+from shaftwise.prognosis.trend_life import TrendLife
 from shaftwise.prognosis.trends import model_inputs
+from shaftwise.prognosis.validity import SOUND, faults_of
+from shaftwise.prognosis.watch import watch
+from shaftwise.results.diagnosis import Action
 
-# With an onset, the trend is fitted from this many times as far back, which leaves a run-in out.
-LOOK_BACK = 3
-# A trend says nothing of a time this many times further ahead than it has been watched.
-REACH = 20
-# An indicator that has moved this share away from a limit under it is not one that falls with wear.
-AWAY = 0.05
+# A rise of so many times the least that counts is one class of vibration, 2.5 times the level; and then two.
+PLAN_GROWTH, URGENT_GROWTH = 4.1, 8.2
+# No date is given this many seconds ahead, which is a century.
+FARTHEST = 3.2e9
 NO_LIMIT = "No life is given, since there is no limit. Pass `limit=`, or give [iso20816] in the machine file."
+STANDS = "The level is far under its normal: the machine is stopped, or the sensor is off."
+LOOSE = (
+    "The level has fallen well under its normal while an alarm stands. Check that the sensor is fixed or,"
+    " after a repair, begin the history anew."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +59,8 @@ class Settings:
         A given table of transitions. Without it they are learned from the model's counts and from `steps`.
     steps
         `(time, (from severity, to severity))`, in time order. Each counts only from its time on.
+    roles
+        The role of any column whose name does not tell it rightly.
     """
 
     indicator: str | None = None
@@ -58,6 +69,7 @@ class Settings:
     model: LifeModel | None = None
     chain: Chain | None = None
     steps: Sequence[tuple[float, Step]] = ()
+    roles: Mapping[str, Role] = field(default_factory=dict)
 
 
 def forecast_last(history: History, settings: Settings) -> Forecast:
@@ -77,7 +89,6 @@ def forecast_last(history: History, settings: Settings) -> Forecast:
 
     Examples
     --------
-    >>> from shaftwise.prognosis.reading import Reading
     >>> readings = [Reading({"rms": 1 + hour / 10}) for hour in range(11)]
     >>> found = forecast_last(History("pump", np.arange(11), readings), Settings(limit=3))
     >>> round(found.remaining_life.median), found.basis
@@ -96,15 +107,21 @@ class Forecaster:
 
     def __init__(self, history: History, settings: Settings) -> None:
         self.history, self.settings = history, settings
-        self.indicator = limited_indicator(history, settings.indicator, settings.limit)
-        self.limit = settings.limit
+        self.indicator = limited_indicator(history, settings.indicator, settings.limit, settings.roles)
+        self.limit, roles = settings.limit, dict(settings.roles)
         if self.limit is None and self.indicator == VELOCITY:
             self.limit = next((one.zone_limit for one in history.readings if one.zone_limit), None)
-        self.values = history.indicators[self.indicator].to_numpy() if self.indicator else np.zeros(0)
-        known = self.values[np.isfinite(self.values)]
-        starts_above = self.limit is not None and bool((known[:1] > self.limit).any())
-        self.falls = starts_above and not AMPLITUDE.search(self.indicator or "")
-        self.watch = watch(history, self.indicator if settings.indicator else None, falls=self.falls)
+        falls = False
+        if self.indicator and self.limit is not None:
+            role = roles_of(history.indicators[[self.indicator]], roles)[self.indicator]
+            values = history.indicators[self.indicator].to_numpy()
+            first = values[np.isfinite(values) & (faults_of(values, positive=False) == SOUND)][:1]
+            falls = role == "falls" or (role != "vibration" and bool((first > self.limit).any()))
+            roles[self.indicator] = "falls" if falls else role
+        self.watch = watch(history, roles, self.indicator if settings.indicator else None)
+        self._trend = None
+        if self.indicator and self.limit is not None:
+            self._trend = TrendLife(history, self.watch, self.indicator, self.limit, settings.horizon, falls)
         stored = settings.model.card.steps if settings.model else ()
         counts = Counter({(start, math.inf if end is None else end): n for start, end, n in stored})
         severities = pd.Series([reading.severity for reading in history.readings], dtype=np.float64)
@@ -113,9 +130,31 @@ class Forecaster:
 
     def at(self, row: int) -> Forecast:
         """The forecast at the reading in position `row`, from it and those before it."""
-        found = self._condition(row)
+        found = self._with_life(self._condition(row), row)
+        life, history = found.remaining_life, self.history
+        if life:
+            ends = {name: history.times[row] + left for name, left in vars(life).items()}
+            moments = (
+                {name: history.moment(round(end, 0 if history.dated else 6)) for name, end in ends.items()}
+                if life.high < FARTHEST or not history.dated
+                else None
+            )
+            unit = "s" if history.dated else history.time_unit or TIME_UNITS
+            found = replace(found, life_unit=unit, end_of_life=moments)
+        return replace(found, action=self._action(found, row))
+
+    def _action(self, found: Forecast, row: int) -> Action:
+        if found.state != "degrading":
+            unknown = found.state == "not_assessable" and found.running and bool(self._trouble(row))
+            return "watch" if found.onset is not None else "remeasure" if unknown else "none"
+        growth = self.watch.rises.growth[row]
+        if found.past_limit or growth >= URGENT_GROWTH:
+            return "urgent"
+        return "plan" if growth >= PLAN_GROWTH or found.remaining_life else "watch"
+
+    def _with_life(self, found: Forecast, row: int) -> Forecast:
         reading = self.history.comparable[row]
-        if reading.unusable or self.watch.stopped[row]:
+        if not found.running or (found.state == "not_assessable" and self._trouble(row)):
             return self._by_model(found, row) if self.settings.model else found
         # Damage does not heal because a grade was left out.
         severity = None if math.isnan(self._grades[row]) else float(self._grades[row])
@@ -123,140 +162,84 @@ class Forecaster:
             found = self._grading.state(found, row, severity)
         if self.settings.model:
             found = self._by_model(found, row)
-        elif self.indicator and self.limit is not None:
-            found = self._by_trend(found, row, self.indicator, self.limit)
+        elif self._trend:
+            found = self._trend.added(found, row)
         if severity is not None:
             found = found.adding("The severity is the last one given.") if reading.severity is None else found
             return self._grading.with_next_state(found, row, severity)
         return found.adding(NO_LIMIT) if found.remaining_life is None and self.limit is None else found
 
+    def _trouble(self, row: int) -> str:
+        """Why the reading does not tell the condition, if it does not."""
+        reading, seen = self.history.comparable[row], self.watch
+        # A signal that has always been mere noise is followed for what it is worth.
+        doubt = reading.doubt if not self._first_usable.doubt and not reading.fault else None
+        return reading.unusable or seen.followed.trouble(row) or doubt or LOOSE * bool(seen.rises.loose[row])
+
+    @cached_property
+    def _first_usable(self) -> Reading:
+        return next((each for each in self.history.comparable if not each.unusable), Reading())
+
     def _condition(self, row: int) -> Forecast:
         history, seen, reading = self.history, self.watch, self.history.comparable[row]
-        onset, health = int(seen.onset[row]), float(seen.health[row])
+        onset, repaired, health = (
+            int(seen.onset[row]),
+            int(seen.rises.repaired[row]),
+            float(seen.rises.health[row]),
+        )
         found = Forecast(
             history.specimen,
             history.moment_of(row),
             "not_assessable",
-            reading.unusable or "",
+            self._trouble(row),
             onset=None if onset == NONE else history.moment_of(onset),
             fault=seen.faults[row],
             severity=reading.severity,
+            running=reading.rpm != 0,
+            repaired_at=None if repaired == NONE else history.moment_of(repaired),
+            roles=seen.followed.roles,
         )
-        if reading.unusable:
+        if seen.followed.stopped[row] and not reading.unusable:
+            return replace(found, reason=STANDS, running=False)
+        # One indicator that is no measurement hides no rise of another.
+        if found.reason and not (onset != NONE and health > 1 and not reading.unusable):
             return found
-        if seen.stopped[row]:
-            reason = "The level is far under its normal: the machine is stopped, or the sensor is off."
-            return replace(found, reason=reason)
         if not math.isnan(health):
-            found = replace(found, health_index=health, rests_on=(seen.columns[seen.leader[row]],))
+            found = replace(
+                found, health_index=health, rests_on=(seen.followed.names[seen.rises.leader[row]],)
+            )
         if onset != NONE:
             risen = f"{found.rests_on[0]} has left its normal." if health > 1 else ""
             named = f"The checks name {found.fault}." if found.fault else ""
-            reason = f"{risen} {named}".strip() or "It left its normal earlier, and damage does not heal."
-            return replace(found, state="degrading", reason=reason)
+            reason = (
+                f"{risen} {named} {found.reason}".strip()
+                or "It left its normal earlier, and has not been back for long."
+            )
+            return replace(found, state="degrading", reason=" ".join(reason.split()))
         if math.isnan(health):
-            reason = f"It has no normal yet: that takes {NORMAL_READINGS} earlier, non-zero readings at this speed."
-            if not np.isfinite(history.indicators.iloc[row][list(seen.columns)]).any():
-                reason = (
-                    f"The reading has no value of {listing(seen.columns) or 'any indicator'}. Supply one."
-                )
+            reason = (
+                f"It has no normal yet: that takes {NORMAL_READINGS} earlier readings of the running machine."
+            )
+            if not np.isfinite(seen.followed.values[row]).any():
+                reason = f"The reading has no value of {listing(seen.followed.names) or 'any indicator'}. Supply one."
             return replace(found, reason=reason)
+        reason = "It is within its normal."
         if health > 1 or reading.fault:
             sign = f"shows {reading.fault}" if reading.fault else f"is unusual in {found.rests_on[0]}"
             reason = f"This reading {sign}, which has not lasted so far."
-            return replace(found, state="healthy", reason=reason)
-        return replace(found, state="healthy", reason="It is within its normal.")
-
-    @cached_property
-    def _running(self) -> dict[int, Integers]:
-        """For each speed, the rows that have the indicator."""
-        rows, speed_group = self._measured, self.watch.speed_group
-        return {int(number): rows[speed_group[rows] == number] for number in np.unique(speed_group)}
-
-    @cached_property
-    def _measured(self) -> Integers:
-        return np.flatnonzero(np.isfinite(self.values) & ~self.watch.stopped)
-
-    @cached_property
-    def _beyond_since(self) -> Integers:
-        """For each of `_measured`, the place among them from which all have been at the limit or past it."""
-        values, limit = self.values[self._measured], math.inf if self.limit is None else self.limit
-        within = values > limit if self.falls else values < limit
-        return np.maximum.accumulate(np.where(within, np.arange(len(values)) + 1, 0))
-
-    def _by_trend(self, found: Forecast, row: int, indicator: str, limit: float) -> Forecast:
-        rows = self._running[int(self.watch.speed_group[row])]
-        rows = rows[: np.searchsorted(rows, row, side="right")]
-        found = replace(found, limit=limit)
-        if not len(rows) or rows[-1] != row:
-            return found.adding(f"No life is given, since the reading has no {indicator}.")
-        # Over the limit once may be a knock, unless the specimen is known to be degrading. A limit holds at any speed.
-        measured = self._measured[: np.searchsorted(self._measured, row, side="right")]
-        beyond = self._beyond_since[len(measured) - 1]
-        if len(measured) - beyond >= (1 if found.state == "degrading" else min(2, len(measured))):
-            reason = f"{indicator} has reached its limit of {limit:g}."
-            kept = f"{found.reason} " if found.state == "degrading" else ""
-            return replace(
-                found,
-                state="degrading",
-                reason=kept + reason,
-                onset=self.history.moment_of(measured[beyond]) if found.onset is None else found.onset,
-                remaining_life=Life(0.0, 0.0, 0.0),
-                failure_probability=None if self.settings.horizon is None else 1.0,
-                basis="trend",
-                rests_on=(indicator,),
-            )
-        if len(rows) < MIN_READINGS:
-            return found.adding(
-                f"No life is given, since a trend takes {MIN_READINGS} readings at one speed."
-            )
-        settled = 0 if self.falls else settled_from(self.values[rows[:POINTS]])
-        if len(rows) - settled >= MIN_READINGS:
-            rows = rows[settled:]
-        if (onset := self.watch.onset[row]) != NONE:
-            rows = rows[-max(LOOK_BACK * (len(rows) - int(np.searchsorted(rows, onset))), POINTS) :]
-        rows = rows[spread_rows(len(rows))]
-        times = self.history.times[rows]
-        paths = fit_paths(times, self.values[rows], limit, falls=self.falls)
-        lives = paths.lives(limit) if paths else np.full(1, np.inf)
-        low, median, high = np.quantile(lives, INTERVAL, method="nearest").tolist()
-        if median > REACH * (times[-1] - times[0]) or math.isinf(high):
-            return self._without_trend(found, rows, indicator, limit)
-        horizon = self.settings.horizon
-        return replace(
-            found.adding(f"The life is the time until {indicator} reaches {limit:g}, if the trend holds."),
-            remaining_life=Life(median, low, high),
-            failure_probability=None if horizon is None else float(np.mean(lives <= horizon)),
-            basis="trend",
-            rests_on=(indicator,),
-            paths=paths,
-        )
-
-    def _without_trend(self, found: Forecast, rows: Integers, indicator: str, limit: float) -> Forecast:
-        way = "down" if self.falls else "up"
-        first, last = self.values[rows[0]], self.values[rows[-1]]
-        if self.falls and found.state == "healthy" and last > first * (1 + AWAY * np.sign(first)):
-            reason = (
-                f"{indicator} began over its limit of {limit:g}, and is rising. If that is an upper limit, it"
-                " has been passed."
-            )
-            return replace(found, state="degrading", reason=reason, onset=self.history.moment_of(rows[0]))
-        reason = f"No life is given, since {indicator} shows no trend {way} to {limit:g}."
-        if self.falls:
-            reason += " It is over that limit, which is therefore taken for a lower one."
-        if found.state == "degrading":
-            reason += " A rise takes three readings to extrapolate: measure again soon."
-        return found.adding(reason)
+        mended = f" It fell back to that at {found.repaired_at}, as after a repair." * (repaired != NONE)
+        return replace(found, state="healthy", reason=reason + mended)
 
     def _by_model(self, found: Forecast, row: int) -> Forecast:
         """An unusable reading takes the answer of the last usable one: a stopped machine does not wear."""
         model, horizon = self.settings.model, self.settings.horizon
         assert model
-        if not (earlier := int(np.searchsorted(self._inputs.index, row, side="right"))):
+        inputs = self._inputs(max(int(self.watch.rises.repaired[row]), 0))
+        if not (earlier := int(np.searchsorted(inputs.index, row, side="right"))):
             return found.adding("No life is given, since no reading so far has the model's indicators.")
-        lives = model.life.lives(self._inputs.iloc[earlier - 1 : earlier])[0]
+        lives = model.life.lives(inputs.iloc[earlier - 1 : earlier])[0]
         low, median, high = interval(lives).tolist()
-        if self._inputs.index[earlier - 1] != row:
+        if inputs.index[earlier - 1] != row:
             found = found.adding("The life is that at the last usable reading.")
         return replace(
             found.adding(model.caveat(median)),
@@ -266,7 +249,10 @@ class Forecaster:
             rests_on=model.card.rests_on,
         )
 
-    @cached_property
-    def _inputs(self) -> pd.DataFrame:
+    @cached_recent
+    def _inputs(self, first: int) -> pd.DataFrame:
+        """Of the part that was fitted at the reading in position `first`."""
         assert self.settings.model
-        return model_inputs(self.history, self.settings.model.card, self.watch.stopped)
+        left_out = self.watch.followed.left_out
+        inputs = model_inputs(self.history.after(first), self.settings.model.card, left_out[first:])
+        return inputs.set_axis(inputs.index + first)

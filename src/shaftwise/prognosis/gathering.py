@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -12,10 +13,12 @@ import pandas as pd
 
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError, listing
 from shaftwise.io.entry import META, Entry, FeatureTable
+from shaftwise.io.places import row_load
 from shaftwise.io.specimens import UNNAMED, with_specimens
 from shaftwise.parallel.batch import Batch
 from shaftwise.prognosis.history import History, in_unit, span_text
 from shaftwise.prognosis.reading import Reading
+from shaftwise.prognosis.roles import named_role
 from shaftwise.recording import Recording
 from shaftwise.recording.quality import STOPPED
 from shaftwise.results.diagnosis import Failure
@@ -24,6 +27,7 @@ from shaftwise.results.diagnosis import Failure
 LONG_GAP = 10
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 SPEED = "rpm"
+BAD_QUALITY = re.compile(r"bad|uncertain|invalid|comm.?fail", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,7 @@ class Row:
     failed_at: float | pd.Timestamp | None
     reading: Reading
     meta: Mapping[str, str]
+    time_unit: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,9 +127,23 @@ def _entry_row(entry: Entry, read: Callable[[Recording], Reading]) -> tuple[Row 
         return None, failure
     if entry.severity is not None:
         reading = replace(reading, severity=entry.severity)
+    reading = replace(reading, operating=_operating(entry.meta))
     places = {name: place for name, place in (("asset", entry.asset), ("point", entry.point)) if place}
     specimen = _specimen(entry.specimen, entry.point)
-    return Row(specimen, entry.time, entry.failed_at, reading, {**entry.meta, **places}), failure
+    return Row(
+        specimen, entry.time, entry.failed_at, reading, {**entry.meta, **places}, entry.time_unit
+    ), failure
+
+
+def _operating(texts: Mapping[str, str]) -> dict[str, float]:
+    """The numbers among a row's other cells whose names make them an operating point, such as its load."""
+    amounts = {name: row_load(text, []) for name, text in texts.items() if name != SPEED and _is_duty(name)}
+    return {name: amount for name, amount in amounts.items() if isinstance(amount, float)}
+
+
+@lru_cache(1024)
+def _is_duty(name: str) -> bool:
+    return named_role(name) == "operating"
 
 
 def _specimen(specimen: str | None, point: str | None) -> str:
@@ -152,11 +171,22 @@ def _table_rows(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
         reading = Reading(
             {name: value for name, value in zip(names, values, strict=True) if math.isfinite(value)},
             rpm=rpm if 0 <= rpm < math.inf else None,
-            unusable=STOPPED if rpm == 0 else None,
+            unusable=STOPPED if rpm == 0 else _flagged(meta),
+            operating=_operating(meta),
             severity=known.get("severity"),
         )
         specimen = _specimen(known.get("specimen"), meta.get("point"))
-        yield Row(specimen, known["time"], known.get("failed_at"), reading, meta)
+        yield Row(specimen, known["time"], known.get("failed_at"), reading, meta, table.time_unit)
+
+
+def _flagged(texts: Mapping[str, str]) -> str | None:
+    """A historian marks the values that it does not trust."""
+    flags = (
+        text
+        for name, text in texts.items()
+        if name.casefold() in ("quality", "status") and BAD_QUALITY.match(text)
+    )
+    return next((f"The reading is marked '{text}'. Check its sensor and its link." for text in flags), None)
 
 
 def _seconds(time: float | pd.Timestamp) -> float:
@@ -174,7 +204,9 @@ def _history(specimen: str, rows: Sequence[Row], notices: list[str]) -> History:
     at_once = groupby(sorted(rows, key=lambda row: row.time), lambda row: row.time)
     merged = {_seconds(time): _merged([row.reading for row in alike]) for time, alike in at_once}
     failed_at = _seconds(ends.pop()) if ends else None
-    history = History(specimen, np.array(list(merged)), list(merged.values()), failed_at, dated)
+    history = History(
+        specimen, np.array(list(merged)), list(merged.values()), failed_at, dated, rows[0].time_unit
+    )
     if len(merged) < len(rows):
         notices.append(
             f"{specimen} has {len(rows) - len(merged)} repeated time(s). The readings of one time were merged"
@@ -198,6 +230,7 @@ def _merged(readings: Sequence[Reading]) -> Reading:
     return replace(
         usable[0],
         indicators=_medians(reading.indicators for reading in usable),
+        levels=_medians(reading.levels for reading in usable),
         features=_medians(reading.features for reading in usable),
         fault=min((reading.fault for reading in usable if reading.fault), default=None),
         severity=max((reading.severity for reading in usable if reading.severity is not None), default=None),

@@ -1,6 +1,6 @@
 """One specimen's readings in time order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,6 +13,7 @@ from shaftwise.core.errors import ShaftwiseError, listing, suggestion
 from shaftwise.core.units import conversion_factor
 from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
 from shaftwise.prognosis.reading import Reading, is_level
+from shaftwise.prognosis.roles import CONDITIONS, Role, roles_of
 
 SPANS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0}
 
@@ -34,6 +35,8 @@ class History:
         When the specimen failed, on the scale of `times`, or None if it has not.
     dated
         Whether the times are dates, which a forecast then gives in ISO 8601.
+    time_unit
+        That of times that are numbers, such as `h`, if it is known.
 
     Examples
     --------
@@ -47,6 +50,7 @@ class History:
     readings: Sequence[Reading]
     failed_at: float | None = None
     dated: bool = False
+    time_unit: str | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "times", np.asarray(self.times, dtype=np.float64))
@@ -80,9 +84,22 @@ class History:
     @cached_property
     def indicators(self) -> pd.DataFrame:
         """A row for each reading, with NaN for what it lacks."""
-        rows = [{} if reading.unusable else dict(reading.indicators) for reading in self.comparable]
+        rows = [
+            {} if reading.unusable else {**reading.indicators, **reading.levels}
+            for reading in self.comparable
+        ]
         frame = pd.DataFrame(rows, index=range(len(self)), dtype=np.float64)
         return frame.where(np.isfinite(frame))
+
+    @cached_property
+    def operating(self) -> pd.DataFrame:
+        """A row for each reading, with its speed as `rpm` and the rest of its operating point."""
+        rows = [{**each.operating, **({"rpm": each.rpm} if each.rpm else {})} for each in self.readings]
+        return pd.DataFrame(rows, index=range(len(self)), dtype=np.float64)
+
+    def after(self, row: int) -> Self:
+        """The history from the reading at that position on."""
+        return replace(self, times=self.times[row:], readings=self.readings[row:])
 
     def moment(self, time: float) -> float | str:
         """A time as the user wrote it: a number, or ISO 8601."""
@@ -95,7 +112,9 @@ class History:
         return self.moment(self.times[row])
 
 
-def limited_indicator(history: History, named: str | None, limit: float | None) -> str | None:
+def limited_indicator(
+    history: History, named: str | None, limit: float | None, roles: Mapping[str, Role]
+) -> str | None:
     """The indicator that a limit is a value of: the one `named`, the ISO velocity, the level, or the only one."""
     columns = [str(name) for name in history.indicators]
     known = {name.casefold(): name for name in columns}
@@ -107,8 +126,11 @@ def limited_indicator(history: History, named: str | None, limit: float | None) 
                 f"{history.specimen} has no indicator '{named}'. {suggestion(named, columns)}"
             )
         return known[named.casefold()]
-    if limit is None and VELOCITY in known:
+    if limit is None and VELOCITY in known and any(each.zone_limit for each in history.readings):
         return VELOCITY
+    columns = [
+        name for name, role in roles_of(history.indicators, roles).items() if role in CONDITIONS
+    ] or columns
     if LEVEL in known or len(columns) == 1:
         return known.get(LEVEL, columns[0])
     if limit is not None:

@@ -1,88 +1,43 @@
-"""When a specimen left its own normal. Each reading is judged by those before it alone."""
+"""When a specimen left its own normal, and when it came back. Each reading is judged by those before it alone."""
 
 import math
-import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from bisect import bisect_right
 
 import numpy as np
-from scipy.special import stdtrit
 
-from shaftwise.core.arrays import Booleans, Floats, Integers
-from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
-from shaftwise.prognosis.history import History
+from shaftwise.core.arrays import Floats
+from shaftwise.prognosis.followed import Followed
+from shaftwise.prognosis.normal import NORMAL_READINGS, RISE, RUN_IN_READINGS, Normal
 
-# The fewest readings that give a level and a scatter.
-NORMAL_READINGS = 3
-# Speeds this close share a normal: even a level that follows the speed's square moves far less than RISE.
-SAME_SPEED = 0.04
-# Load and temperature move a sound machine's overall level by less than 2 dB, and one band by less than 3 dB.
-RISE, BAND_RISE = 0.25, 0.41
-# A new part runs in, and its level may settle upward. A rise must be twice as large until the first of
-# these many readings, and less and less so until the second. Until the first, no band counts, and any other
-# indicator but the overall level must rise this many times as far again.
-RUN_IN_READINGS = (10, 30)
+# Until a part has run in, no band counts, and any indicator but the overall level must rise this many times as far.
 RUN_IN_CAUTION = 3.0
 # A level that falls from the first reading on, by this factor in all, was running in.
 RUN_IN_FALL = 1.5
-# A rise stands this many standard deviations of the scatter over the normal. Where few readings tell the
-# scatter it takes more, so that chance lifts a reading that far on any indicator at this rate.
-DEVIATIONS, CHANCE = 4.0, 0.005
-# On a scale whose zero means nothing, such as a temperature, this many times the normal's whole spread is a
-# rise too, once enough readings tell that spread.
-SPREADS, SPREAD_READINGS = 5.0, 20
-# Under this share of its normal level, a machine is not running.
-STOPPED_SHARE = 0.2
 # Damage does not heal, though it may run smoother for a while. An alarm ends only after this many times
 # the readings that raise one have been back within this share of the threshold.
 RELEASE, CALM = 4, 0.7
+# It ends sooner if it falls within two readings to this share of its height, as after a repair or an upset.
+SUDDEN_FALL = 0.5
+# That was a repair if the rise had lasted so many times the readings that raise an alarm, and come so far.
+REPAIR_LENGTH, REPAIR_HEALTH = 2, 2.0
+# A level that has fallen back suddenly so many times is switched, and does not wear.
+MODE_RETURNS = 2
+# A new part has its own normal once it has given so many sound readings. Until then the old part's serves.
+OWN_NORMAL = 20
+# While an alarm stands, a level under this share of its normal is a sensor that has come loose, and no recovery.
+LOOSE = 0.55
+# Readings that wander together must stay high up to so many times as long, unless they are this far out.
+LONGEST_WANDER, PLAINLY_HIGH = 4.0, 2.0
+# Readings over the threshold are knocks while they are under this share of all.
+KNOCK_SHARE = 0.2
 # The normal is learned again whenever the history has grown by this share, which keeps the cost linear.
 RELEARN = 0.1
-MAD_TO_DEVIATION = 1.4826
-# Indicators of vibration: their zero is real, and damage raises them.
-AMPLITUDE = re.compile(r"rms|peak|kurt|crest|vel|vib|acc|overall|mm.?s", re.IGNORECASE)
-BAND = re.compile(r"_hz$|kurt|crest|peak", re.IGNORECASE)
-# These rise by themselves.
-COUNTER = re.compile(r"hours|count|cycles|odometer|runtime|^(id|index|row)$", re.IGNORECASE)
 NONE = -1
-
-
-@dataclass(frozen=True, eq=False)
-class Watch:
-    """How a history's readings stand against the specimen's own normal.
-
-    For each reading: `health` is 0 at the normal, 1 at the alarm threshold and NaN while there is no normal.
-
-    `onset` is the reading at which the standing alarm began, and `leader` the column that is furthest from
-    its normal; both may be NONE. `speed_group` numbers the speeds.
-    """
-
-    columns: tuple[str, ...]
-    health: Floats
-    leader: Integers
-    stopped: Booleans
-    speed_group: Integers
-    onset: Integers
-    faults: list[str | None]
 
 
 def persistence(count: int) -> int:
     """The readings in a row that make an alarm. If a third of all readings are knocks, chance runs get this long."""
     return max(2, math.ceil(math.log(max(count, 1), 3)))
-
-
-def scatter(times: Floats, values: Floats) -> Floats:
-    """The standard deviation of each column about the line through a reading's neighbours: a trend adds nothing."""
-    share = ((times[1:-1] - times[:-2]) / (times[2:] - times[:-2]))[:, None]
-    off_line = values[1:-1] - (1 - share) * values[:-2] - share * values[2:]
-    return MAD_TO_DEVIATION * _median(np.abs(off_line) / np.sqrt(1 + share**2 + (1 - share) ** 2))
-
-
-def _median(values: Floats) -> Floats:
-    """Of each column's known values. NaN sorts last."""
-    known, ordered, columns = np.isfinite(values).sum(axis=0), np.sort(values, axis=0), range(values.shape[1])
-    return (ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2
 
 
 def settled_from(levels: Floats) -> int:
@@ -93,150 +48,134 @@ def settled_from(levels: Floats) -> int:
     return int(np.argmax(levels <= (1 + RISE) * levels[lowest]))
 
 
-def _representative(rows: Integers, levels: Floats) -> Integers:
-    """The rows that show the normal: no stop among the first few, which had no normal to tell it by, and no run-in."""
-    running = ~(levels < STOPPED_SHARE * _median(levels[:, None])[0])
-    rows, levels = rows[running], levels[running]
-    start = settled_from(levels)
-    return rows[start:] if len(rows) - start >= NORMAL_READINGS else rows
+class Rises:
+    """How each reading stands against the normal, which is not learned from while an alarm stands.
 
-
-def watch(history: History, indicator: str | None = None, *, falls: bool = False) -> Watch:
-    """Follow one indicator, or else all. With `falls`, a fall counts as a rise does."""
-    names = [indicator] if indicator else [str(name) for name in history.indicators]
-    # A peak follows single knocks, and the kurtosis already tells of impacts.
-    columns = [name for name in names if name != "peak" and not COUNTER.search(name)] or names
-    levels = [name for name in columns if name.casefold() == LEVEL] or columns * (len(columns) == 1)
-    level = levels[0] if levels and not falls else None
-    count, values = len(history), history.indicators[columns].to_numpy(np.float64)
-    speed_group = _speed_groups([reading.rpm for reading in history.comparable])
-    health, leader = np.full(count, np.nan), np.full(count, NONE)
-    stopped, onset = np.zeros(count, dtype=np.bool_), np.full(count, NONE)
-    usable = np.isfinite(values).any(axis=1)
-    for number in np.unique(speed_group[usable]):
-        rows = np.flatnonzero(usable & (speed_group == number))
-        alarm = _Alarm(history.times[rows], values[rows], columns, level, falls)
-        health[rows], leader[rows], stopped[rows] = alarm.health, alarm.leader, alarm.stopped
-        # An alarm at one speed stands while the machine runs at another, or not at all.
-        held = np.repeat(np.where(alarm.onset == NONE, NONE, rows[alarm.onset]), np.diff(rows, append=count))
-        onset[rows[0] :] = _earlier(onset[rows[0] :], held)
-    onset, faults = _with_faults(history, usable & ~stopped, onset)
-    return Watch(tuple(columns), health, leader, stopped, speed_group, onset, faults)
-
-
-def _earlier(one: Integers, other: Integers) -> Integers:
-    return np.where((one == NONE) | (other == NONE), np.maximum(one, other), np.minimum(one, other))
-
-
-def _speed_groups(speeds: Sequence[float | None]) -> Integers:
-    """Each reading joins the first speed met that is near its own. One without a speed runs as the last did."""
-    anchors: list[float] = []
-    groups, group, last = [], 0, None
-    for rpm in speeds:
-        if rpm and rpm != last:
-            near = (at for at, anchor in enumerate(anchors) if abs(rpm / anchor - 1) <= SAME_SPEED)
-            group, last = next(near, len(anchors)), rpm
-            anchors += [rpm] * (group == len(anchors))
-        groups.append(group)
-    return np.array(groups, dtype=np.int64)
-
-
-class _Alarm:
-    """Runs over the readings of one speed. The normal is not learned while an alarm stands.
-
-    A collapse of the column `level` is a stopped machine.
+    Attributes
+    ----------
+    health, growth
+        Of the indicator that is the `leader`: 0 at the normal and 1 at the threshold; and its rise in units of the
+        least that counts. NaN while there is no normal.
+    onset
+        The reading at which the standing alarm began, or NONE.
+    loose
+        Whether the level has collapsed while an alarm stands.
+    since, repaired
+        The first reading after the last start or sudden recovery; and that after the last repair, or NONE.
     """
 
-    def __init__(
-        self, times: Floats, values: Floats, columns: Sequence[str], level: str | None, falls: bool
-    ) -> None:
-        count = len(values)
-        self._rises = np.array([BAND_RISE if BAND.search(name) else RISE for name in columns])
-        self._overall = np.array([name in (level, VELOCITY) for name in columns]) & (level in columns)
-        self._bands = np.array([name.endswith("_hz") for name in columns])
-        self._amplitudes = np.array([bool(AMPLITUDE.search(name)) for name in columns])
-        self.health, self.leader = np.full(count, np.nan), np.full(count, NONE)
-        self.stopped, self.onset = np.zeros(count, dtype=np.bool_), np.full(count, NONE)
-        self._began, self._high, self._calm, self._rising_since = NONE, 0, 0, NONE
-        at = columns.index(level) if level in columns else None
-        start = NORMAL_READINGS
-        while start < count:
-            block = slice(start, min(start + max(1, int(RELEARN * start)), count))
-            if self._began == NONE:
-                past = np.flatnonzero(~self.stopped[:start] & (self.onset[:start] == NONE))
-                if at is not None and self._amplitudes[at]:
-                    past = _representative(past, values[past, at])
-                normal, threshold = self._normal(times[past], values[past])
-            change = (values[block] - normal) / threshold
-            excess = np.nan_to_num(np.abs(change) if falls else change, nan=-np.inf)
-            top = excess.max(axis=1)
-            self.health[block] = np.where(top == -np.inf, np.nan, top.clip(0))
-            self.leader[block] = excess.argmax(axis=1)
-            if at is not None and (self._amplitudes[at] or normal[at] > threshold[at]):
-                self.stopped[block] = values[block, at] < STOPPED_SHARE * normal[at]
-            for row in range(block.start, block.stop):
-                if not self.stopped[row]:
-                    self._step(row, float(self.health[row]))
-                self.onset[row] = self._began
-            start = block.stop
+    def __init__(self, times: Floats, followed: Followed) -> None:
+        count, self._times, self._followed = len(times), times, followed
+        self.health, self.growth = np.full(count, np.nan), np.full(count, np.nan)
+        self.leader, self.onset, self.repaired = (np.full(count, NONE) for _ in range(3))
+        self.since, self.loose = np.zeros(count, dtype=np.int64), np.zeros(count, dtype=np.bool_)
+        self._running = np.isfinite(followed.values).any(axis=1) & ~followed.stopped
+        self._normals, self._learned_at = list[Normal | None](), list[int]()
+        self._first = self._since = self._high = self._calm = self._seen = self._taught = self._length = (
+            self._back
+        ) = 0
+        self._began = self._repaired = self._rising_since = self._fell_at = NONE
+        self._recent, self._peak, self._returns = [0.0, 0.0], 0.0, 0
+        self._modes = np.zeros(count, dtype=np.bool_)
+        starts, row = np.flatnonzero(followed.started), 0
+        while row < count:
+            if followed.started[row]:
+                self._first = self._since = row
+                self._began, self._high, self._seen = NONE, 0, 0
+            following = starts[starts > row][:1].tolist() or [count]
+            # Readings of a standstill teach nothing, and so do not count toward the next lesson.
+            ahead = np.flatnonzero(self._running[row : following[0]])
+            step = max(1, int(RELEARN * self._seen))
+            end = row + int(ahead[step]) if len(ahead) > step else following[0]
+            self._judge(slice(row, end))
+            row = end
 
-    def _normal(self, times: Floats, values: Floats) -> tuple[Floats, Floats]:
-        """The level of the first half, which a slow rise has not yet moved, and how far over it a rise begins."""
-        early = values[: max(NORMAL_READINGS, len(values) // 2)]
-        if len(values) < NORMAL_READINGS:
-            return _median(early), np.full(values.shape[1], np.nan)
-        normal, noise = _median(early), scatter(times, values)
-        least = self._rises * np.abs(normal) * np.interp(len(values), RUN_IN_READINGS, (2, 1))
-        if len(early) >= SPREAD_READINGS:
-            spread = SPREADS * np.fmax(MAD_TO_DEVIATION * _median(np.abs(early - normal)), noise)
-            least = np.where(self._amplitudes | (spread == 0), least, np.minimum(least, spread))
-        followed = max(int(np.isfinite(normal).sum()), 1)
-        deviations = max(DEVIATIONS, float(stdtrit(len(values) - 1, 1 - CHANCE / followed)))
-        threshold = np.maximum(least, deviations * noise)
-        if len(values) < RUN_IN_READINGS[0] and np.isfinite(normal[self._overall]).any():
-            threshold[~self._overall] *= RUN_IN_CAUTION
-            threshold[self._bands] = np.nan
-        # A column that has only ever been 0 has no scale to judge a rise by.
-        return normal, np.where(threshold > 0, threshold, np.nan)
+    def normal_at(self, row: int) -> Normal | None:
+        """The normal that this reading was judged by."""
+        return self._normals[bisect_right(self._learned_at, row) - 1]
 
-    def _step(self, row: int, health: float) -> None:
+    def _learn(self, row: int) -> tuple[Normal | None, int]:
+        followed, before = self._followed, slice(self._first, row)
+        past = self._first + np.flatnonzero(
+            self._running[before] & ((self.onset[before] == NONE) | self._modes[before])
+        )
+        # A knock is no part of the normal, but a machine that is often so high has that much scatter.
+        high = (self.health[past] > 1) & ~self._modes[past]
+        past = past[~high] if high.sum() < max(KNOCK_SHARE * len(past), persistence(len(past))) else past
+        past = (
+            own if self._repaired != NONE and len(own := past[past >= self._repaired]) >= OWN_NORMAL else past
+        )
+        if followed.overall.any() and len(past):
+            level = followed.values[past[: RUN_IN_READINGS[1]], followed.overall.argmax()]
+            settled = past[settled_from(np.exp(level)) :]
+            past = settled if len(settled) >= NORMAL_READINGS else past
+        if len(past) < NORMAL_READINGS:
+            return None, len(past)
+        return Normal(
+            self._times[past], followed.values[past], followed.operating[past], followed.columns
+        ), len(past)
+
+    def _judge(self, block: slice) -> None:
+        followed = self._followed
+        if self._began == NONE:
+            normal, self._taught = self._learn(block.start) if self._seen else (None, 0)
+            self._normals.append(normal)
+            self._learned_at.append(block.start)
+        wander, low = np.ones(block.stop - block.start), np.zeros(block.stop - block.start, dtype=np.bool_)
+        if normal := self._normals[-1]:
+            expected, threshold = normal.at(followed.operating[block])
+            if self._taught < RUN_IN_READINGS[0] and followed.overall.any():
+                threshold[:, ~followed.overall & followed.columns.logged] *= RUN_IN_CAUTION
+                threshold[:, [name.endswith("_hz") for name in followed.names]] = np.nan
+            change = followed.values[block] - expected
+            excess = np.nan_to_num(change / threshold, nan=-np.inf)
+            self.leader[block] = leader = excess.argmax(axis=1)
+            self.health[block] = np.where((top := excess.max(axis=1)) == -np.inf, np.nan, top.clip(0))
+            with np.errstate(divide="ignore", invalid="ignore"):
+                self.growth[block] = change[np.arange(len(leader)), leader] / normal.least[leader]
+            wander = normal.wander[leader].clip(1, LONGEST_WANDER)
+            under = change + threshold - normal.least
+            low = np.fmax.reduce(under[:, followed.overall], axis=1, initial=np.nan) < math.log(LOOSE)
+        spoiled = np.count_nonzero(followed.faults[block], axis=1)
+        for at, row in enumerate(range(block.start, block.stop)):
+            if self._running[row]:
+                self._seen += 1
+                self.loose[row] = self._began != NONE and low[at]
+                health = float(self.health[row])
+                # What a dead indicator would have shown is not known, so the others can raise an alarm and end none.
+                if health > 1 or not (self.loose[row] or spoiled[at] or math.isnan(health)):
+                    self._step(row, health, float(wander[at]))
+            self.onset[row], self.since[row], self.repaired[row] = self._began, self._since, self._repaired
+
+    def _step(self, row: int, health: float, wander: float) -> None:
+        needed = persistence(self._seen)
         self._high = self._high + 1 if health > 1 else 0
-        self._calm = self._calm + 1 if health < CALM else max(self._calm - 2, 0)
-        if self._high >= persistence(row):
-            self._calm = 0
+        self._calm = (
+            0 if self._high >= needed else self._calm + 1 if health < CALM else max(self._calm - 2, 0)
+        )
         if self._high == 1:
             self._rising_since = row
-        if self._began == NONE and self._high >= persistence(row):
-            self._began = self._rising_since
-        elif self._began != NONE and self._calm >= RELEASE * persistence(row):
+        if self._began == NONE:
+            if self._high >= needed * (wander if health < PLAINLY_HIGH else 1):
+                self._began, self._fell_at, self._returns = self._rising_since, NONE, 0
+                self._length, self._peak = self._high, health
+        elif health > 1:
+            self._fell_at, self._length, self._peak = NONE, self._length + 1, max(self._peak, health)
+        elif self._fell_at != NONE:
+            self._back += 1
+        elif health <= SUDDEN_FALL * max(self._recent) > SUDDEN_FALL:
+            self._fell_at, self._back, self._returns = row, 1, self._returns + 1
+        if self._began != NONE and self._fell_at != NONE:
+            self._after_fall(row, needed)
+        if self._began != NONE and self._calm >= RELEASE * needed:
             self._began = NONE
+        self._recent = [self._recent[1], health]
 
-
-def _with_faults(history: History, running: Booleans, risen: Integers) -> tuple[Integers, list[str | None]]:
-    """A fault that the checks name again and again is an alarm too. An alarm names its most frequent fault."""
-    onsets, faults = [], []
-    named: list[tuple[int, str | None]] = []
-    tally: Counter[str] = Counter()
-    began, silent, onset = NONE, RELEASE, NONE
-    rows = zip(history.comparable, running, risen.tolist(), strict=True)
-    for row, (reading, runs, rose) in enumerate(rows):
-        if runs:
-            named.append((row, reading.fault))
-            silent = 0 if reading.fault else silent + 1
-            if reading.fault and began == NONE:
-                window = persistence(len(named)) + 1
-                alike = [at for at, fault in named[-window:] if fault == reading.fault]
-                began = alike[0] if len(alike) >= max(2, window // 2) else NONE
-            elif began != NONE and silent >= RELEASE * persistence(len(named)):
-                began = NONE
-        standing = [at for at in (began, rose) if at != NONE]
-        if not standing:
-            onset = NONE
-        elif onset == NONE:
-            onset = min(standing)
-            tally = Counter(fault for past in history.comparable[onset:row] if (fault := past.fault))
-        if onset != NONE and runs and reading.fault:
-            tally[reading.fault] += 1
-        onsets.append(onset)
-        faults.append(tally.most_common(1)[0][0] if onset != NONE and tally else None)
-    return np.array(onsets, dtype=np.int64), faults
+    def _after_fall(self, row: int, needed: int) -> None:
+        """A level that keeps coming back is another mode of running, if the normal was too young to have seen it."""
+        if self._returns >= MODE_RETURNS and self._taught < RUN_IN_READINGS[1]:
+            self._modes[self._began : row], self._began = True, NONE
+        elif self._back > needed:
+            if self._length >= REPAIR_LENGTH * needed and self._peak >= REPAIR_HEALTH:
+                self._repaired = self._fell_at
+            self._began, self._since = NONE, self._fell_at

@@ -7,11 +7,14 @@ from typing import Any, Self
 from shaftwise.analysis.recording import Analysis, analysed
 from shaftwise.analysis.zones import zone_boundaries
 from shaftwise.core.errors import NotAssessableError
-from shaftwise.features.pinned.indicators import LEVEL, indicators
+from shaftwise.features.pinned.indicators import LEVEL, VELOCITY, indicators
 from shaftwise.recording import Recording
 from shaftwise.recording.quality import STEADY_QUANTITIES, STOPPED
 from shaftwise.results.diagnosis import Diagnosis
 from shaftwise.rules.assess import ONLY_SPEED, assess
+
+# The levels of a diagnosis that are followed, under their names as indicators.
+LEVELS = {VELOCITY: "velocity_rms_mm_s", "high_frequency_rms_g": "high_frequency_rms_g"}
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class Reading:
         Values by name. Those of a recording are the levels `rms`, `peak` and each band's RMS in `unit`, the
         `kurtosis` and, for a machine with an ISO 20816-3 class, the velocity in mm/s.
     rpm
-        The shaft speed in revolutions per minute, if it is known. Each speed has a normal of its own.
+        The shaft speed in revolutions per minute, if it is known. The normal follows it.
     fault
         What the physical checks name most surely, if anything.
     unusable
@@ -32,11 +35,20 @@ class Reading:
     unit
         That of the levels, such as `g`.
     zone_limit
-        The ISO 20816-3 C/D boundary in mm/s, if the machine has one.
+        The machine's danger limit or ISO 20816-3 C/D boundary in mm/s, if it has one.
     severity
         The present grade, where the user or a model gives one.
     features
         A recipe's features by name, for a life model that uses them.
+    operating
+        The operating point beyond the speed, such as the `load`, by name and in any unit.
+    levels
+        A recording's `velocity_mm_s` and `high_frequency_rms_g` as its diagnosis gives them. They are followed as
+        indicators are, and life models do not read them.
+    signs
+        The depth of each bearing fault that the checks name or suspect.
+    doubt
+        Why the signal may not be the running machine's, though it has levels.
     """
 
     indicators: Mapping[str, float] = field(default_factory=dict)
@@ -47,6 +59,10 @@ class Reading:
     zone_limit: float | None = None
     severity: float | None = None
     features: Mapping[str, float] = field(default_factory=dict)
+    operating: Mapping[str, float] = field(default_factory=dict)
+    levels: Mapping[str, float] = field(default_factory=dict)
+    signs: Mapping[str, float] = field(default_factory=dict)
+    doubt: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The reading as values that `json.dumps` takes."""
@@ -101,6 +117,24 @@ def take_reading(
     except NotAssessableError as error:
         if error.reason.code == STOPPED.code:
             return Reading(rpm=0.0, unusable=STOPPED)
-    (values, unit), findings = indicators(run, stretch), (diagnosis or assess(run)).findings
-    named = next((finding.fault for finding in findings if finding.source == "physics"), None)
-    return Reading(values, rpm, named, unit=unit, zone_limit=max(zone_boundaries(run.machine), default=None))
+    (values, unit), said = indicators(run, stretch), diagnosis or assess(run)
+    named = [finding.fault for finding in said.findings if finding.source == "physics"]
+    levels = {
+        name: max(own)
+        for name, key in LEVELS.items()
+        if (own := [value for each in said.levels if (value := getattr(each, key))])
+    }
+    depths = ((each.fault, each.evidence.facts.get("depth")) for each in (*said.suspected, *said.findings))
+    limit = run.machine.limits and run.machine.limits.danger_mm_s
+    return Reading(
+        values,
+        rpm,
+        min(named, key=lambda fault: fault == "high_vibration", default=None),
+        unit=unit,
+        zone_limit=limit or max(zone_boundaries(run.machine), default=None),
+        levels=levels,
+        signs={fault: float(depth) for fault, depth in depths if depth},
+        doubt=next(
+            (str(each.reason) for each in said.not_checked if each.check.startswith("channel ")), None
+        ),
+    )

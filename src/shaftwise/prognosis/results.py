@@ -6,9 +6,12 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
 from shaftwise.prognosis.degradation import Paths
-from shaftwise.prognosis.history import span_text
+from shaftwise.prognosis.history import SPANS, span_text
+from shaftwise.results.diagnosis import ACTIONS, Action
 
 State = Literal["healthy", "degrading", "not_assessable"]
+
+TIME_UNITS, PAST_LIMIT = "time units", "past its limit"
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,11 @@ class Life:
     low: float
     high: float
 
-    def text(self, dated: bool) -> str:
-        """Such as `2.5 h (2 h to 4 h)`. Unless the times are `dated`, it names no unit."""
+    def text(self, dated: bool, unit: str | None = None) -> str:
+        """Such as `2.5 h (2 h to 4 h)`. `unit` is that of times that are not `dated`."""
         median, low, high = (span_text(span, dated) for span in (self.median, self.low, self.high))
-        return f"{median} ({low} to {high})"
+        named = "" if dated else f" {unit or TIME_UNITS}"
+        return f"{median}{named} ({low} to {high})" if self.high else PAST_LIMIT
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,19 @@ class Forecast:
         The names of the indicators behind the answer.
     limit
         The value to which the trend was followed, in its indicator's unit.
+    action
+        What to do, as for a diagnosis: `urgent`, `plan`, `watch`, `remeasure` or `none`.
+    running
+        False where the machine stands still.
+    life_unit, end_of_life
+        The unit of the life: `s` for dates, that which the header of the times names, or `time units`. And the times
+        at which its `median`, `low` and `high` end, written as `time` is.
+    past_limit
+        Whether the indicator has reached its limit, which makes the life 0.
+    repaired_at
+        When it last fell back to its normal from lasting damage. The life counts from there.
+    roles
+        What each column was taken for.
     paths
         Draws of that indicator's future, for charts.
     """
@@ -82,6 +99,13 @@ class Forecast:
     basis: Literal["trend", "model", "transitions"] | None = None
     rests_on: tuple[str, ...] = ()
     limit: float | None = None
+    action: Action = "none"
+    running: bool = True
+    life_unit: str | None = None
+    end_of_life: Mapping[str, float | str] | None = None
+    past_limit: bool = False
+    repaired_at: float | str | None = None
+    roles: Mapping[str, str] = field(default_factory=dict)
     paths: Paths | None = field(default=None, repr=False, compare=False)
 
     def adding(self, sentence: str) -> Self:
@@ -94,10 +118,29 @@ class Forecast:
         return None if self.failure_probability is None else f"{self.failure_probability:.0%}"
 
     @property
-    def urgency(self) -> tuple[bool, bool, float]:
-        """Sorts the most urgent first: damage, then what could not be assessed, each by the life left."""
+    def life_text(self) -> str | None:
+        """The remaining life with its unit and, for dates, the day on which it ends."""
+        if not (life := self.remaining_life):
+            return None
+        dated, end = isinstance(self.time, str), str((self.end_of_life or {}).get("median", ""))
+        moment = end[: len("2024-01-31" if life.median >= 2 * SPANS["d"] else "2024-01-31T12:00")].replace(
+            "T", " "
+        )
+        return life.text(dated, self.life_unit) + f", to {moment}" * bool(dated and life.high and moment)
+
+    @property
+    def roles_text(self) -> str:
+        """The columns under their roles, on one line."""
+        names: dict[str, list[str]] = {}
+        for name, role in self.roles.items():
+            names.setdefault(role, []).append(name)
+        return "; ".join(f"{role}: {', '.join(own)}" for role, own in names.items())
+
+    @property
+    def urgency(self) -> tuple[int, bool, float]:
+        """Sorts the most urgent first: by action, then what is not healthy, then by the life left."""
         life = self.remaining_life.median if self.remaining_life else math.inf
-        return self.onset is None and self.state != "degrading", self.state == "healthy", life
+        return -ACTIONS.index(self.action), self.state == "healthy", life
 
     def to_json(self) -> dict[str, Any]:
         """Every attribute but `paths`, as values that `json.dumps` takes."""

@@ -30,7 +30,6 @@ def write_forecasts(results: Forecasts, file: ReportFile) -> None:
     file.write(
         "forecasts.html",
         results=results,
-        dated=results.histories[0].dated,
         specimens=sorted(specimens, key=lambda specimen: specimen[0].urgency),
         ranking=results.ranking[:SHOWN_INDICATORS],
     )
@@ -74,10 +73,12 @@ def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figu
 
     figures = []
     named = [
-        name for name in (*last.rests_on, forecaster.indicator, *seen.columns) if name in history.indicators
+        name
+        for name in (*last.rests_on, forecaster.indicator, *seen.followed.names)
+        if name in history.indicators
     ]
     if name := forecaster.indicator if forecaster.limit is not None else next(iter(named), None):
-        values = history.indicators[name].to_numpy()
+        values = history.indicators[name].mask(seen.followed.left_out & ~seen.followed.stopped).to_numpy()
         traces = [line("measured", x, values, mode="lines+markers", marker={"size": 4})]
         layout: dict[str, Any] = {"shapes": onset}
         if (limit := forecaster.limit) is not None:
@@ -94,8 +95,8 @@ def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figu
                 )
                 traces += fan((ahead - origin) / scale, *bounds)
         figures.append(drawn("Trend", name, *traces, **layout))
-    if np.isfinite(seen.health).any():
-        health = line("health index", x, np.where(seen.stopped, np.nan, seen.health))
+    if np.isfinite(seen.rises.health).any():
+        health = line("health index", x, np.where(seen.followed.stopped, np.nan, seen.rises.health))
         figures.append(drawn("Health index", "0 is normal", health, shapes=[*onset, _rule("y", 1, "alarm")]))
     grades = np.array([reading.severity for reading in history.readings], dtype=np.float64)
     if np.isfinite(grades).any():

@@ -20,12 +20,14 @@ from shaftwise.io import collect
 from shaftwise.io.entry import META, Entry, FeatureTable, Stated
 from shaftwise.model.life import LifeCard
 from shaftwise.parallel.batch import Batch
+from shaftwise.prognosis.followed import Followed
 from shaftwise.prognosis.gathering import Gathered, gather
 from shaftwise.prognosis.history import History
+from shaftwise.prognosis.leaks import leaking
 from shaftwise.prognosis.lives import Lives
 from shaftwise.prognosis.model_reading import planned_reading
-from shaftwise.prognosis.onset import AMPLITUDE, watch
 from shaftwise.prognosis.ranking import Rank, rank_indicators
+from shaftwise.prognosis.roles import named_role
 from shaftwise.prognosis.transitions import MAX_STATES, count_steps
 from shaftwise.prognosis.trends import usable_values
 from shaftwise.recipes import DEFAULT_RECIPE, Recipe
@@ -72,17 +74,22 @@ def life_data(
     unit = next((history.unit for history in histories if history.unit), None)
 
     def values_of(these: Sequence[History]) -> list[pd.DataFrame]:
-        return [usable_values(one, names, unit, watch(one).stopped) for one in these]
+        return [usable_values(one, names, unit, Followed.of(one, {}).left_out) for one in these]
 
     values = values_of(histories)
     whole = pd.concat(values)
     names = [name for name in names if whole[name].nunique() > 1]
+    if leaks := leaking(histories, values, names):
+        names = [name for name in names if name not in leaks]
+        gathered.notices.append(
+            f"{listing(leaks)}: left out, since it gives the life away. A part that still runs has no such column."
+        )
     if not names:
         raise ShaftwiseError(
             "The histories share no indicator that varies, so no life can be learned. Add one."
         )
     values = [own[names] for own in values]
-    logged = [name for name in names if AMPLITUDE.search(name) and (whole[name].dropna() > 0).all()]
+    logged = [name for name in names if named_role(name) == "vibration" and (whole[name].dropna() > 0).all()]
     lives = Lives.of(histories, values, logged, _groups(gathered, protocol.hold_out))
     used = set(lives.about["specimen"].unique())
     if unused := [one.specimen for one in histories if one.specimen not in used]:

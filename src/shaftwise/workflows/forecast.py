@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -24,6 +24,7 @@ from shaftwise.prognosis.history import SPANS, History, span_text
 from shaftwise.prognosis.model_reading import graded_table, model_reading
 from shaftwise.prognosis.ranking import Rank, rank_indicators
 from shaftwise.prognosis.results import Forecast
+from shaftwise.prognosis.roles import check_named, checked_roles
 from shaftwise.prognosis.transition_table import read_transitions
 from shaftwise.prognosis.transitions import timed_steps
 from shaftwise.results.diagnosis import Failure
@@ -73,6 +74,7 @@ def forecast(
     limit: float | None = None,
     horizon: float | str | None = None,
     transitions: pd.DataFrame | str | PathLike[str] | None = None,
+    roles: Mapping[str, str] | None = None,
     every: bool = False,
     **options: Unpack[Options],
 ) -> Forecasts:
@@ -92,6 +94,9 @@ def forecast(
         The span for the probability of failure, in the unit of the times. For dates: seconds, or a text such as `30d`.
     transitions
         A square table of the probabilities between severity states, per recording.
+    roles
+        For any column whose name does not tell it: `vibration`, `rises`, `falls`, `temperature`, `speed`, `operating`
+        or `ignored`.
     every
         Answer at each time, and not only at the last.
     **options
@@ -117,7 +122,9 @@ def forecast(
     if life and limit is not None:
         raise ShaftwiseError("A life model and `limit=` would each give a life. Pass one of them.")
     chain = None if transitions is None else read_transitions(transitions)
+    given = checked_roles(roles)
     asked = [
+        *given,
         *filter(None, [indicator]),
         *(life.card.indicators if life else grader.card.columns if grader else ()),
     ]
@@ -131,8 +138,9 @@ def forecast(
         raise ShaftwiseError(
             "`transitions=` needs the present state. Add a 'severity' column, or pass `model=`."
         )
+    check_named(given, {str(name) for one in histories for name in (*one.indicators, *one.operating)})
     steps = sorted(step for one in histories for step in timed_steps(one))
-    settings = Settings(indicator, limit, _horizon(horizon, histories[0].dated), life, chain, steps)
+    settings = Settings(indicator, limit, _horizon(horizon, histories[0].dated), life, chain, steps, given)
 
     results: list[Forecast] = []
     kept = []

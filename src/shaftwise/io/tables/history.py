@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shaftwise.core.errors import listing
 from shaftwise.io.entry import META
-from shaftwise.io.names import RESERVED, fold, time_name
+from shaftwise.io.names import RESERVED, fold, seconds_in, time_name, words
 from shaftwise.io.tables.axes import surely_time, time_columns
 from shaftwise.io.tables.dates import is_moment, joined_moments, parse_moments
 from shaftwise.io.tables.numbers import is_missing, is_number, parse_numbers
@@ -20,6 +20,7 @@ from shaftwise.io.tables.table import Body, Column, Table
 from shaftwise.io.timebase import advances
 
 TIME_KEYS = ("time", "failed_at")
+LONG_UNITS = ("d", "days", "weeks", "months", "years", "cycles")
 
 
 def as_history(table: Table, indicators: Collection[str]) -> Table:
@@ -62,13 +63,23 @@ def as_history(table: Table, indicators: Collection[str]) -> Table:
         for at, column in enumerate(table.columns)
         if at in cells
     }
-    columns[time] = replace(table.columns[time], name="time")
+    columns[time] = replace(table.columns[time], name="time", unit=_named_unit(table.columns[time]))
     notices = table.notices
     if unused:
         others = listing(f"'{table.columns[at].name}'" for at in unused)
         notices += (f"The times are those of '{table.columns[time].name}', and not of {others}.",)
     loaded = Body(tuple(cells[at] for at in columns), body.notices)
     return replace(table, columns=tuple(columns.values()), load=lambda _: loaded, notices=notices, lazy=None)
+
+
+def _named_unit(column: Column) -> str | None:
+    own = (word for word in words(column.name) if seconds_in(word) or word in LONG_UNITS)
+    return column.any_unit or next(own, None)
+
+
+def time_unit(table: Table) -> str | None:
+    """The unit that the header of the table's times names, as in `time (h)` or `time_days`."""
+    return None if (at := table.position("time")) is None else _named_unit(table.columns[at])
 
 
 def parse_times(table: Table, columns: Mapping[str, Sequence[str]]) -> dict[str, NDArray[Any]]:

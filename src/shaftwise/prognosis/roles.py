@@ -1,0 +1,125 @@
+"""What each column of a history is: a sign of damage, the operating point, or neither."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from shaftwise.core.arrays import Floats
+from shaftwise.core.errors import ShaftwiseError, look_up, suggestion
+from shaftwise.core.units import MOTIONS, find_unit
+from shaftwise.io.names import fold, seconds_in, split_unit, words
+
+Role = Literal["vibration", "rises", "falls", "temperature", "speed", "operating", "ignored"]
+
+ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
+CONDITIONS: tuple[Role, ...] = ("vibration", "rises", "falls", "temperature")
+# Each is a whole word of a name. The first row that has one decides, so that `current_rms` is a current.
+WORDS: tuple[tuple[Role, str], ...] = (
+    ("ignored", "battery batt rssi snr lqi anomaly changepoint latitude longitude status flag setpoint"),
+    ("operating", "ambient outdoor outside room humidity"),
+    ("temperature", "temp temperature thermocouple rtd degc degf celsius temperatur"),
+    (
+        "rises",
+        "particle particles debris wear ferrous error errors leak leakage unbalance imbalance thd differential",
+    ),
+    ("falls", "efficiency thickness insulation margin remaining health capacity"),
+    (
+        "vibration",
+        "vib vibration vibrations accel acceleration accelerometer kurt kurtosis crest envelope env",
+    ),
+    ("speed", "rpm speed drehzahl"),
+    (
+        "operating",
+        "load torque power kw current amps amp voltage volts pressure flow flowrate valve duty throughput",
+    ),
+    ("ignored", "hours runtime uptime odometer cycle cycles starts counter id index row seq"),
+    ("vibration", "rms peak pk acc vel velocity displacement overall mg ips vrms arms grms"),
+    ("operating", "frequency freq setting"),
+)
+# A level of these is an amount of liquid, and any other is one of vibration.
+LIQUIDS = {"oil", "lubricant", "grease", "coolant", "lube"}
+VESSELS = {"tank", "water", "sump", "fill"}
+# These tell of the shape of a signal. They do not follow the speed, or fall when the machine stops.
+SHAPES = {"kurt", "kurtosis", "crest", "skew", "skewness"}
+_OPERATING_UNITS = re.compile(r"k?w|n[ ·*]?m|k?n|[kmh]pa|m?bar|psi|hz")
+# A setting takes at most so many values, and is left and come back to.
+SETTING_VALUES, SETTING_READINGS = 6, 30
+
+
+def name_words(name: str) -> set[str]:
+    """The whole words of a name, without the digits that number them. A channel's name before a dot does not count."""
+    own = "rms" if name.endswith(".rms") else split_unit(name)[0]
+    spaced = re.sub(r"\d+|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", own)
+    return {*words(spaced), *(["rms"] if re.search(r"(?i)mm.?s$", own) else [])}
+
+
+def named_role(name: str) -> Role | None:
+    """The role that a column's unit or the words of its name tell, if any.
+
+    >>> [named_role(each) for each in ("x_rms_mg", "Current RMS", "oil_level", "particle_count", "DE (mm/s)", "loader")]
+    ['vibration', 'operating', 'falls', 'rises', 'vibration', None]
+    """
+    own, typed = name_words(name), fold(split_unit(name)[1] or "")
+    unit = find_unit(typed)
+    # A length may be a thickness or a gap too.
+    if unit and unit.quantity in MOTIONS and unit.quantity != "displacement":
+        return "vibration"
+    if "level" in own and own & (LIQUIDS | VESSELS):
+        return "falls" if own & LIQUIDS else "operating"
+    if {"pressure"} <= own and own & LIQUIDS:
+        return "falls"
+    if re.fullmatch(r"(°|deg ?)[cf]", typed) and not own & set(WORDS[1][1].split()):
+        return "temperature"
+    if role := next((role for role, known in WORDS if not own.isdisjoint(known.split())), None):
+        return role
+    if unit:
+        return (
+            "speed" if unit.quantity == "speed" else "vibration" if unit.quantity in MOTIONS else "operating"
+        )
+    if _OPERATING_UNITS.fullmatch(typed):
+        return "operating"
+    return "ignored" if typed and seconds_in(typed) else "vibration" if own == {"level"} else None
+
+
+def _behaves_as(values: Floats) -> Role:
+    """A column that holds a few values in turn, or only one, is a setting. Any other may tell of damage."""
+    known = values[np.isfinite(values)]
+    runs, distinct = 1 + np.count_nonzero(np.diff(known)), len(np.unique(known))
+    returns = distinct == 1 or distinct + 2 <= runs <= len(known) / 4
+    return (
+        "operating" if len(known) >= SETTING_READINGS and distinct <= SETTING_VALUES and returns else "rises"
+    )
+
+
+def checked_roles(typed: Mapping[str, str] | None) -> dict[str, Role]:
+    """The roles that a user gives, by column."""
+    if not isinstance(typed or {}, Mapping):
+        raise ShaftwiseError("`roles=` gives a role for each column's name, as in {'flow': 'operating'}.")
+    return {str(name): look_up(ROLES, fold(str(role)), "role") for name, role in (typed or {}).items()}
+
+
+def roles_of(columns: pd.DataFrame, stated: Mapping[str, Role]) -> dict[str, Role]:
+    """The role of each column: as `stated` in any letter case, or by its name, or by how it behaves."""
+    given = {fold(name): role for name, role in stated.items()}
+    roles = {
+        name: given.get(fold(name)) or named_role(name) or _behaves_as(columns[name].to_numpy())
+        for name in map(str, columns)
+    }
+    if not set(roles.values()) & set(CONDITIONS):
+        # A table of currents alone is there to be followed.
+        roles |= {
+            name: "rises" for name, role in roles.items() if role == "operating" and fold(name) not in given
+        }
+    return roles
+
+
+def check_named(stated: Mapping[str, Role], names: set[str]) -> None:
+    """Refuse a role for a column that no history has."""
+    for name in stated:
+        if fold(name) not in map(fold, names):
+            raise ShaftwiseError(
+                f"There is no column '{name}' to give a role. {suggestion(name, sorted(names))}"
+            )
