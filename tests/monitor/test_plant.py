@@ -62,7 +62,10 @@ def test_the_simulated_plant_has_one_alarm_on_the_failing_bearing(tmp_path, quer
     with running(plant, events.append):
         until(lambda: query("SELECT count(*) FROM recordings") == [(simulated.DAYS * len(simulated.ASSETS),)])
         until(lambda: not query("SELECT * FROM outbox"))
-    assert [(event["asset"], event["fault"]) for event in events] == [(simulated.FAILING, "outer_race")]
+    assert {(event["id"], event["asset"], event["fault"]) for event in events} == {
+        (1, simulated.FAILING, "outer_race")
+    }
+    assert [event["event"] for event in events] == ["raised"] + ["worsened"] * (len(events) - 1)
 
 
 def test_the_demo_replaces_no_folder_but_its_own(command, tmp_path):

@@ -83,7 +83,8 @@ def test_ims(source, data, batch, write_plant, launch, query, until, tmp_path, r
     last = {forecast.specimen: forecast for forecast in batch}
     onsets = [(name, last[name].onset) for name in BEARINGS if last[name].onset]
     assert query("SELECT asset, onset FROM alarms ORDER BY asset") == onsets
-    assert [event["event"] for event in events.values()] == ["raised"] * len(onsets)
+    told = [event["event"] for event in events.values()]
+    assert (told.count("raised"), set(told)) == (len(onsets), {"raised", "worsened"})
     first = next(iter(events.values()))
     assert (first["asset"], first["onset"], first["fault"]) == (*onsets[0], "outer_race")
     for asset in assets:

@@ -4,6 +4,7 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -87,7 +88,13 @@ class _Terminal(logging.Handler):
 
 
 def _print_event(event: dict[str, Any]) -> None:
-    raised = event["event"] == "raised"
-    moment = event["raised_at"] if raised else event["ended_at"] or event["acknowledged_at"]
+    told = event["event"] in ("raised", "worsened")
+    now = datetime.now(UTC).replace(microsecond=0, tzinfo=None).isoformat()
+    moment = (
+        event["raised_at"]
+        if event["event"] == "raised"
+        else event["ended_at"] or event["acknowledged_at"] or now
+    )
     line = f"{moment} Alarm {event['id']} ({event['kind']}) {event['event']}: {event['asset']}."
-    terminal.say(f"{line} {event['summary']}" if raised else line, "red" if raised else "")
+    action = f" Action: {event['action']}." if event.get("action") else ""
+    terminal.say(f"{line} {event['summary']}{action}" if told else line, "red" if told else "")

@@ -1,20 +1,15 @@
 """One alarm for one episode. Each change is queued for delivery in the transaction that makes it."""
 
-import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from shaftwise.monitor.database import Connection, as_json, storable
-from shaftwise.monitor.plant import AlarmRules, in_plant_terms
-from shaftwise.monitor.records import asset_row
 from shaftwise.monitor.times import moment_text
-from shaftwise.prognosis.history import History
-from shaftwise.prognosis.results import Forecast
-from shaftwise.results.diagnosis import Diagnosis
+from shaftwise.results.diagnosis import ACTIONS, Action
 
-Kind = Literal["condition", "unusable", "silent"]
+Kind = Literal["condition", "unusable", "silent", "link"]
 
 
 def alarm_json(row: sqlite3.Row) -> dict[str, Any]:
@@ -36,36 +31,8 @@ class Alarms:
     `routes` are the ways by which each event leaves, and `source` makes its id unique across histories.
     """
 
-    rules: AlarmRules
     routes: Sequence[str]
     source: str
-
-    def consider(
-        self, db: Connection, history: History, diagnosis: Diagnosis, forecast: Forecast, now: float
-    ) -> None:
-        """Count an asset's newest recording. One that says nothing of the condition neither raises nor ends."""
-        asset, unusable = history.specimen, history.comparable[-1].unusable
-        stopped = history.readings[-1].rpm == 0
-        streaks: dict[str, int] = json.loads(asset_row(db, asset)["streaks"])
-        if forecast.state == "degrading" or diagnosis.verdict == "fault":
-            _extend_streak(streaks, "condition", bad=True)
-            if max(streaks["condition"], _since_onset(history, forecast)) >= self.rules.persistence:
-                fault = forecast.fault or next((finding.fault for finding in diagnosis.findings), None)
-                summary = _summary(diagnosis, forecast)
-                self.trigger(db, asset, "condition", summary, now, forecast.onset, fault)
-        elif forecast.state == "healthy" and diagnosis.verdict != "inconclusive":
-            calm = _extend_streak(streaks, "condition", bad=False)
-            if calm >= self.rules.release:
-                self.end(db, asset, "condition", now)
-        elif diagnosis.verdict != "not_assessable":
-            streaks["condition"] = 0
-        if not stopped:
-            run = _extend_streak(streaks, "unusable", bad=bool(unusable))
-            if unusable and run >= self.rules.persistence:
-                self.trigger(db, asset, "unusable", in_plant_terms(unusable), now)
-            elif not unusable and run >= self.rules.release:
-                self.end(db, asset, "unusable", now)
-        db.execute("UPDATE assets SET streaks = ? WHERE name = ?", (as_json(streaks), asset))
 
     def trigger(
         self,
@@ -74,20 +41,33 @@ class Alarms:
         kind: Kind,
         summary: str,
         now: float,
+        *,
+        action: Action = "remeasure",
         onset: float | str | None = None,
         fault: str | None = None,
     ) -> None:
-        """Raise the alarm or, if it stands, bring it up to date without telling anyone again."""
-        if alarm := standing(db, asset).get(kind):
-            db.execute(
-                "UPDATE alarms SET summary = ?, onset = coalesce(onset, ?), fault = coalesce(?, fault) WHERE"
-                " id = ?",
-                (storable(summary), onset, fault, alarm["id"]),
+        """Raise the alarm or, if it stands, bring it up to date. That is told again only if its `action` has risen."""
+        if not (alarm := standing(db, asset).get(kind)):
+            query = (
+                "INSERT INTO alarms (asset, kind, summary, onset, fault, raised_at, action)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)"
             )
+            inserted = db.execute(query, (asset, kind, storable(summary), onset, fault, now, action))
+            self._queue_event(db, inserted.lastrowid, "raised")
             return
-        query = "INSERT INTO alarms (asset, kind, summary, onset, fault, raised_at) VALUES (?, ?, ?, ?, ?, ?)"
-        inserted = db.execute(query, (asset, kind, storable(summary), onset, fault, now))
-        self._queue_event(db, inserted.lastrowid, "raised")
+        # An alarm from before actions were kept takes the present one.
+        worse = ACTIONS.index(action) > ACTIONS.index(alarm["action"] or action)
+        db.execute(
+            "UPDATE alarms SET summary = ?, onset = coalesce(onset, ?), fault = coalesce(?, fault),"
+            " action = coalesce(action, ?) WHERE id = ?",
+            (storable(summary), onset, fault, action, alarm["id"]),
+        )
+        if worse:
+            query = (
+                "UPDATE alarms SET action = ?, acknowledged_at = NULL, worsened = worsened + 1 WHERE id = ?"
+            )
+            db.execute(query, (action, alarm["id"]))
+            self._queue_event(db, alarm["id"], "worsened")
 
     def end(self, db: Connection, asset: str, kind: Kind, now: float, event: str = "cleared") -> None:
         """End the asset's alarm of this kind, if one stands, and send that out under the name `event`."""
@@ -104,29 +84,8 @@ class Alarms:
 
     def _queue_event(self, db: Connection, alarm: int | None, event: str) -> None:
         row = db.execute("SELECT * FROM alarms WHERE id = ?", (alarm,)).fetchone()
-        body = as_json({"event_id": f"{self.source}-{alarm}-{event}", "event": event, **alarm_json(row)})
+        again = f"-{row['worsened']}" * bool(row["worsened"])
+        body = as_json(
+            {"event_id": f"{self.source}-{alarm}-{event}{again}", "event": event, **alarm_json(row)}
+        )
         db.executemany("INSERT INTO outbox VALUES (NULL, ?, ?)", [(route, body) for route in self.routes])
-
-
-def _extend_streak(streaks: dict[str, int], kind: Kind, *, bad: bool) -> int:
-    """The length of the present run. A run of bad recordings is stored as positive, and of good as negative."""
-    sign = 1 if bad else -1
-    run = max(sign * streaks.get(kind, 0), 0) + 1
-    streaks[kind] = sign * run
-    return run
-
-
-def _since_onset(history: History, forecast: Forecast) -> int:
-    """The readings that the forecast has already waited for count toward the persistence."""
-    if forecast.onset is None or forecast.rests_on == ("severity",):
-        return 0
-    moments = map(history.moment, history.times[::-1])
-    return next(count for count, moment in enumerate(moments, 1) if moment == forecast.onset)
-
-
-def _summary(diagnosis: Diagnosis, forecast: Forecast) -> str:
-    found = f"Found: {diagnosis.summary}." if diagnosis.findings else ""
-    if forecast.state != "degrading":
-        return found
-    life = f"Life left: {forecast.remaining_life.text(dated=True)}." if forecast.remaining_life else ""
-    return f"{found} {forecast.reason} {life}".strip()

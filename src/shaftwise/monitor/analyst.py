@@ -1,6 +1,7 @@
 """What `diagnose` and `forecast` say of one asset's recordings."""
 
-from collections.abc import Callable
+import difflib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self, cast
@@ -10,7 +11,7 @@ import numpy as np
 from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Baselines
-from shaftwise.core.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError, suggestion
 from shaftwise.io import Stated, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.options import Options, settle, wants_segments
@@ -20,8 +21,9 @@ from shaftwise.monitor.plant import Asset, in_plant_terms
 from shaftwise.prognosis.forecast import Forecaster, Settings
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.model_reading import model_reading, reads_recordings
-from shaftwise.prognosis.reading import Reading
+from shaftwise.prognosis.reading import RECORDED_INDICATORS, Reading
 from shaftwise.prognosis.results import Forecast
+from shaftwise.prognosis.roles import Role, checked_roles, named_role
 from shaftwise.recording import Recording
 from shaftwise.results.diagnosis import Diagnosis
 from shaftwise.workflows.diagnoser import Diagnoser
@@ -39,6 +41,7 @@ class Analyst:
     diagnoser: Diagnoser
     baseline: Baselines | None
     life_model: Model | LifeModel | None
+    roles: Mapping[str, Role]
 
     @classmethod
     def of(cls, asset: Asset, load: Callable[[Path], Model | LifeModel]) -> Self:
@@ -46,6 +49,8 @@ class Analyst:
         options = cast(Options, asset.model_dump(include=set(Options.__optional_keys__)))
         try:
             stated, _ = settle(options)
+            _check_indicator(asset)
+            roles = checked_roles(asset.roles)
             model = load(asset.model) if asset.model else None
             if isinstance(model, LifeModel):
                 raise ShaftwiseError(f"{asset.model} predicts a life. Give it as life_model.")
@@ -65,7 +70,7 @@ class Analyst:
             baseline = None
             if asset.baseline:
                 baseline = Baselines([Baseline(open_recording(asset.baseline, like), diagnoser.by_segments)])
-            return cls(asset, stated, diagnoser, baseline, life_model)
+            return cls(asset, stated, diagnoser, baseline, life_model, roles)
         except ShaftwiseError as error:
             raise ShaftwiseError(f"Asset '{asset.name}': {in_plant_terms(str(error))}") from None
 
@@ -82,12 +87,31 @@ class Analyst:
         """The forecast at the last time, and the course of its indicator."""
         asset, model = self.asset, self.life_model if isinstance(self.life_model, LifeModel) else None
         try:
-            forecaster = Forecaster(history, Settings(asset.indicator, asset.limit, asset.horizon, model))
+            forecaster = Forecaster(
+                history, Settings(asset.indicator, asset.limit, asset.horizon, model, roles=self.roles)
+            )
             found = forecaster.at(len(history) - 1)
             return replace(found, reason=in_plant_terms(found.reason)), _trend(forecaster)
         except ShaftwiseError as error:
             when = history.moment(history.times[-1])
-            return Forecast(asset.name, when, "not_assessable", in_plant_terms(str(error))), None
+            return Forecast(
+                asset.name, when, "not_assessable", in_plant_terms(str(error)), action="remeasure"
+            ), None
+
+
+def _check_indicator(asset: Asset) -> None:
+    """A recording's indicators are known beforehand. A plain reading names its own, so only a near miss is refused."""
+    name = (asset.indicator or "rms").casefold()
+    if name in RECORDED_INDICATORS or name.endswith(".rms") or name in map(str.casefold, asset.roles):
+        return
+    records = asset.folder or any(
+        getattr(asset, key) for key in ("machine", "baseline", "model", "sample_rate", "channels", "unit")
+    )
+    if records or (not named_role(name) and difflib.get_close_matches(name, RECORDED_INDICATORS)):
+        remedy = "" if records else " If the sensor sends it, give it a role under roles."
+        raise ShaftwiseError(
+            f"a recording has no indicator '{asset.indicator}'. {suggestion(name, RECORDED_INDICATORS)}{remedy}"
+        )
 
 
 def _trend(forecaster: Forecaster) -> dict[str, Any] | None:

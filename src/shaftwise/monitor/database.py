@@ -51,6 +51,10 @@ MIGRATIONS = (
     CREATE TABLE outbox (id INTEGER PRIMARY KEY AUTOINCREMENT, route TEXT NOT NULL, event TEXT NOT NULL);
     """,
     "CREATE INDEX inbox_kept ON inbox (asset, id) WHERE reason IS NOT NULL AND payload IS NOT NULL;",
+    """
+    ALTER TABLE alarms ADD COLUMN action TEXT;
+    ALTER TABLE alarms ADD COLUMN worsened INTEGER NOT NULL DEFAULT 0;
+    """,
 )
 SCHEMA_VERSION = len(MIGRATIONS)
 

@@ -3,48 +3,64 @@
 import json
 import math
 import sqlite3
+from datetime import datetime
 from typing import Any
 
 from shaftwise.monitor import inbox, records
 from shaftwise.monitor.alarms import alarm_json, standing
 from shaftwise.monitor.database import Connection
-from shaftwise.monitor.plant import Plant
-from shaftwise.monitor.times import moment_text
-from shaftwise.results.diagnosis import SEVERITIES
+from shaftwise.monitor.plant import Asset, Plant
+from shaftwise.monitor.silence import BROKER
+from shaftwise.monitor.times import moment_text, seconds_of
+from shaftwise.results.diagnosis import ACTIONS, Action
 
 # From the most urgent to the least.
 STATES = ("alarm", "suspect", "silent", "not_assessable", "healthy")
 LISTED = 50
 
 
-def fleet(db: Connection, plant: Plant) -> dict[str, Any]:
-    """Each asset's state, alarms, diagnosis and forecast, with what waits or was set aside, ready for JSON."""
-    refused = inbox.latest_aside(db)
-    assets = [_asset(db, asset.name, refused.get(asset.name)) for asset in plant.assets]
+def fleet(db: Connection, plant: Plant, now: float | None = None) -> dict[str, Any]:
+    """Each asset's state, alarms, diagnosis and forecast, with what waits or was set aside, ready for JSON.
+
+    Lives are counted down to `now`, in seconds since 1970.
+    """
+    refused, lost = inbox.latest_aside(db), standing(db, BROKER).get("link")
+    assets = [
+        _asset(db, each, refused.get(each.name), lost if each.topic else None, now) for each in plant.assets
+    ]
     ended = "SELECT * FROM alarms WHERE ended_at NOTNULL ORDER BY ended_at DESC LIMIT ?"
     return {
         "name": plant.name,
         "note": plant.note,
         "assets": sorted(assets, key=_urgency),
+        "link_alarm": lost and alarm_json(lost),
         "waiting": sum(inbox.waiting(db).values()),
         "set_aside": inbox.aside(db, LISTED),
         "ended_alarms": [alarm_json(row) for row in db.execute(ended, (LISTED,))],
     }
 
 
-def _asset(db: Connection, name: str, refused: sqlite3.Row | None) -> dict[str, Any]:
-    row, alarms = records.asset_row(db, name), standing(db, name)
+def _asset(
+    db: Connection, asset: Asset, refused: sqlite3.Row | None, lost: sqlite3.Row | None, now: float | None
+) -> dict[str, Any]:
+    row, alarms = records.asset_row(db, asset.name), standing(db, asset.name)
+    if asset.point and "alarm" in json.loads(row["streaks"]):
+        alarms |= standing(db, asset.machine_name)
     diagnosis, outlook = json.loads(row["diagnosis"] or "null"), json.loads(row["outlook"] or "{}")
     forecast = outlook.get("forecast")
     # Thinning moves the onset that the forecast finds, so the alarm's is the one to go by.
-    if forecast and forecast["onset"] and "condition" in alarms:
+    if forecast and forecast["onset"] and "condition" in alarms and not asset.point:
         forecast["onset"] = alarms["condition"]["onset"] or forecast["onset"]
     unread = refused["reason"] if refused and refused["received"] >= row["heard_at"] else None
-    state, reason = _state(alarms, diagnosis, forecast, unread)
+    state, reason = _state(alarms | ({"silent": lost} if lost else {}), diagnosis, forecast, unread)
     return {
-        "name": name,
+        "name": asset.name,
+        "machine": asset.machine_name,
+        "point": asset.point,
         "state": state,
+        "action": _action(state, alarms, diagnosis, forecast),
         "reason": reason,
+        "life_left": _counted_down(forecast, now),
         "recordings": row["recordings"],
         "set_aside": refused["count"] if refused else 0,
         "heard_at": moment_text(int(row["heard_at"])) if row["recordings"] else None,
@@ -67,20 +83,41 @@ def _state(
         return "suspect", diagnosis["summary"]
     if "silent" in alarms:
         return "silent", alarms["silent"]["summary"]
-    if unread or not diagnosis:
+    if unread or not forecast:
         return "not_assessable", unread or "It waits for its first recording."
-    if diagnosis["verdict"] == "not_assessable":
+    if diagnosis and diagnosis["verdict"] == "not_assessable":
         return "not_assessable", diagnosis["summary"]
     return forecast["state"], forecast["reason"]
 
 
+def _action(state: str, alarms: dict[str, sqlite3.Row], diagnosis: Any, forecast: Any) -> Action:
+    if state in ("alarm", "suspect"):
+        told = (
+            *(each["action"] for each in alarms.values()),
+            *((each or {}).get("action") for each in (diagnosis, forecast)),
+        )
+        return max(("watch", *filter(None, told)), key=ACTIONS.index)
+    # A machine that stands, or whose normal is still being learned, needs nothing.
+    waits = (
+        forecast and forecast["state"] == "not_assessable" and forecast.get("action") == "none" and not alarms
+    )
+    return "none" if state == "healthy" or (state == "not_assessable" and waits) else "remeasure"
+
+
+def _counted_down(forecast: Any, now: float | None) -> dict[str, float] | None:
+    """The forecast's life less the time since its reading, in seconds."""
+    if not (life := forecast and forecast["remaining_life"]):
+        return None
+    passed = max(now - seconds_of(datetime.fromisoformat(forecast["time"])), 0) if now else 0
+    return {name: max(left - passed, 0) for name, left in life.items()}
+
+
 def _urgency(asset: dict[str, Any]) -> tuple[Any, ...]:
-    """By state, then the shortest life, the gravest finding and the health index. Seeing an alarm mends nothing."""
-    forecast, findings = asset["forecast"] or {}, (asset["diagnosis"] or {}).get("findings", ())
+    """By action, then state, then the shortest life and the health index. Seeing an alarm mends nothing."""
     return (
+        -ACTIONS.index(asset["action"]),
         STATES.index(asset["state"]),
-        (forecast.get("remaining_life") or {}).get("median", math.inf),
-        -max((SEVERITIES.index(finding["severity"] or "slight") for finding in findings), default=-1),
+        (asset["life_left"] or {}).get("median", math.inf),
         # Under its threshold the index is noise, and would shuffle the page at each recording.
-        -max(forecast.get("health_index") or 0, 1),
+        -max((asset["forecast"] or {}).get("health_index") or 0, 1),
     )

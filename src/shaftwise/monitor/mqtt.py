@@ -100,6 +100,11 @@ class Link:
         self._warned: set[str] = set()
         self._stop, self.subscribed = threading.Event(), threading.Event()
 
+    @property
+    def connected(self) -> bool:
+        """Whether the broker has accepted a connection that still stands."""
+        return bool((connection := self._connection) and connection.is_connected())
+
     def run(self, stop: threading.Event) -> None:
         """Stay connected until `stop` is set. Each new try starts with MQTT 5 again."""
         self._stop, wait = stop, FIRST_RECONNECT_SECONDS

@@ -1,7 +1,9 @@
-"""The MQTT payload: one recording as a JSON object."""
+"""The MQTT payload: one recording, or the plain readings of a sensor, as a JSON object."""
 
 import base64
 import json
+import sys
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -12,12 +14,22 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.core.schema import Schema
 from shaftwise.io.limits import MIB, check_channels, check_count
+from shaftwise.io.names import time_name
 from shaftwise.io.stated import recognised
+from shaftwise.io.tables.sources import source_role
+from shaftwise.monitor.database import storable
 from shaftwise.monitor.times import seconds_of
+from shaftwise.prognosis.reading import Reading
 from shaftwise.recording import Channel, Recording
+from shaftwise.recording.quality import STOPPED
 
 # Two minutes of one channel at 25.6 kHz, in base64.
 MAX_PAYLOAD_BYTES = 16 * MIB
+# Gateways put a sensor's values under such a key, and nest them up to so many words deep.
+WRAPPERS, DEEPEST = (
+    ("channels", "data", "values", "payload", "object", "measurements", "readings", "fields"),
+    6,
+)
 
 
 class Message(Schema):
@@ -35,12 +47,14 @@ def check_size(name: str, payload: bytes) -> None:
     check_count(name, len(payload), MAX_PAYLOAD_BYTES, "bytes for a message")
 
 
-def read_message(name: str, payload: bytes) -> tuple[Recording, float | None]:
-    """The recording, and its time in seconds since 1970 if the message gives one."""
+def read_message(name: str, payload: bytes) -> tuple[Recording | Reading, float | None]:
+    """The recording or the reading, and its time in seconds since 1970 if the message gives one."""
     try:
         fields = json.loads(payload)
     except (ValueError, RecursionError) as error:
         raise ShaftwiseError(f"{name} is not JSON ({error}). Send one JSON object in UTF-8.") from None
+    if isinstance(fields, dict) and not _has_samples(fields):
+        return _plain_reading(name, fields)
     message = Message.parse(fields, name)
     if not message.channels:
         raise ShaftwiseError(f"{name} holds no signal. Put the samples in 'channels'.")
@@ -50,6 +64,41 @@ def read_message(name: str, payload: bytes) -> tuple[Recording, float | None]:
         for channel, values in message.channels.items()
     )
     return Recording(channels, name, message.rpm), seconds_of(message.time) if message.time else None
+
+
+def _has_samples(fields: dict[str, Any]) -> bool:
+    given = {key.strip().casefold(): value for key, value in fields.items()}
+    channels = given.get("channels", {})
+    plain = isinstance(channels, dict) and all(each is None or _is_number(each) for each in channels.values())
+    return "sample_rate" in given or not plain or ("channels" in given and not channels)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _numbers(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float]]:
+    """One that is nested is named by its path, without a mere wrapper. `null` is a value that is missing."""
+    for key, value in fields.items():
+        if isinstance(value, dict) and prefix.count("_") < DEEPEST:
+            yield from _numbers(value, prefix if key.casefold() in WRAPPERS else f"{prefix}{key}_")
+        elif _is_number(value) and abs(value) < sys.float_info.max:
+            yield storable(prefix + key), float(value)
+
+
+def _plain_reading(name: str, fields: dict[str, Any]) -> tuple[Reading, float | None]:
+    """Every number is an indicator, but for the time, the speed and what names the sensor. Texts are passed over."""
+    timed = [key for key in fields if time_name(key)[0] and key.casefold() != "t"]
+    time = Message.parse({"time": fields[timed[0]], "channels": {}}, name).time if timed else None
+    values = dict(_numbers({key: value for key, value in fields.items() if key not in timed}))
+    rpm = next((abs(values.pop(key)) for key in list(values) if key.casefold() == "rpm"), None)
+    values = {key: value for key, value in values.items() if not source_role(key, numeric=True)}
+    check_channels(name, len(values))
+    if not values and rpm != 0:
+        raise ShaftwiseError(
+            f"{name} holds no signal. Put the samples in 'channels', or send numbers by name."
+        )
+    return Reading(values, rpm, unusable=STOPPED if rpm == 0 else None), seconds_of(time) if time else None
 
 
 def _samples(values: object, name: str, channel: str) -> Floats:

@@ -14,6 +14,7 @@ from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.core.reasons import OPTION
 from shaftwise.core.schema import Schema
 from shaftwise.io import read_toml
+from shaftwise.machine.description import Text
 from shaftwise.monitor.times import checked_pattern
 from shaftwise.prognosis.history import SPANS
 
@@ -88,9 +89,13 @@ Port = Annotated[int, Field(ge=0, le=65535)]
 
 
 class Asset(Schema):
-    """One place that is measured. The keys from `machine` on are the options of `diagnose` and `forecast`."""
+    """One place that is measured. The keys from `machine` on are the options of `diagnose` and `forecast`.
+
+    With a `point`, the plant file's name is the machine's, and `name` holds both, as in `Pump 1 / M1H`.
+    """
 
     name: Annotated[str, Field(min_length=1, max_length=200)]
+    point: Text | None = None
     folder: Path | None = None
     files: str = "*"
     time_pattern: Annotated[str, AfterValidator(checked_pattern)] | None = None
@@ -111,6 +116,12 @@ class Asset(Schema):
     indicator: str | None = None
     limit: float | None = None
     horizon: LongSpan | None = None
+    roles: dict[str, str] = Field(default_factory=dict)
+
+    @property
+    def machine_name(self) -> str:
+        """The name without the point."""
+        return self.name.removesuffix(f" / {self.point}") if self.point else self.name
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -119,6 +130,12 @@ class Asset(Schema):
         if self.life_model and self.limit is not None:
             raise ValueError("life_model and limit would each give a life. Remove one.")
         return self
+
+
+def _with_point(asset: Asset) -> Asset:
+    return (
+        asset.model_copy(update={"name": f"{asset.machine_name} / {asset.point}"}) if asset.point else asset
+    )
 
 
 class Broker(Schema):
@@ -177,7 +194,7 @@ class Plant(Schema):
     mqtt: Broker | None = None
     alarms: AlarmRules = AlarmRules()
     page: Page = Page()
-    assets: tuple[Asset, ...] = ()
+    assets: tuple[Annotated[Asset, AfterValidator(_with_point)], ...] = ()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -185,7 +202,9 @@ class Plant(Schema):
             raise ValueError("there is nothing to watch. Add an [[assets]] table.")
         names = Counter(asset.name.strip().casefold() for asset in self.assets)
         if twice := [name for name, count in names.items() if count > 1]:
-            raise ValueError(f"several assets are named {listing(twice)}. Give each its own name.")
+            raise ValueError(
+                f"several assets are named {listing(twice)}. Give each its own name, or its own point."
+            )
         topics = {asset.topic for asset in self.assets if asset.topic}
         if topics and not self.mqtt:
             raise ValueError("an asset has a topic, but there is no broker. Add an [mqtt] table.")

@@ -25,20 +25,25 @@ RECENT = 100
 OPENING_SAMPLES = 256
 # Files that are copied together may share a time. Each is moved by this many seconds to keep them apart.
 NUDGE = 1e-3
+# Two clocks that are both set differ by less than so many seconds.
+CLOCK_SLACK = 5.0
+# Recordings that are all older than so many seconds are being replayed, and have a time of their own.
+REPLAYED = 30 * 86400.0
 
 
 @dataclass(frozen=True)
 class Judged:
     """An analysed recording. `time` is in seconds since 1970; `opening` and `digest` hash its first and all samples.
 
-    `stated` says that `time` is the message's or the file name's, and so identifies the recording.
+    `stated` says that `time` is the message's or the file name's, and so identifies the recording. A plain reading
+    has no `diagnosis`.
     """
 
     time: float
     stated: bool
     opening: bytes
     digest: bytes
-    diagnosis: Diagnosis
+    diagnosis: Diagnosis | None
     reading: Reading
 
 
@@ -54,11 +59,6 @@ def digest_of(recording: Recording, samples: int | None = None) -> bytes:
 def asset_row(db: Connection, asset: str) -> sqlite3.Row:
     """The asset's row in the history, with its counts and its latest diagnosis and forecast."""
     return db.execute("SELECT * FROM assets WHERE name = ?", (asset,)).fetchone()
-
-
-def latest_time(db: Connection, asset: str) -> float | None:
-    """The time of the asset's newest recording in seconds since 1970, or None if it has none."""
-    return db.execute("SELECT max(time) FROM recordings WHERE asset = ?", (asset,)).fetchone()[0]
 
 
 def store(db: Connection, arrival: Arrival, judged: Judged) -> tuple[float, bool] | None:
@@ -85,17 +85,26 @@ def store(db: Connection, arrival: Arrival, judged: Judged) -> tuple[float, bool
     _refuse_frozen(db, arrival, judged)
     while _at(db, asset, time):
         time += NUDGE
+    _drop_premature(db, asset, time, arrival.received)
     followed = state["reset_after"] is None or time > state["reset_after"]
     identity = (asset, time, arrival.received, arrival.origin, judged.opening, judged.digest)
-    findings, reading = as_json(judged.diagnosis.findings), as_json(judged.reading.to_json())
+    verdict, findings = (
+        (judged.diagnosis.verdict, judged.diagnosis.findings) if judged.diagnosis else ("", ())
+    )
     query = "INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    db.execute(query, (*identity, followed, judged.diagnosis.verdict, findings, reading))
+    db.execute(query, (*identity, followed, verdict, as_json(findings), as_json(judged.reading.to_json())))
     db.execute(
         "UPDATE assets SET recordings = recordings + ?, heard_at = max(coalesce(heard_at, 0), ?) WHERE"
         " name = ?",
         (not earlier, arrival.received, asset),
     )
     return time, not earlier
+
+
+def _drop_premature(db: Connection, asset: str, time: float, received: float) -> None:
+    """A reading that is still in the future when an earlier one arrives had a wrong clock, and would hide the rest."""
+    query = "UPDATE recordings SET followed = 0 WHERE asset = ? AND followed AND time > ?"
+    db.execute(query, (asset, max(time, received + CLOCK_SLACK)))
 
 
 def _at(db: Connection, asset: str, time: float) -> sqlite3.Row | None:
@@ -108,7 +117,7 @@ def _refuse_frozen(db: Connection, arrival: Arrival, judged: Judged) -> None:
         "SELECT origin, time, digest FROM recordings WHERE asset = ? AND time < ? ORDER BY time DESC LIMIT 1"
     )
     before = db.execute(query, (arrival.asset, judged.time)).fetchone()
-    if before and before["digest"] == judged.digest and not judged.reading.unusable:
+    if before and before["digest"] == judged.digest and judged.diagnosis and not judged.reading.unusable:
         raise ShaftwiseError(
             f"{arrival.origin} has the very samples of the recording of {moment_text(before['time'])}. Check"
             " that the logger has not frozen."
@@ -140,10 +149,16 @@ def followed_history(db: Connection, asset: str) -> History | None:
     return History(asset, np.array([row["time"] for row in rows]), readings, dated=True)
 
 
-def start_anew(db: Connection, asset: str) -> None:
-    """The recordings so far stay in the file, and no longer count toward the forecast."""
-    db.execute("UPDATE recordings SET followed = 0 WHERE asset = ? AND followed", (asset,))
-    db.execute(
-        "UPDATE assets SET reset_after = ?, streaks = '{}', diagnosis = NULL, outlook = NULL WHERE name = ?",
-        (latest_time(db, asset), asset),
+def start_anew(db: Connection, asset: str, now: float) -> None:
+    """What was recorded until `now`, in seconds since 1970, stays in the file and no longer counts."""
+    query = "SELECT time FROM recordings WHERE asset = ? ORDER BY time DESC LIMIT 2"
+    latest = [time for (time,) in db.execute(query, (asset,))]
+    # A sender's clock may be ahead, which one reading alone does not show.
+    after = (
+        latest[0] if latest and latest[0] < now - REPLAYED else max([now, *latest[1:]]) if latest else None
     )
+    db.execute("UPDATE recordings SET followed = 0 WHERE asset = ? AND followed", (asset,))
+    query = (
+        "UPDATE assets SET reset_after = ?, streaks = '{}', diagnosis = NULL, outlook = NULL WHERE name = ?"
+    )
+    db.execute(query, (after, asset))

@@ -56,7 +56,7 @@ def running(plant: Plant, announce: Callable[[dict[str, Any]], None]) -> Iterato
             raise ShaftwiseError(database.trouble(error)) from error
         address = stack.enter_context(serving(application(plant, worker, troubles), plant.page))
 
-        parts: dict[str, Callable[[], None]] = {"The analysis": partial(_analyse, worker, stop)}
+        parts: dict[str, Callable[[], None]] = {"The analysis": partial(_analyse, worker, link, stop)}
         if link:
             parts["The link to the broker"] = partial(link.run, stop)
         for route, send in routes.items():
@@ -93,13 +93,13 @@ def _keep_running(
         stop.wait(RESTART_SECONDS)
 
 
-def _analyse(worker: Worker, stop: threading.Event) -> None:
+def _analyse(worker: Worker, link: Link | None, stop: threading.Event) -> None:
     check_at = 0.0
     while not stop.is_set():
         if not worker.step(time.time()):
             stop.wait(IDLE_SECONDS)
         if time.monotonic() >= check_at:
-            worker.notice_silence(time.time())
+            worker.notice_silence(time.time(), linked=not link or link.connected)
             check_at = time.monotonic() + SILENCE_CHECK_SECONDS
 
 

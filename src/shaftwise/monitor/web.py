@@ -33,7 +33,7 @@ def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
 
     def state() -> dict[str, Any]:
         with database.transaction() as db:
-            return fleet(db, plant) | {"troubles": troubles.messages()}
+            return fleet(db, plant, time.time()) | {"troubles": troubles.messages()}
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
@@ -72,7 +72,7 @@ def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
 
     @app.post("/api/reset", status_code=HTTPStatus.NO_CONTENT)
     def reset(asset: str) -> None:
-        if asset not in worker.analysts:
+        if not worker.episodes.points_of(asset):
             raise HTTPException(HTTPStatus.NOT_FOUND, f"There is no asset '{asset}'. See /api/fleet.")
         worker.reset(asset, time.time())
 

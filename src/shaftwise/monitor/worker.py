@@ -1,5 +1,6 @@
 """Turns the inbox into history and alarms. An arrival leaves it in the transaction that stores its results."""
 
+import hashlib
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,48 +8,42 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.io import open_recording
 from shaftwise.io.contents import reading
 from shaftwise.model.archive import load_model
 from shaftwise.monitor import inbox, records
-from shaftwise.monitor.alarms import Alarms, standing
+from shaftwise.monitor.alarms import Alarms
 from shaftwise.monitor.analyst import Analyst
 from shaftwise.monitor.database import Connection, Database, as_json
+from shaftwise.monitor.episodes import Episodes
 from shaftwise.monitor.inbox import Arrival
 from shaftwise.monitor.payload import read_message
 from shaftwise.monitor.plant import Plant, in_plant_terms
-from shaftwise.monitor.times import moment_text, time_in_name
-from shaftwise.prognosis.history import SPANS, History, span_text
+from shaftwise.monitor.silence import Silence, allowed_silence
+from shaftwise.monitor.times import time_in_name
+from shaftwise.prognosis.history import SPANS
+from shaftwise.prognosis.reading import Reading
 from shaftwise.recording import Recording
 
 # An arrival that was being read this often when the process died is taken to be what killed it.
 MAX_ATTEMPTS = 10
-# Local time passed off as UTC is at most 14 hours ahead. A later time would hide all recordings until then.
+# Local time passed off as UTC is at most 14 hours ahead. Any later time is a clock that was never set.
 MAX_AHEAD = SPANS["d"]
-# A sensor is silent after this many of its longer pauses, so that one or two lost recordings raise nothing.
-MISSED_PAUSES, LONGER_PAUSE = 3.5, 0.9
-# A restart of a gateway or a broker takes less.
-LEAST_SILENCE = 5 * SPANS["min"]
-# Until an asset has shown its rhythm, it is expected daily.
-FIRST_SILENCE, RHYTHM_READINGS = 1.5 * SPANS["d"], 3
-# After a start, what was sent meanwhile gets this many seconds to come in.
-GRACE = 60.0
 
 
 @dataclass(frozen=True, eq=False)
 class Worker:
     """Analyses the inbox's arrivals one by one, and keeps each asset's history and alarms.
 
-    `started`, and `now` in each method, are in seconds since 1970.
+    In each method, `now` is in seconds since 1970.
     """
 
     database: Database
     analysts: Mapping[str, Analyst]
     alarms: Alarms
-    started: float
+    episodes: Episodes
+    silence: Silence
 
     @classmethod
     def of(cls, plant: Plant, database: Database, routes: list[str], now: float) -> Self:
@@ -59,7 +54,14 @@ class Worker:
             query = "INSERT OR IGNORE INTO assets (name, heard_at) VALUES (?, ?)"
             db.executemany(query, [(name, now) for name in analysts])
             inbox.try_again(db)
-        return cls(database, analysts, Alarms(plant.alarms, routes, database.id), now)
+        alarms = Alarms(routes, database.id)
+        return cls(
+            database,
+            analysts,
+            alarms,
+            Episodes(plant.alarms, alarms, plant.assets),
+            Silence(plant.assets, alarms, now),
+        )
 
     def step(self, now: float) -> bool:
         """Handle the oldest arrival, if there is one. If the history cannot be written, it stays in the inbox."""
@@ -96,7 +98,7 @@ class Worker:
             raise ShaftwiseError(
                 f"The monitor died {MAX_ATTEMPTS} times while it read {arrival.origin}. Export it again."
             )
-        source: Path | Recording
+        source: Path | Recording | Reading
         if arrival.path:
             source, stated = arrival.path, time_in_name(arrival.path.name, analyst.asset.time_pattern)
             with reading(source):
@@ -117,6 +119,10 @@ class Worker:
         if not 0 <= time <= arrival.received + MAX_AHEAD:
             when = "before 1970" if time < 0 else "in the future"
             raise ShaftwiseError(f"{arrival.origin} is dated {when}. Set the sender's clock.")
+        if isinstance(source, Reading):
+            # The same values may well come again, so only their time tells a repeat.
+            digest = hashlib.sha256(as_json([time, source.indicators, source.rpm]).encode()).digest()[:12]
+            return records.Judged(time, stated is not None, digest, digest, None, source)
         recording = replace(open_recording(source, analyst.stated), name=arrival.origin)
         digests = records.digest_of(recording, records.OPENING_SAMPLES), records.digest_of(recording)
         return records.Judged(time, stated is not None, *digests, *analyst.examine(recording))
@@ -129,45 +135,31 @@ class Worker:
         if not (history := records.followed_history(db, asset)):
             return
         forecast, trend = self.analysts[asset].look_ahead(history)
-        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": _allowed_silence(history)}
+        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": allowed_silence(history)}
         db.execute("UPDATE assets SET outlook = ? WHERE name = ?", (as_json(outlook), asset))
         time, new = stored
         # A late recording takes its place in the history, but says nothing of the present.
         if time == history.times[-1]:
-            diagnosis = judged.diagnosis.to_json() | {"summary": judged.diagnosis.summary}
-            worded = in_plant_terms(as_json(diagnosis))
-            db.execute("UPDATE assets SET diagnosis = ? WHERE name = ?", (worded, asset))
+            diagnosis = judged.diagnosis and judged.diagnosis.to_json() | {
+                "summary": judged.diagnosis.summary
+            }
+            db.execute(
+                "UPDATE assets SET diagnosis = ? WHERE name = ?", (in_plant_terms(as_json(diagnosis)), asset)
+            )
             if new:
-                self.alarms.consider(db, history, judged.diagnosis, forecast, now)
+                self.episodes.consider(
+                    db, self.analysts[asset].asset, history, judged.diagnosis, forecast, now
+                )
 
-    def notice_silence(self, now: float) -> None:
-        """Raise an alarm for each asset from which no recording could be read for too long."""
+    def notice_silence(self, now: float, *, linked: bool = True) -> None:
+        """Raise an alarm for each asset that has been silent for too long or, if not `linked`, one for the broker."""
         with self.database.transaction() as db:
-            waiting = inbox.waiting(db)
-            query = "SELECT name, heard_at, json_extract(outlook, '$.patience') FROM assets"
-            for name, heard_at, learned in db.execute(query).fetchall():
-                if name not in self.analysts or name in waiting:
-                    continue
-                patience = self.analysts[name].asset.silent_after or learned or FIRST_SILENCE
-                overdue = now - heard_at > patience and now - self.started > min(patience, GRACE)
-                if overdue and "silent" not in standing(db, name):
-                    summary = (
-                        f"No new recording could be read for {span_text(now - heard_at, dated=True)}, since"
-                        f" {moment_text(int(heard_at))} UTC. Check the sensor and its link."
-                    )
-                    self.alarms.trigger(db, name, "silent", summary, now)
+            self.silence.notice(db, now, linked=linked)
 
-    def reset(self, asset: str, now: float) -> None:
-        """After a repair, the alarm ends and the asset learns its normal anew."""
+    def reset(self, name: str, now: float) -> None:
+        """After a repair, the alarm of the machine of that name or point ends, and it learns its normal anew."""
         with self.database.transaction() as db:
-            self.alarms.end(db, asset, "condition", now, "reset")
-            self.alarms.end(db, asset, "unusable", now, "reset")
-            records.start_anew(db, asset)
-
-
-def _allowed_silence(history: History) -> float | None:
-    """How long a silence may last, going by the asset's latest pauses."""
-    if len(history) < RHYTHM_READINGS:
-        return None
-    pauses = np.diff(history.times[-records.RECENT :])
-    return max(MISSED_PAUSES * float(np.quantile(pauses, LONGER_PAUSE, method="lower")), LEAST_SILENCE)
+            for asset in self.episodes.points_of(name):
+                self.alarms.end(db, asset.machine_name, "condition", now, "reset")
+                self.alarms.end(db, asset.name, "unusable", now, "reset")
+                records.start_anew(db, asset.name, now)

@@ -2,8 +2,12 @@
 
 The indicator is level up to a knee, and then linear, exponential, or exponential over a floor. Each shape and
 knee is a regression with Zellner's g-prior, whose evidence and posterior have closed forms. They are averaged.
+
+Real damage also grows in jumps, with lulls between. As far as the readings show that, a share of the draws waits for
+the next jump in place of following the curve.
 """
 
+import math
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -32,11 +36,22 @@ DRAWS = 2000
 # adds to it for each factor of e by which the life is longer than the rise has been watched.
 RATE_DRIFT, FAR_DRIFT = 0.1, 0.4
 KNOCK_DEVIATIONS = 5.0
+# All the draws have jumps where the readings wander about the curve by this much
+# beyond chance, or where one step among so many readings makes this share of the rise.
+JUMPY_WANDER, JUMPY_STEP, JUMP_READINGS = 0.15, 0.4, 16
+# Jumps have a heavy tail, so the wait for twice the rise is less than twice as long: it grows with this power.
+JUMP_POWER = 0.5
+# Each wait is about this share of the one before, and the curve goes on beside the jumps with this chance.
+# Both were chosen on the FEMTO bearings.
+HASTENING, CURVE_SHARE = 0.5, 0.25
 
 
 @dataclass(frozen=True, eq=False)
 class Paths:
-    """Draws of the indicator's future: level + slope × growth(time since the knee), or e to that power."""
+    """Draws of the indicator's future: level + slope × growth(time since the knee), or e to that power.
+
+    A draw whose life is among `jumps` gets to the limit then. For the others that is NaN.
+    """
 
     now: float
     knee: Floats
@@ -47,6 +62,7 @@ class Paths:
     pace: Floats
     sign: float
     wander: float
+    jumps: Floats | float = math.nan
 
     def at(self, times: Floats) -> Floats:
         """`[times, draws]`, for times from now on."""
@@ -62,7 +78,7 @@ class Paths:
             growth = ((goal - self.level) / self.slope).clip(0)
             since = np.where(self.rate > 0, np.log1p(growth * self.rate) / self.rate, growth)
         left = (self.knee + since - self.now).clip(0) / self.pace
-        return np.where(self.slope > 0, left, np.inf)
+        return np.where(np.isfinite(self.jumps), self.jumps, np.where(self.slope > 0, left, np.inf))
 
 
 def _growth(since: Floats, rate: Floats) -> Floats:
@@ -92,7 +108,39 @@ def fit_paths(times: Floats, values: Floats, limit: float, *, falls: bool = Fals
         return None
     # Where the readings wander about the best curve, no curve describes the wear, and its rate is less sure.
     drift = RATE_DRIFT + FAR_DRIFT * np.log(max(reach, 1)) + paths.wander
-    return replace(paths, pace=np.random.default_rng(1).lognormal(0, drift, DRAWS))
+    random = np.random.default_rng(1)
+    paths = replace(paths, pace=random.lognormal(0, drift, DRAWS))
+    jumps = _jump_lives(times, sign * values, sign * limit, paths, paths.lives(limit), random)
+    with np.errstate(all="ignore"):
+        hurried = paths.pace * paths.lives(limit) / jumps
+    return replace(
+        paths, jumps=jumps, pace=np.where(np.isfinite(hurried) & (hurried > 0), hurried, paths.pace)
+    )
+
+
+def _jump_lives(
+    times: Floats, values: Floats, limit: float, paths: Paths, by_curve: Floats, random: np.random.Generator
+) -> Floats:
+    """For values that rise to the `limit`: the lives of the draws that jump, and NaN for the others.
+
+    The rise so far counts as one jump of a Poisson process, whose next wait is then as the ratio of two exponentials.
+    """
+    values, limit = (np.log(values), math.log(limit)) if min(values.min(), limit) > 0 else (values, limit)
+    # Damage does not heal, so it stands at the highest level that has held.
+    level, now = np.median(values[: len(values) // 3 + 1]), np.minimum(values[:-1], values[1:]).max()
+    rise, gap = now - level, limit - now if now < limit else limit - values[-1]
+    if min(rise, gap) <= 0:
+        return np.full(DRAWS, np.nan)
+    held = np.minimum(values[1:-1], values[2:]) - np.maximum(values[:-2], np.append(values[0], values[:-3]))
+    stepped = len(values) >= JUMP_READINGS and held.max() >= JUMPY_STEP * rise
+    wanders = (paths.wander - 1 / math.sqrt(len(values))) / JUMPY_WANDER
+    # The process may have begun at the knee, or have been waiting all along.
+    since_knee = paths.now - paths.knee
+    waited = since_knee * ((paths.now - times[0]) / since_knee) ** random.random(DRAWS)
+    lives = HASTENING * waited * (gap / rise) ** JUMP_POWER * random.f(2, 2, DRAWS)
+    # In some of those draws the curve goes on beside the jumps, and in the others it stalls.
+    lives = np.where(random.random(DRAWS) < CURVE_SHARE, np.minimum(lives, by_curve), lives)
+    return np.where(random.random(DRAWS) < np.clip(max(wanders, stepped), 0, 1), lives, np.nan)
 
 
 def _posterior(times: Floats, values: Floats, sign: float) -> Paths | None:

@@ -1,5 +1,6 @@
 """From rows of histories to a predictor of life, whose spread is that of its errors on held-out specimens."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,14 +9,14 @@ import pandas as pd
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import Ridge
 
-from shaftwise.core.arrays import Floats
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.estimators import build_estimator
 from shaftwise.learning.method import Learner, Method
 from shaftwise.learning.splits import Splitter, fold_rows
 from shaftwise.model.life import BLEND, SHARES, LifePredictor, with_blend
 from shaftwise.model.predictor import Scaling
-from shaftwise.prognosis.lives import Lives, censored_quantiles
+from shaftwise.prognosis.lives import Lives, censored_quantiles, mean_life, outliving
 from shaftwise.prognosis.trends import AGE, CHANGES, COURSE, LATEST, LINES, TRENDS
 
 # Neighbouring readings tell much the same, so more rows of a specimen would only cost time.
@@ -89,15 +90,19 @@ class LifeLearner:
     def fit_median(self, candidate: Candidate, lives: Lives) -> LifePredictor:
         """A predictor without a spread.
 
-        A specimen that has not failed is given the life that a fit to the failed ones expects after its last
-        reading, and so teaches that it lasted at least as long as it did.
+        A specimen that has not failed is given the life that is expected after its last reading, and so teaches that
+        it lasted at least as long as it did. That is a fit to the failed ones, as far as those had come to its age.
         """
         failed, left = lives.failed, lives.left.copy()
         fitted = self._fit(candidate, lives.take(failed), left[failed])
         if failed.all():
             return fitted
-        last = pd.Series(np.arange(len(lives))).groupby(lives.specimens).transform("max").to_numpy()
-        left[~failed] += fitted.lives(lives.trends.iloc[last[~failed]])[:, 0]
+        last = pd.Series(np.arange(len(lives))).groupby(lives.specimens).transform("max").to_numpy()[~failed]
+        # The share of the survivors' peers that the failures cannot speak for, since those were not seen to fail.
+        each = lives.take(lives.even_rows(1))
+        unseen = outliving(each.ages + each.left, each.failed, lives.ages[last])
+        by_fit = fitted.lives(lives.trends.iloc[last])[:, 0]
+        left[~failed] += by_fit ** (1 - unseen) * (math.log(2) * mean_life(lives)) ** unseen
         return self._fit(candidate, lives, left)
 
     def _fit(self, candidate: Candidate, lives: Lives, left: Floats) -> LifePredictor:
@@ -117,9 +122,11 @@ class LifeLearner:
 
     def _best(self, outputs: Floats, lives: Lives) -> int:
         """A later candidate must lead the first by a standard error of the specimens' differences."""
-        failed = lives.take(lives.failed)
-        misses = np.abs(outputs[:, lives.failed] - self.target(failed.left))
-        losses = pd.DataFrame(misses.T).groupby(failed.specimens).mean().to_numpy()
+        rows = lives.left > 0
+        short = self.target(lives.left[rows]) - outputs[:, rows]
+        # Of a survivor it is known only that a shorter life was wrong.
+        misses = np.where(lives.failed[rows], np.abs(short), short.clip(0))
+        losses = pd.DataFrame(misses.T).groupby(lives.specimens[rows]).mean().to_numpy()
         behind = losses - losses[:, :1]
         return int((behind.mean(axis=0) + behind.std(axis=0, ddof=1) / np.sqrt(len(behind))).argmin())
 
@@ -134,9 +141,20 @@ class LifeLearner:
         bins = np.array_split(np.arange(len(rows)), np.clip(failures // 2, *ANCHORS))
         # A new specimen falls outside the quantiles of a few more often than they do themselves.
         shares = (0.5 + (SHARES - 0.5) * (failures + 0.5) / failures).clip(0, 1)
-        table = np.array([censored_quantiles(errors[at], lives.failed[rows][at], shares) for at in bins])
-        # The median stays the estimator's own answer.
-        table = np.where(SHARES < 0.495, table.clip(max=0), np.where(SHARES > 0.505, table.clip(0), 0))
+        mean, logged = mean_life(lives), self.max_life is None
+
+        def quantiles(at: Integers) -> Floats:
+            usual = float(np.exp(outputs[rows][at].mean())) if logged else 1.0
+
+            def tail(errors: Floats, hazard: Floats) -> Floats:
+                return np.log(np.exp(errors) + mean / usual * hazard) if logged else errors + mean * hazard
+
+            return censored_quantiles(errors[at], lives.failed[rows][at], shares, tail)
+
+        table = np.array(list(map(quantiles, bins)))
+        # The median stays the estimator's own answer, unless that rests on lives that were filled in.
+        if lives.failed.all():
+            table = np.where(SHARES < 0.495, table.clip(max=0), np.where(SHARES > 0.505, table.clip(0), 0))
         anchors, distinct = np.unique([outputs[rows][at].mean() for at in bins], return_index=True)
         return anchors, table[distinct]
 

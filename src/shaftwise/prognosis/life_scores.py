@@ -7,7 +7,7 @@ import pandas as pd
 
 from shaftwise.core.arrays import Floats
 from shaftwise.learning.splits import DEFAULT_FOLDS, fold_rows
-from shaftwise.model.life import LifePredictor, interval
+from shaftwise.model.life import INTERVAL, LifePredictor, interval
 from shaftwise.parallel.batch import Batch
 from shaftwise.prognosis.life_fit import ROWS_EACH, Candidate, LifeLearner
 from shaftwise.prognosis.lives import Lives, censored_quantiles
@@ -49,12 +49,21 @@ class LifeScores(Errors):
 
 
 def answers(life: LifePredictor, train: Lives, test: Lives) -> pd.DataFrame:
-    """A row for each of `test`. `remaining_life` is the truth, and is empty for a specimen that has not failed."""
-    low, median, high = interval(life.lives(test.trends)).T
+    """A row for each of `test`. `remaining_life` is the truth, and is empty for a specimen that has not failed.
+
+    Such a one has lived `at_least` so long. `held` is 1 if the interval holds the truth, and for a survivor the chance
+    that it will.
+    """
+    lives = life.lives(test.trends)
+    low, median, high = interval(lives).T
+    passed = (lives <= test.left[:, None]).mean(axis=1)
+    chance = (INTERVAL[2] - passed.clip(INTERVAL[0])).clip(0) / (1 - passed).clip(1e-9)
     constant, by_age = _baselines(train, test.ages, life.max_life)
     return test.about[["specimen", "time"]].assign(
         age=test.ages,
         remaining_life=np.where(test.failed, test.left, np.nan),
+        at_least=test.left,
+        held=np.where(test.failed, (low <= test.left) & (test.left <= high), chance),
         prediction=median,
         low=low,
         high=high,
@@ -102,21 +111,20 @@ def shuffled_errors(learner: LifeLearner, candidate: Candidate, lives: Lives) ->
 
 
 def score(table: pd.DataFrame, held_out: str, groups: int, max_life: float | None) -> LifeScores:
-    """The scores of a table of `answers` with a `fold` column, over its rows whose true life is known.
+    """The scores of a table of `answers` with a `fold` column, over the failures and the survivors.
 
     `held_out` names what was held out, and `groups` counts them. `max_life` is the cap, in the unit of the times.
     """
-    table = table.dropna(subset="remaining_life")
+    table = table[table["at_least"] > 0]
     own = _errors(table, "prediction", max_life)
     baselines = {name: _errors(table, name, max_life) for name in BASELINES}
     measure = "log_error" if max_life is None else "rmse"
-    within = table["remaining_life"].between(table["low"], table["high"])
     return LifeScores(
         **vars(own),
         held_out=held_out,
         groups=groups,
         folds=table["fold"].nunique(),
-        coverage=float(within.groupby(table["specimen"]).mean().mean()),
+        coverage=float(table["held"].groupby(table["specimen"]).mean().mean()),
         measure=measure,
         baselines=baselines,
         beats=tuple(name for name in baselines if getattr(own, measure) < getattr(baselines[name], measure)),
@@ -124,13 +132,15 @@ def score(table: pd.DataFrame, held_out: str, groups: int, max_life: float | Non
 
 
 def _errors(table: pd.DataFrame, column: str, max_life: float | None) -> Errors:
-    left = table["remaining_life"]
-    truth = left.clip(upper=max_life)
-    logs = pd.Series(np.abs(np.log(table[column] / truth)), index=table.index)
-    late = left <= LATE_SHARE * (left + table["age"])
+    left, failed = table["at_least"], table["remaining_life"].notna()
+    # A survivor's life is at least what it was seen to be, so only a shorter answer is known to be wrong.
+    truth = left.where(failed, np.maximum(left, table[column])).clip(upper=max_life)
+    answer = table[column].where(failed, table[column].clip(upper=max_life))
+    logs = pd.Series(np.abs(np.log(answer / truth)), index=table.index)
+    late = failed & (left <= LATE_SHARE * (left + table["age"]))
     return Errors(
         float(logs.groupby(table["specimen"]).mean().mean()),
         float(logs[late].groupby(table["specimen"]).mean().mean()) if late.any() else None,
-        float(np.sqrt(((table[column] - truth) ** 2).mean())),
-        float((table[column] - truth).abs().mean()),
+        float(np.sqrt(((answer - truth) ** 2).mean())),
+        float((answer - truth).abs().mean()),
     )

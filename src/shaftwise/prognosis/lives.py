@@ -1,6 +1,6 @@
 """Histories as rows to learn a life from."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -12,6 +12,12 @@ from scipy.stats import CensoredData, ecdf
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.trends import AGE, trends
+
+# A survivor has at most so many times the rows of a failure.
+MOST_WEIGHT = 10
+LEAST_SHARE = 0.01
+
+Tail = Callable[[Floats, Floats], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +87,22 @@ class Lives:
         return self.trends[AGE].to_numpy(np.float64)
 
     def even_rows(self, each: int) -> Integers:
-        """That many rows of every specimen, evenly through its history: a long life counts as a short one does."""
-        places = (np.arange(each) + 0.5) / each
+        """That many rows of every specimen, evenly through its history: a long life counts as a short one does.
+
+        A survivor's rows lie no further apart than a usual failure's. Else at any age the failures would outweigh them.
+        """
+        spans, failed = (pd.Series(own).groupby(self.specimens).max() for own in (self.left, self.failed))
+        usual = spans[failed].mean() if failed.any() else np.inf
+        counts = np.where(
+            failed | (each == 1), each, np.rint(each * (spans / usual).clip(upper=MOST_WEIGHT)).clip(1)
+        )
         rows = pd.Series(np.arange(len(self))).groupby(self.specimens)
-        return np.concatenate([own.to_numpy()[(places * len(own)).astype(int)] for _, own in rows])
+        return np.concatenate(
+            [
+                own.to_numpy()[((np.arange(count) + 0.5) / count * len(own)).astype(int)]
+                for count, (_, own) in zip(counts.astype(int).tolist(), rows, strict=True)
+            ]
+        )
 
     def folds(self, count: int, seed: int) -> Integers:
         """Each row's fold. Groups stay whole, and those with a failure are dealt first, so that every fold has one."""
@@ -95,8 +113,26 @@ class Lives:
         return self.about["group"].map(dealt).to_numpy(np.int64)
 
 
-def censored_quantiles(values: Floats, exact: Booleans, shares: Floats) -> Floats:
-    """Kaplan-Meier quantiles, where a value that is not `exact` is a lower bound. Past the data, the largest."""
+def censored_quantiles(values: Floats, exact: Booleans, shares: Floats, tail: Tail | None = None) -> Floats:
+    """Kaplan-Meier quantiles, where a value that is not `exact` is a lower bound.
+
+    Past the data it is the largest value or, with a `tail`, what that makes of it and of the hazard beyond it.
+    """
     curve = ecdf(CensoredData(uncensored=values[exact], right=values[~exact])).cdf
     places = np.searchsorted(curve.probabilities, shares - 1e-9)
-    return curve.quantiles[places.clip(max=len(curve.quantiles) - 1)]
+    found = curve.quantiles[places.clip(max=len(curve.quantiles) - 1)]
+    if tail is None or (left := 1 - curve.probabilities[-1]) <= 0:
+        return found
+    return np.asarray(tail(found, np.log(left / (1 - shares).clip(LEAST_SHARE)).clip(0)))
+
+
+def outliving(totals: Floats, failed: Booleans, ages: Floats) -> Floats:
+    """The chance that a specimen of each age outlasts every failure among these `totals`, by Kaplan-Meier."""
+    curve = ecdf(CensoredData(uncensored=totals[failed], right=totals[~failed])).sf
+    return np.asarray(curve.probabilities[-1] / curve.evaluate(ages).clip(LEAST_SHARE)).clip(0, 1)
+
+
+def mean_life(lives: Lives) -> float:
+    """The time that was run for each failure. Beyond what was seen, failures are taken to come at that rate."""
+    each = lives.take(lives.even_rows(1))
+    return float((each.ages + each.left).sum() / max(each.failed.sum(), 1))

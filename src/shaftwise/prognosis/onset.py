@@ -18,8 +18,9 @@ RUN_IN_FALL = 1.5
 RELEASE, CALM = 4, 0.7
 # It ends sooner if it falls within two readings to this share of its height, as after a repair or an upset.
 SUDDEN_FALL = 0.5
-# That was a repair if the rise had lasted so many times the readings that raise an alarm, and come so far.
-REPAIR_LENGTH, REPAIR_HEALTH = 2, 2.0
+# That was a repair if the rise had lasted so many times the readings that raise an alarm, and come to so many times
+# both the threshold and the normal level.
+REPAIR_LENGTH, REPAIR_HEIGHT = 2, 1.6
 # A level that has fallen back suddenly so many times is switched, and does not wear.
 MODE_RETURNS = 2
 # A new part has its own normal once it has given so many sound readings. Until then the old part's serves.
@@ -75,7 +76,7 @@ class Rises:
             self._back
         ) = 0
         self._began = self._repaired = self._rising_since = self._fell_at = NONE
-        self._recent, self._peak, self._returns = [0.0, 0.0], 0.0, 0
+        self._recent, self._peak, self._louder, self._returns = [0.0, 0.0], 0.0, 0.0, 0
         self._modes = np.zeros(count, dtype=np.bool_)
         starts, row = np.flatnonzero(followed.started), 0
         while row < count:
@@ -122,18 +123,23 @@ class Rises:
             self._normals.append(normal)
             self._learned_at.append(block.start)
         wander, low = np.ones(block.stop - block.start), np.zeros(block.stop - block.start, dtype=np.bool_)
+        louder = np.full(len(low), np.inf)
         if normal := self._normals[-1]:
             expected, threshold = normal.at(followed.operating[block])
             if self._taught < RUN_IN_READINGS[0] and followed.overall.any():
-                threshold[:, ~followed.overall & followed.columns.logged] *= RUN_IN_CAUTION
+                minor = ~followed.overall & followed.columns.logged
+                threshold[:, minor] = np.log1p(RUN_IN_CAUTION * np.expm1(threshold[:, minor]))
                 threshold[:, [name.endswith("_hz") for name in followed.names]] = np.nan
             change = followed.values[block] - expected
-            excess = np.nan_to_num(change / threshold, nan=-np.inf)
+            # The last digits of a product of matrices depend on how many readings it is of.
+            excess = np.nan_to_num((change / threshold).round(9), nan=-np.inf, neginf=-np.inf)
             self.leader[block] = leader = excess.argmax(axis=1)
             self.health[block] = np.where((top := excess.max(axis=1)) == -np.inf, np.nan, top.clip(0))
             with np.errstate(divide="ignore", invalid="ignore"):
                 self.growth[block] = change[np.arange(len(leader)), leader] / normal.least[leader]
             wander = normal.wander[leader].clip(1, LONGEST_WANDER)
+            if followed.overall.any():
+                louder = np.exp(np.fmax.reduce(change[:, followed.overall], axis=1))
             under = change + threshold - normal.least
             low = np.fmax.reduce(under[:, followed.overall], axis=1, initial=np.nan) < math.log(LOOSE)
         spoiled = np.count_nonzero(followed.faults[block], axis=1)
@@ -145,6 +151,7 @@ class Rises:
                 # What a dead indicator would have shown is not known, so the others can raise an alarm and end none.
                 if health > 1 or not (self.loose[row] or spoiled[at] or math.isnan(health)):
                     self._step(row, health, float(wander[at]))
+                    self._louder = max(self._louder, louder[at]) if self._began != NONE else 0
             self.onset[row], self.since[row], self.repaired[row] = self._began, self._since, self._repaired
 
     def _step(self, row: int, health: float, wander: float) -> None:
@@ -176,6 +183,6 @@ class Rises:
         if self._returns >= MODE_RETURNS and self._taught < RUN_IN_READINGS[1]:
             self._modes[self._began : row], self._began = True, NONE
         elif self._back > needed:
-            if self._length >= REPAIR_LENGTH * needed and self._peak >= REPAIR_HEALTH:
+            if self._length >= REPAIR_LENGTH * needed and min(self._peak, self._louder) >= REPAIR_HEIGHT:
                 self._repaired = self._fell_at
             self._began, self._since = NONE, self._fell_at

@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from typing import Any, Self
 
 from shaftwise.analysis.recording import Analysis, analysed
 from shaftwise.analysis.zones import zone_boundaries
 from shaftwise.core.errors import NotAssessableError
-from shaftwise.features.pinned.indicators import LEVEL, VELOCITY, indicators
+from shaftwise.features.pinned.indicators import BAND_EDGES_HZ, LEVEL, VELOCITY, indicators
 from shaftwise.recording import Recording
 from shaftwise.recording.quality import STEADY_QUANTITIES, STOPPED
 from shaftwise.results.diagnosis import Diagnosis
@@ -15,6 +16,14 @@ from shaftwise.rules.assess import ONLY_SPEED, assess
 
 # The levels of a diagnosis that are followed, under their names as indicators.
 LEVELS = {VELOCITY: "velocity_rms_mm_s", "high_frequency_rms_g": "high_frequency_rms_g"}
+# All that a recording can give, beside each channel's own `<channel>.rms`.
+RECORDED_INDICATORS = (
+    LEVEL,
+    "peak",
+    "kurtosis",
+    *LEVELS,
+    *(f"{LEVEL}_{low}_{high}_hz" for low, high in pairwise(BAND_EDGES_HZ)),
+)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,8 @@ RUNNING_READINGS = 30
 START = 15.0
 # A leap is abrupt if the level two readings before it had not yet risen by more than this factor.
 ABRUPT = 2.0
+# Smaller leaps are starts once so many, of so many readings each, have ended as abruptly.
+CYCLES, RUN_READINGS = 2, 3
 # In m/s² and m/s: under the first of each a machine stands, and over the second it runs.
 STILL = {"acceleration": (0.1, 0.3), "velocity": (1e-4, 4e-4)}
 
@@ -46,8 +48,8 @@ def standstills(levels: Floats, speeds: Floats, bounds: tuple[float, float] | No
     stopped, started = np.zeros(count, dtype=np.bool_), np.zeros(count, dtype=np.bool_)
     still, runs = bounds or (0.0, np.inf)
     running, recent, usual, usual_rpm = list[float](), list[float](), 0.0, np.nan
-    # A leap that was taken for damage: the level before it.
-    leapt_from = None
+    # Of a leap that was taken for damage: the level before it, and the readings since. And how many have passed.
+    leapt_from, high, cycles = None, 0, 0
     for row, (level, rpm) in enumerate(zip(levels.tolist(), speeds.tolist(), strict=True)):
         if level != level:
             continue
@@ -61,12 +63,17 @@ def standstills(levels: Floats, speeds: Floats, bounds: tuple[float, float] | No
         leap = min(level / usual, ABRUPT * level / recent[0]) if may_stand else 0
         if leap >= START or (leap >= 1 / STOPPED_SHARE and usual < still and level >= runs):
             started[row], running, recent, leapt_from = True, [], [], None
-        elif leapt_from and level <= ABRUPT * leapt_from and recent[-1] >= level / STOPPED_SHARE:
-            # Damage does not end as abruptly as it began. That was the machine running.
-            stopped[row], started[row], running, usual, leapt_from = True, True, recent[-1:], recent[-1], None
-            continue
-        elif leap >= 1 / STOPPED_SHARE:
-            leapt_from = usual
+        elif leapt_from and level <= ABRUPT * leapt_from:
+            cycles += high >= RUN_READINGS and recent[0] >= level / STOPPED_SHARE
+            if cycles >= CYCLES:
+                # Damage does not come and go so abruptly. That was the machine running.
+                stopped[row], started[row], running, usual = True, True, recent[:1], recent[0]
+            leapt_from = None
+            if stopped[row]:
+                continue
+        elif leap >= 1 / STOPPED_SHARE and not leapt_from:
+            leapt_from, high = usual, 0
+        high += 1
         recent = [*recent[-1:], level]
         if len(running) < RUNNING_READINGS and not leapt_from:
             running.append(level)
