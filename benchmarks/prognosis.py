@@ -1,6 +1,6 @@
 """Onset, remaining life and the coverage of its intervals, on public and simulated histories.
 
-Run: python benchmarks/prognosis.py [ims | femto | cmapss | routes | starters | long]...
+Run: python benchmarks/prognosis.py [trends | wind | ims | femto | cmapss | routes | starters | long]...
 """
 
 import sys
@@ -35,20 +35,50 @@ def within(life, truth):
 
 def trend_coverage(histories):
     """The limit is each specimen's own last RMS, which no user knows. This scores the interval alone."""
-    held = []
+    held, widths = [], []
     for history in histories:
         levels = history.indicators["rms"].dropna()
         limit, end = levels.iloc[-1], history.times[(levels >= levels.iloc[-1]).idxmax()]
         forecasts = zip(history.times, forecast_each(history, Settings(limit=limit)), strict=True)
         own = [
-            within(one.remaining_life, end - at)
+            (one.remaining_life, end - at)
             for at, one in forecasts
             if one.remaining_life and one.state == "degrading" and at < end
         ]
-        held += [np.mean(own)] if own else []
+        if own:
+            held.append(np.mean([within(*pair) for pair in own]))
+        if len(own) > 2:
+            thirds = np.array_split([life.high - life.low for life, _ in own], 3)
+            widths.append([np.median(third) / (end - history.times[0]) for third in thirds])
     print(
-        f"  trend to the last RMS, while degrading: coverage {np.mean(held):.2f} over {len(held)} bearing(s)"
+        f"  trend to the last RMS, while degrading: coverage {np.mean(held):.2f} over {len(held)} bearing(s);"
+        f" width over the whole life, by thirds: {np.median(widths, axis=0).round(2)}"
     )
+
+
+def shares(title, states):
+    print(f"  {title}: {len(states)} readings, {states.value_counts(normalize=True).round(3).to_dict()}")
+
+
+def trends():
+    """Plant histories with no labels. The fan is taken for damaged from its step on 21 October to the end of 2020."""
+    fan, cycling = (
+        pd.DataFrame(one.to_json() for one in shaftwise.forecast(folder() / "trends" / name, every=True))
+        for name in ("dryer-fan.csv", "on-off.csv")
+    )
+    shares("dryer fan, sound", fan.state[fan.time < "2020-10-17"])
+    shares("dryer fan, damaged", fan.state[(fan.time >= "2020-10-22") & (fan.time < "2021")])
+    shares("dryer fan, 2021", fan.state[fan.time > "2021"])
+    shares("on and off", cycling.state)
+    shares("on and off, while running", cycling.state[cycling.running])
+
+
+def wind():
+    every = shaftwise.forecast(folder() / "wind-turbine", every=True)
+    unnamed = max(
+        row for row, one in enumerate(every) if (one.state, one.fault) != ("degrading", "inner_race")
+    )
+    print(f"  degrading with inner_race after {every[unnamed].time}, until the end at {every[-1].time}")
 
 
 def first_alarms(name):
@@ -139,7 +169,7 @@ def long():
 
 
 if __name__ == "__main__":
-    for run in (ims, femto, cmapss, routes, starters, long):
+    for run in (trends, wind, ims, femto, cmapss, routes, starters, long):
         if run.__name__ in sys.argv[1:] or not sys.argv[1:]:
             print(run.__name__, flush=True)
             run()

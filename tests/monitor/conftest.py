@@ -95,9 +95,9 @@ class Bench:
         self.database = Database(self.plant.history)
         self.worker = Worker.of(self.plant, self.database, ["log"], self.now)
 
-    def accept(self, payload):
+    def accept(self, payload, asset=0):
         with self.database.transaction() as db:
-            inbox.accept_message(db, self.plant.assets[0].name, "topic", payload, self.now)
+            inbox.accept_message(db, self.plant.assets[asset].name, "topic", payload, self.now)
 
     def work(self):
         while self.worker.step(self.now):

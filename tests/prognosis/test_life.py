@@ -140,3 +140,28 @@ def test_ranks_of_known_courses():
     assert (ramp.monotonicity, ramp.trendability, ramp.prognosability) == pytest.approx((1, 1, 1), abs=1e-3)
     assert (hump.indicator, hump.monotonicity) == ("hump", pytest.approx(0, abs=0.01))
     assert flat.score == 0
+
+
+def test_survivors_count_in_full():
+    """A quarter fail young, and the others still run when the test ends. Nothing tells them apart."""
+    chance, frames = np.random.default_rng(0), []
+    for number in range(24):
+        count = int(chance.integers(30, 50)) if number % 4 == 0 else 120
+        columns = {"time": np.arange(count), "noise": chance.normal(5, 1, count)}
+        frames.append(
+            pd.DataFrame(columns).assign(specimen=f"part {number}", failed_at=count if count < 120 else None)
+        )
+    model = train(pd.concat(frames), max_life=None).model
+    new = pd.DataFrame({"time": np.arange(10), "noise": chance.normal(5, 1, 10)})
+    assert shaftwise.forecast(new, model=model, horizon=80)[0].failure_probability == pytest.approx(
+        0.25, abs=0.12
+    )
+
+
+@pytest.mark.parametrize("name", ["RUL", "column 7"])
+def test_a_column_that_gives_the_life_away_is_left_out(name):
+    table = fleet(4, signal=0)
+    training = train(table.assign(**{name: table.failed_at - table.time}))
+    assert name not in training.model.card.rests_on
+    assert training.validation.rmse > 3
+    assert any(name in notice for notice in training.notices)

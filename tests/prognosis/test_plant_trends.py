@@ -1,0 +1,188 @@
+"""Histories of machines that start, stop and change their duty. All are simulated, but for the last two tests."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+
+import shaftwise
+from shaftwise import ShaftwiseError
+from shaftwise.prognosis.forecast import Settings, forecast_last
+from shaftwise.prognosis.history import History
+from shaftwise.prognosis.reading import Reading
+
+COUNT = 300
+LATE = np.arange(COUNT) >= 200
+
+
+def noisy(levels, seed=0, noise=0.05):
+    return np.asarray(levels) * np.random.default_rng(seed).lognormal(0, noise, len(levels))
+
+
+def wandering(count, seed, memory=0.98):
+    """Of unit deviation, and correlated in time."""
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], np.random.default_rng(seed).normal(size=count))
+
+
+def follow(columns, **options):
+    table = pd.DataFrame(columns).rename_axis("time").reset_index()
+    return pd.DataFrame(one.to_json() for one in shaftwise.forecast(table, every=True, **options))
+
+
+def share(found, state="degrading"):
+    return (found.state == state).mean()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_normal_follows_a_speed_that_is_never_the_same(seed):
+    rpm = np.random.default_rng(seed).uniform(600, 1500, COUNT)
+    found = follow({"rpm": rpm, "rms": noisy((rpm / 1000) ** 2 * np.where(LATE, 2, 1), seed)})
+    assert share(found[5:200], "healthy") == 1
+    assert share(found[210:]) == 1
+
+
+@pytest.mark.parametrize(("rise", "state"), [(1.1, "healthy"), (2.5, "degrading")])
+def test_a_change_of_speed_explains_no_more_than_it_can(rise, state):
+    found = follow({"rpm": np.where(LATE, 1575, 1500), "rms": noisy(np.where(LATE, rise, 1))})
+    assert share(found[210:], state) == 1
+
+
+def test_a_load_step_is_no_damage_but_a_rise_at_that_load_is():
+    load = np.where(np.arange(COUNT) >= 100, 90, 40)
+    found = follow({"load": load, "rms": noisy((1 + 0.6 * (load > 50)) * np.where(LATE, 2, 1))})
+    assert share(found[5:200], "healthy") == 1
+    assert share(found[210:]) == 1
+
+
+@pytest.mark.parametrize("first", [0, 20])
+@pytest.mark.parametrize("name", ["rms", "velocity (mm/s)"])
+def test_standstills_neither_alarm_nor_hide_a_rise(first, name):
+    idle = (np.arange(COUNT) + first) % 30 < 10
+    found = follow({name: noisy(np.where(idle, 0.04, np.where(LATE, 8, 2)))})
+    assert share(found[:200]) == 0
+    assert share(found[30:200][~idle[30:200]], "healthy") == 1
+    assert share(found[220:][~idle[220:]]) == 1
+    assert not found.running[30:][idle[30:]].any()
+
+
+def pump_loop(seed, count=1200):
+    """A reading each second, while it warms up."""
+    drift = iter(wandering(count, 10 * seed + each) for each in range(10))
+    warm = 1 - np.exp(-np.arange(count) / 900)
+    return {
+        "Accelerometer1RMS": noisy(0.027 * (1 + 0.02 * next(drift)), seed, 0.01),
+        "Current": noisy(np.ones(count), seed + 1, 0.25),
+        "Pressure": 0.33 * np.random.default_rng(seed).integers(-1, 2, count),
+        "Temperature": 70 + 9 * warm + 0.4 * next(drift),
+        "Thermocouple": 24 + 2 * warm + 0.01 * next(drift),
+        "Volume Flow RateRMS": (32 + 0.4 * next(drift)).round(),
+    }
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_pump_loop_warms_up_in_peace_and_its_vibration_is_watched(seed):
+    loop = pump_loop(seed)
+    loop["Accelerometer1RMS"][900:] *= 1.8
+    found = follow(loop)
+    assert share(found[10:900], "healthy") == 1
+    assert share(found[930:]) == 1
+    assert [*found.roles[0].values()].count("operating") == 3
+
+
+def test_many_indicators_that_wander_raise_no_alarm():
+    found = follow({f"sensor {each}": 50 + wandering(600, each, 0.9) for each in range(20)})
+    assert share(found) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "late", "role", "state"),
+    [
+        ("oil_level", 0.5, "falls", "degrading"),
+        ("oil_level", 2, "falls", "healthy"),
+        ("particle_count", 3, "rises", "degrading"),
+        ("Discharge pressure (bar)", 3, "operating", "healthy"),
+        ("battery", 0.5, "ignored", "healthy"),
+    ],
+)
+def test_the_role_says_which_change_is_damage(name, late, role, state):
+    found = follow(
+        {"rms": noisy(np.ones(COUNT)), name: noisy(np.where(LATE, 80 * late, 80), 1, 0.01).round()}
+    )
+    assert (found.roles.iloc[-1][name], found.state.iloc[-1]) == (role, state)
+
+
+def test_the_user_sets_a_role(command, tmp_path):
+    columns = {
+        "time": range(COUNT),
+        "rms": noisy(np.ones(COUNT)),
+        "Flow": noisy(np.where(LATE, 20, 50), 1, 0.01),
+    }
+    pd.DataFrame(columns).to_csv(path := tmp_path / "pump.csv", index=False)
+    assert shaftwise.forecast(path)[0].state == "healthy"
+    assert shaftwise.forecast(path, roles={"flow": "falls"})[0].rests_on == ("Flow",)
+    assert "falls: Flow" in command("forecast", path, "--role", "flow=falls").out
+    with pytest.raises(ShaftwiseError, match="no column 'flwo'"):
+        shaftwise.forecast(path, roles={"flwo": "falls"})
+
+
+@pytest.mark.parametrize("value", [-999, 65535, 0, np.nan, 1.02])
+def test_an_indicator_that_is_no_measurement_is_never_healthy_or_at_its_end(value):
+    columns = {"x_rms": np.where(LATE, value, noisy(np.ones(COUNT))), "y_rms": noisy(np.ones(COUNT), 1)}
+    for found in (follow(columns), follow(columns, indicator="x_rms", limit=3)):
+        assert share(found[205:], "not_assessable") == 1
+        assert found.remaining_life[200:].isna().all()
+    assert follow(columns).action.iloc[-1] == "remeasure"
+
+
+def test_a_dead_indicator_hides_no_rise_of_another():
+    columns = {"x_rms": np.where(LATE, -999, noisy(np.ones(COUNT))), "y_rms": noisy(np.where(LATE, 3, 1), 1)}
+    assert share(follow(columns)[210:]) == 1
+
+
+def test_a_passing_upset_ends_and_is_no_repair():
+    found = follow({"rms": noisy(np.r_[np.ones(100), np.full(6, 3), np.ones(20)])})
+    assert (found.state[105], found.state.iloc[-1]) == ("degrading", "healthy")
+    assert found.repaired_at.isna().all()
+
+
+def test_the_life_begins_anew_at_a_repair():
+    wear = 1 + np.arange(40) / 16
+    last = follow({"rms": noisy(np.r_[np.ones(20), wear, wear[:21]], noise=0.01)}, limit=3.5).iloc[-1]
+    assert last.repaired_at == 60
+    assert last.remaining_life["median"] == pytest.approx(20, rel=0.15)
+
+
+def test_a_life_has_its_unit_and_its_date_and_says_when_it_is_over():
+    levels = 1 + np.arange(11) / 10
+    dated = pd.DataFrame({"time": pd.date_range("2024-03-01", periods=11), "rms": levels})
+    found = shaftwise.forecast(dated, limit=3)[0]
+    assert found.life_unit == "s"
+    assert abs(pd.Timestamp(found.end_of_life["median"]) - pd.Timestamp("2024-03-21")) < pd.Timedelta("6h")
+    hours = shaftwise.forecast(pd.DataFrame({"time (h)": range(11), "rms": levels}), limit=3)[0]
+    assert (hours.life_unit, hours.life_text.split()[1]) == ("h", "h")
+    over = shaftwise.forecast(dated, limit=1.5)[0]
+    assert (over.past_limit, over.action, over.life_text) == (True, "urgent", "past its limit")
+
+
+@pytest.mark.parametrize(("last", "fault"), [(0.05, None), (0.5, "inner_race")])
+def test_an_early_sign_is_named_once_it_has_grown(last, fault):
+    sizes = np.r_[np.full(20, 0.05), np.linspace(0.05, last, 20)]
+    readings = [
+        Reading({"rms": level}, signs={"inner_race": size})
+        for level, size in zip(noisy(np.ones(40)), sizes, strict=True)
+    ]
+    assert forecast_last(History("pump", np.arange(40), readings), Settings()).fault == fault
+
+
+def test_a_real_fan_alarms_only_while_it_is_damaged(data):
+    every = shaftwise.forecast(data / "trends/dryer-fan.csv", every=True)
+    found = pd.DataFrame(one.to_json() for one in every)
+    for sound in (found[found.time < "2020-10-17"], found[found.time > "2021"]):
+        assert share(sound, "healthy") >= 0.95
+    assert share(found[(found.time >= "2020-10-22") & (found.time < "2021")]) >= 0.95
+
+
+def test_real_machines_that_start_and_stop_get_an_answer_and_few_alarms(data):
+    found = pd.DataFrame(one.to_json() for one in shaftwise.forecast(data / "trends/on-off.csv", every=True))
+    assert share(found) <= 0.05
+    assert share(found[found.running], "healthy") >= 0.85
