@@ -47,12 +47,13 @@ def trend_coverage(histories):
         ]
         if own:
             held.append(np.mean([within(*pair) for pair in own]))
-        if len(own) > 2:
-            thirds = np.array_split([life.high - life.low for life, _ in own], 3)
-            widths.append([np.median(third) / (end - history.times[0]) for third in thirds])
+            thirds = np.array_split([life.high - life.low for life, _ in own], min(3, len(own)))
+            widths.append([np.median(thirds[at]) / (end - history.times[0]) for at in (0, -1)])
+    first, last = np.transpose(widths)
     print(
-        f"  trend to the last RMS, while degrading: coverage {np.mean(held):.2f} over {len(held)} bearing(s);"
-        f" width over the whole life, by thirds: {np.median(widths, axis=0).round(2)}"
+        f"  trend to the last RMS, while degrading: coverage {np.mean(held):.2f} over {len(held)} bearing(s)."
+        f" The width narrows on {(last < first).sum()}; in whole lives it is {first.round(2)} in the first third"
+        f" of the answers, and {last.round(2)} in the last"
     )
 
 

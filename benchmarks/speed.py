@@ -338,16 +338,15 @@ def write_long(path, blocks):
 
 def memory():
     stated = ("--sample-rate", 25_600, "--rpm", 1780)
-    for suffix in (".wav", ".tdms", ".parquet"):
-        with tempfile.TemporaryDirectory() as scratch:
-            path, results = Path(scratch) / f"long{suffix}", {}
-            for blocks in (100, 1000):
-                write_long(path, blocks)
-                results[blocks] = [
-                    command("features", path, *stated, "-o", Path(scratch) / "out.parquet"),
-                    command("diagnose", path, *stated, "--bearing", 6205),
-                ]
-            for name, short, long in zip(("features", "diagnose"), *results.values(), strict=True):
+    for name, blocks in (("diagnose", 100), ("features", 1000)):
+        for suffix in (".wav", ".tdms", ".parquet"):
+            with tempfile.TemporaryDirectory() as scratch:
+                path, results = Path(scratch) / f"long{suffix}", []
+                own = ("--bearing", 6205) if name == "diagnose" else ("-o", Path(scratch) / "out.parquet")
+                for count in (blocks // 10, blocks):
+                    write_long(path, count)
+                    results.append(command(name, path, *stated, *own))
+                short, long = results
                 print(
                     f"{name} on {path.stat().st_size / 1e9:.1f} GB of {suffix}: {long[1]:.0f} MB,"
                     f" {long[0]:.0f} s, {long[0] / short[0]:.1f} times a tenth of it",

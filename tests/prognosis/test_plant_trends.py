@@ -139,6 +139,11 @@ def test_a_dead_indicator_hides_no_rise_of_another():
     assert share(follow(columns)[210:]) == 1
 
 
+def test_a_standstill_makes_an_alarm_no_less_urgent():
+    found = follow({"rms": noisy(np.r_[np.ones(60), np.full(10, 8), np.full(5, 0.01)])})
+    assert (found.running.iloc[-1], found.action.iloc[-1]) == (False, "urgent")
+
+
 def test_a_passing_upset_ends_and_is_no_repair():
     found = follow({"rms": noisy(np.r_[np.ones(100), np.full(6, 3), np.ones(20)])})
     assert (found.state[105], found.state.iloc[-1]) == ("degrading", "healthy")

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import listing
 from shaftwise.features.pinned.indicators import VELOCITY
@@ -144,13 +145,18 @@ class Forecaster:
         return replace(found, action=self._action(found, row))
 
     def _action(self, found: Forecast, row: int) -> Action:
-        if found.state != "degrading":
+        if found.state != "degrading" and found.onset is None:
             unknown = found.state == "not_assessable" and found.running and bool(self._trouble(row))
-            return "watch" if found.onset is not None else "remeasure" if unknown else "none"
-        growth = self.watch.rises.growth[row]
-        if found.past_limit or growth >= URGENT_GROWTH:
+            return "remeasure" if unknown else "none"
+        if found.past_limit or self._growth[row] >= URGENT_GROWTH:
             return "urgent"
-        return "plan" if growth >= PLAN_GROWTH or found.remaining_life else "watch"
+        return "plan" if self._growth[row] >= PLAN_GROWTH or found.remaining_life else "watch"
+
+    @cached_property
+    def _growth(self) -> Floats:
+        """A standstill or a bad reading keeps the growth of the last good one."""
+        rises, followed = self.watch.rises, self.watch.followed
+        return pd.Series(rises.growth).mask(followed.stopped | rises.loose).ffill().to_numpy()
 
     def _with_life(self, found: Forecast, row: int) -> Forecast:
         reading = self.history.comparable[row]
