@@ -52,6 +52,11 @@ def test_a_sensor_that_falls_off_ends_no_alarm(sound, level):
     assert (sound.events, sound.pump["state"]) == ([RAISED, ("unusable", "raised")], "alarm")
 
 
+def test_nightly_stops_are_no_events_while_an_alarm_stands(sound):
+    live(sound, ([0.02] * 8 + [1] * 16) + ([1.8] * 16 + [0.02] * 8) * 2)
+    assert sound.events == [RAISED]
+
+
 def test_a_reading_from_the_future_silences_no_other(sound):
     live(sound, [1], time=sound.now + 20 * HOUR)
     live(sound, [2] * 6)

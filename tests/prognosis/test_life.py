@@ -158,10 +158,10 @@ def test_survivors_count_in_full():
     )
 
 
-@pytest.mark.parametrize("name", ["RUL", "column 7"])
-def test_a_column_that_gives_the_life_away_is_left_out(name):
+@pytest.mark.parametrize(("name", "step"), [("RUL", 1), ("column 7", 1), ("weeks", 7)])
+def test_a_column_that_gives_the_life_away_is_left_out(name, step):
     table = fleet(4, signal=0)
-    training = train(table.assign(**{name: table.failed_at - table.time}))
+    training = train(table.assign(**{name: (table.failed_at - table.time) // step}))
     assert name not in training.model.card.rests_on
     assert training.validation.rmse > 3
     assert any(name in notice for notice in training.notices)

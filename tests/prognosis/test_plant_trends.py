@@ -89,6 +89,56 @@ def test_a_pump_loop_warms_up_in_peace_and_its_vibration_is_watched(seed):
     assert [*found.roles[0].values()].count("operating") == 3
 
 
+def dated(columns, step):
+    count = len(next(iter(columns.values())))
+    table = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=count, freq=step), **columns})
+    return pd.DataFrame(one.to_json() for one in shaftwise.forecast(table, every=True))
+
+
+@pytest.mark.parametrize(
+    ("temperature", "load", "step", "state"),
+    [
+        (60 - 40 * np.exp(-np.arange(COUNT) / 10), 50, "min", "healthy"),
+        (np.where(LATE, 85, 55), np.where(LATE, 95, 50), "h", "healthy"),
+        (np.where(LATE, 85, 55), 50, "h", "degrading"),
+        (np.linspace(55, 120, COUNT), 50, "h", "degrading"),
+    ],
+    ids=["a cold start", "more load", "a step", "a slow rise"],
+)
+def test_a_temperature_may_warm_up_and_follow_the_load(temperature, load, step, state):
+    found = dated({"rms": noisy(np.ones(COUNT)), "load": load, "temp": noisy(temperature, 1, 0.005)}, step)
+    assert found.state.iloc[-1] == state
+    assert (share(found) > 0) == (state == "degrading")
+
+
+@pytest.mark.parametrize(
+    ("level", "duty"),
+    [
+        (np.where(LATE, 20, 1), {"current": np.full(COUNT, 40)}),
+        (np.where(LATE, 2.2, 1), {"flow": np.where(LATE, 60, 120)}),
+        (np.linspace(-1, 3, COUNT).clip(1), {"power": 30 * np.linspace(-1, 3, COUNT).clip(1) ** 0.2}),
+        (np.r_[np.ones(180), np.full(20, 1.8), np.full(100, 25)], {}),
+    ],
+    ids=["a leap under load", "less flow", "creeping power", "a leap after a rise"],
+)
+def test_what_no_start_or_duty_explains(level, duty):
+    found = follow({"rms": noisy(level), **{name: noisy(values, 1, 0.01) for name, values in duty.items()}})
+    assert share(found[280:]) == 1
+
+
+def test_a_tachometer_may_jitter_at_rest_and_may_die():
+    idle = np.arange(COUNT) % 30 < 10
+    jitter = np.random.default_rng(0).uniform(0.1, 2, COUNT)
+    assert share(follow({"rms": noisy(np.where(idle, 0.05, 2)), "rpm": np.where(idle, jitter, 1480)})) == 0
+    dead = follow({"rms": noisy(np.where(LATE, 9, 2)), "rpm": np.where(LATE, 0, 1480)}).iloc[-1]
+    assert (dead.running, dead.action) == (True, "remeasure")
+
+
+def test_a_new_part_may_run_louder_than_the_old_did():
+    found = follow({"rms": noisy(np.r_[np.full(100, 2), np.linspace(2, 8, 100), np.full(100, 2.8)])})
+    assert (found.repaired_at.iloc[-1], share(found[220:], "healthy")) == (200, 1)
+
+
 def test_many_indicators_that_wander_raise_no_alarm():
     found = follow({f"sensor {each}": 50 + wandering(600, each, 0.9) for each in range(20)})
     assert share(found) == 0
@@ -101,6 +151,8 @@ def test_many_indicators_that_wander_raise_no_alarm():
         ("oil_level", 2, "falls", "healthy"),
         ("particle_count", 3, "rises", "degrading"),
         ("Discharge pressure (bar)", 3, "operating", "healthy"),
+        ("Motor kW", 2, "operating", "healthy"),
+        ("energy_kwh", 2, "ignored", "healthy"),
         ("battery", 0.5, "ignored", "healthy"),
     ],
 )

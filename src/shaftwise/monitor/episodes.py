@@ -117,20 +117,21 @@ class Episodes:
         now: float,
     ) -> None:
         reading, needed, why = history.comparable[-1], self.rules.persistence, ""
-        if reading.rpm == 0:
+        if reading.rpm == 0 and not forecast.running:
             return
         streaks["stop"] = 0 if forecast.running else streaks.get("stop", 0) + 1
         if not forecast.running:
-            # A collapse is the sensor's if an alarm stands. Else it is a stop, until it is far longer than any before.
+            # A first collapse is the sensor's if an alarm stands. Else it is a stop, until far longer than any before.
             usual = max(self.rules.release, PATIENCE * streaks.get("longest_stop", 0))
-            needed, why = needed if "alarm" in streaks else usual, LONG_STOP.format(count=streaks["stop"])
+            first = "alarm" in streaks and not streaks.get("longest_stop")
+            needed, why = needed if first else usual, LONG_STOP.format(count=streaks["stop"])
             streaks["last_stop"] = streaks["stop"]
             if streaks["stop"] >= needed:
                 self.alarms.trigger(db, asset.name, "unusable", why, now)
             return
         streaks["longest_stop"] = max(streaks.get("longest_stop", 0), streaks.pop("last_stop", 0))
         if forecast.action == "remeasure" or reading.unusable:
-            why = reading.unusable or forecast.reason
+            why = (reading.rpm != 0 and reading.unusable) or forecast.reason
         elif forecast.state == "not_assessable":
             needed, why = PATIENCE * max(needed, NORMAL_READINGS), forecast.reason
         elif diagnosis and diagnosis.verdict == "not_assessable":

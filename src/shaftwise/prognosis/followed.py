@@ -9,13 +9,19 @@ import pandas as pd
 
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
-from shaftwise.prognosis.history import History
+from shaftwise.prognosis.history import SPANS, History
 from shaftwise.prognosis.normal import BAND_RISE, RISE, Columns
-from shaftwise.prognosis.roles import CONDITIONS, SHAPES, Role, name_words, roles_of
+from shaftwise.prognosis.roles import CONDITIONS, LOADS, SHAPES, Role, name_words, roles_of
 from shaftwise.prognosis.standstill import standstills, still_bounds
 from shaftwise.prognosis.validity import CAUSES, CODE, SOUND, STUCK, ZERO, faults_of, stuck
+from shaftwise.prognosis.warming import warming_up
 
 SPEED = "rpm"
+# With no speed, a level of so many times the running one is no standstill.
+SHAKES = 1.6
+NO_SPEED = (
+    "The speed reads 0, but the machine shakes more than it did while running. Check it and its tachometer."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +38,8 @@ class Followed:
         The operating columns. A reading that lacks one ran as the last did.
     stopped, started
         As in `Standstills`.
+    warming, shakes
+        Whether a temperature is left out since it warms up, and whether the level belies a speed of 0.
     """
 
     roles: dict[str, Role]
@@ -44,6 +52,8 @@ class Followed:
     overall: Booleans
     stopped: Booleans
     started: Booleans
+    warming: Booleans
+    shakes: Booleans
 
     @classmethod
     def of(cls, history: History, stated: Mapping[str, Role], indicator: str | None = None) -> Self:
@@ -76,16 +86,21 @@ class Followed:
             overall if overall.any() else amplitudes & ~bands if (amplitudes & ~bands).any() else amplitudes
         )
         usable = np.array([not each.unusable for each in history.comparable], dtype=np.bool_)
+        warms = np.array([roles[name] == "temperature" for name in names], dtype=np.bool_)
         faults = np.zeros(raw.shape, dtype=np.int64)
         for at in range(len(names)):
-            faults[usable, at] = faults_of(raw[usable, at], positive=bool(amplitudes[at]))
+            faults[usable, at] = faults_of(
+                raw[usable, at], positive=bool(amplitudes[at]), thermometer=bool(warms[at])
+            )
         sound = np.where(faults == SOUND, raw, np.nan)
         rpm = np.abs(operating[:, speeds][:, 0]) if speeds.any() else np.full(len(raw), np.nan)
         level_names = [name for name, used in zip(names, overall, strict=True) if used]
         bounds = still_bounds(level_names[0], history.unit) if level_names else None
         # The loudest direction tells: one dead axis is no standstill. All at zero is.
         level = np.fmax.reduce(np.where(raw == 0, 0, sound)[:, overall], axis=1, initial=np.nan)
-        stopped, started = standstills(np.where(rpm == 0, 0, level), rpm, bounds)
+        loads = [at for at, name in enumerate(told) if name_words(name) & LOADS]
+        load = operating[:, loads[0]] if loads else np.full(len(raw), np.nan)
+        stopped, started = standstills(np.where(rpm == 0, 0, level), rpm, load, bounds)
         # Where nothing says that it turns, what a sensor reads at rest is no sign of anything.
         rest = bounds[0] if bounds and not speeds.any() else 0
         running = usable & ~stopped & ~(level < rest)
@@ -98,12 +113,31 @@ class Followed:
         signs = np.where([roles[name] == "falls" for name in names], -1, 1)
         with np.errstate(divide="ignore", invalid="ignore"):
             values = np.where(logged, np.log(np.where(sound > 0, sound, np.nan)), signs * sound)
-        warms = np.array([roles[name] == "temperature" for name in names], dtype=np.bool_)
+        warming = warming_up(history.times * history.tick, values[:, warms], stopped | ~usable)
+        values[:, warms] = np.where(warming, np.nan, values[:, warms])
         columns = Columns(
-            logged, amplitudes, warms, np.where(bands | (logged & ~amplitudes), BAND_RISE, RISE), speeds
+            logged,
+            amplitudes,
+            warms,
+            np.where(bands | (logged & ~amplitudes), BAND_RISE, RISE),
+            speeds,
+            SPANS["d"] / history.tick,
         )
         overall |= np.array([name == VELOCITY for name in names], dtype=np.bool_)
-        return cls(roles, tuple(names), raw, faults, values, operating, columns, overall, stopped, started)
+        return cls(
+            roles,
+            tuple(names),
+            raw,
+            faults,
+            values,
+            operating,
+            columns,
+            overall,
+            stopped,
+            started,
+            np.asarray(warming.any(axis=1)),
+            _shakes(history, level_names, np.where(stopped, np.nan, level)),
+        )
 
     @property
     def left_out(self) -> Booleans:
@@ -116,6 +150,16 @@ class Followed:
             cause = CAUSES[int(self.faults[row, at])].format(value=self.raw[row, at])
             return f"{self.names[at]} {cause}. Check its sensor, or set its role to ignored with `roles=`."
         return ""
+
+
+def _shakes(history: History, names: list[str], running: Floats) -> Booleans:
+    at_rest = np.zeros(len(history))
+    for row, each in enumerate(history.comparable):
+        if each.rpm == 0:
+            at_rest[row] = max((each.indicators.get(name, 0) for name in names), default=0)
+    if not at_rest.any():
+        return np.zeros(len(history), dtype=np.bool_)
+    return np.asarray(at_rest >= SHAKES * pd.Series(running).expanding().median().to_numpy())
 
 
 def _duty_role(name: str, stated: Mapping[str, Role]) -> Role:

@@ -14,6 +14,7 @@ from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import listing
 from shaftwise.features.pinned.indicators import VELOCITY
 from shaftwise.model.life import SHARES, LifeModel, interval
+from shaftwise.prognosis.followed import NO_SPEED
 from shaftwise.prognosis.grading import Grading
 from shaftwise.prognosis.history import History, limited_indicator
 from shaftwise.prognosis.normal import NORMAL_READINGS
@@ -180,6 +181,8 @@ class Forecaster:
         reading, seen = self.history.comparable[row], self.watch
         # A signal that has always been mere noise is followed for what it is worth.
         doubt = reading.doubt if not self._first_usable.doubt and not reading.fault else None
+        if seen.followed.shakes[row]:
+            return NO_SPEED
         return reading.unusable or seen.followed.trouble(row) or doubt or LOOSE * bool(seen.rises.loose[row])
 
     @cached_property
@@ -201,7 +204,7 @@ class Forecaster:
             onset=None if onset == NONE else history.moment_of(onset),
             fault=seen.faults[row],
             severity=reading.severity,
-            running=reading.rpm != 0,
+            running=reading.rpm != 0 or bool(seen.followed.shakes[row]),
             repaired_at=None if repaired == NONE else history.moment_of(repaired),
             roles=seen.followed.roles,
         )
@@ -226,7 +229,7 @@ class Forecaster:
             reason = (
                 f"It has no normal yet: that takes {NORMAL_READINGS} earlier readings of the running machine."
             )
-            if not np.isfinite(seen.followed.values[row]).any():
+            if not np.isfinite(seen.followed.raw[row]).any():
                 reason = f"The reading has no value of {listing(seen.followed.names) or 'any indicator'}. Supply one."
             return replace(found, reason=reason)
         reason = "It is within its normal."

@@ -12,6 +12,7 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError, listing, suggestion
 from shaftwise.core.units import conversion_factor
 from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
+from shaftwise.io.names import seconds_in
 from shaftwise.prognosis.reading import Reading, is_level
 from shaftwise.prognosis.roles import CONDITIONS, Role, roles_of
 
@@ -70,6 +71,15 @@ class History:
     def ages(self) -> Floats:
         """The time of each reading since the first, in the unit of the times."""
         return self.times - self.times[0]
+
+    @property
+    def tick(self) -> float:
+        """The seconds in one unit of the times. NaN if that is not known."""
+        return (
+            1.0
+            if self.dated
+            else seconds_in(self.time_unit) or (SPANS["d"] if self.time_unit in ("d", "days") else np.nan)
+        )
 
     @cached_property
     def unit(self) -> str | None:

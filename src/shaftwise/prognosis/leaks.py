@@ -40,6 +40,8 @@ def leaking(histories: Sequence[History], values: Sequence[pd.DataFrame], names:
         under = column < np.nanmax(column, initial=-np.inf)
         if (_follows(column[under], left[under]) and not _follows(column, ages)) or _follows(column, total):
             return True
+        if len(parts) > 2 and _counts_with(column, left) and not _counts_with(column, ages):
+            return True
         share = (
             np.nanmin(column, initial=np.inf) >= 0
             and np.isclose(np.nanmax(column, initial=0), (1, 100), rtol=0.05).any()
@@ -48,6 +50,15 @@ def leaking(histories: Sequence[History], values: Sequence[pd.DataFrame], names:
 
     named = (any(wanted <= name_words(name) for wanted in NAMES) for name in names)
     return [name for name, told, column in zip(names, named, columns.T, strict=True) if told or leaks(column)]
+
+
+def _counts_with(column: Floats, other: Floats) -> bool:
+    """Whether it is whole numbers that only ever rise or fall with the other, as a rounded life does."""
+    known = np.isfinite(column)
+    if (column[known] % 1).any() or len(np.unique(column[known])) < 3:
+        return False
+    steps = np.diff(column[known][np.argsort(other[known])])
+    return bool((steps >= 0).all() or (steps <= 0).all())
 
 
 def _follows(one: Floats, other: Floats) -> bool:

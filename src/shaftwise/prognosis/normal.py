@@ -27,8 +27,9 @@ RUN_IN_READINGS = (10, 30)
 DEVIATIONS, CHANCE = 4.0, 0.005
 # On a scale whose zero means nothing, this many times the normal's whole spread is a rise too.
 SPREADS = 5.0
-# A temperature drifts with the day by some degrees. One that is warming up gains less than so many times its range.
-DEGREES, WARMING = 5.0, 3.0
+# A temperature drifts by some degrees within a day, and by more with the weather. On its first day it may still be
+# warming up, and gains less than so many times its range.
+DEGREES, WEATHER, WARMING = 5.0, 10.0, 3.0
 # Readings that wander together count as no fewer than so many.
 FEWEST_INDEPENDENT = 5
 # A level that the machine holds for a twentieth of its time is one of its own.
@@ -48,7 +49,8 @@ class Columns(NamedTuple):
     """What is known of the indicators, and of the operating columns.
 
     A vibration is `logged`, and grows with the speed if it is an `amplitude`. `rises` is the least that counts, as a
-    share. `warms` marks the temperatures, and `speeds` the operating columns that are a speed.
+    share. `warms` marks the temperatures, and `speeds` the operating columns that are a speed. `day` is in the unit of
+    the times, and NaN if that is not known.
     """
 
     logged: Booleans
@@ -56,6 +58,7 @@ class Columns(NamedTuple):
     warms: Booleans
     rises: Floats
     speeds: Booleans
+    day: float
 
 
 def column_medians(values: Floats) -> Floats:
@@ -136,8 +139,9 @@ class Normal:
             self.least, np.maximum(DEVIATIONS, stdtrit(independent - 1, 1 - chance)) * spread
         )
         self._threshold = np.fmax(self._threshold, _reach(off) + self.least)
+        self._warmest = np.full(len(self._level), -np.inf)
         if columns.warms.any():
-            self._warm(values, operating, DEVIATIONS * noise)
+            self._warm(values, off, operating, DEVIATIONS * noise, times[-1] - times[0] > columns.day)
 
     def _follow(self, times: Floats, values: Floats, operating: Floats) -> Booleans:
         """Fits the process, and gives the rows that make the normal."""
@@ -168,32 +172,35 @@ class Normal:
         # One point has its median. Several have their means, which cost no loop; knocks were left out before.
         means = members @ np.where(known, off, 0) / (members @ known.astype(np.float64)).clip(1)
         self._effects = means if len(points) > 1 else np.nan_to_num(column_medians(off[first]))[None]
+        # Wear may move the load a little, and must not pass for its effect. Another speed may meet any resonance.
+        apart = np.abs(points - np.median(places[: len(places) // 2 + 1], axis=0))
+        most = np.where(
+            ((apart > steps) & (kinds == 0)).any(axis=1),
+            np.inf,
+            BUMP + DOUBTS * SLOPE_DOUBTS[1] * apart.sum(axis=1),
+        )
+        self._effects = np.where(
+            self._columns.logged, np.minimum(self._effects, most[:, None]), self._effects
+        )
         return np.asarray(first)
 
     def _sloped(self, places: Floats) -> Floats:
         return np.outer(places @ np.where(self._columns.speeds, *SLOPES), self._columns.amplitudes)
 
-    def _warm(self, values: Floats, operating: Floats, noise: Floats) -> None:
-        """A temperature warms up, and lags behind the load. Its normal is the top of its middle readings."""
-        warms, middle = (
-            self._columns.warms,
-            slice(len(values) // 4, max(3 * len(values) // 5, NORMAL_READINGS)),
-        )
-        ordered = np.sort(values[middle][:, warms], axis=0)
-        known = np.isfinite(ordered).sum(axis=0)
-        low, high = (
-            ordered[np.rint(share * (known - 1)).astype(int), range(len(known))] for share in (0.1, 0.9)
-        )
+    def _warm(self, values: Floats, off: Floats, operating: Floats, noise: Floats, days: bool) -> None:
+        """A temperature warms up, and lags behind the load. Its normal is at least the top of its middle readings."""
+        warms = self._columns.warms
+        middle = slice(len(values) // 4, max(3 * len(values) // 5, NORMAL_READINGS))
+        (_, high), (under, over) = (_deciles(each[middle][:, warms]) for each in (values, off))
         steady = len(values) >= 2 * SPREAD_READINGS
         if self._process:
             places = self._process.place(operating[middle.start :])
             fifths = np.array([column_medians(each) for each in np.array_split(places, min(5, len(places)))])
             steady &= bool((np.ptp(fifths, axis=0) <= 2 * np.take(STEPS, self._process.speeds)).all())
-        self.least[warms] = np.maximum(DEGREES, 0 if steady else RISE * np.abs(high))
-        self._threshold[warms] = np.maximum(
-            np.maximum(self.least[warms], WARMING * (high - low)), noise[warms]
-        )
-        self._level[warms], self._effects[:, warms] = high, 0
+        self.least[warms] = np.maximum(WEATHER if days else DEGREES, 0 if steady else RISE * np.abs(high))
+        drift = (1 if days else WARMING) * (over - under)
+        self._threshold[warms] = np.maximum(np.maximum(self.least[warms], drift), noise[warms])
+        self._warmest[warms] = high
 
     def _expected(self, operating: Floats) -> tuple[Floats, Floats]:
         if self._process is None:
@@ -208,8 +215,27 @@ class Normal:
         # The doubt that is left at a point that was seen is part of the least rise.
         novel = np.sqrt((doubt**2 - STAY**2 - READING**2 / NORMAL_READINGS).clip(0))
         threshold = np.hypot(self._threshold, DOUBTS * np.outer(novel, self._scale))
+        if self._process:
+            # At no more duty than it has seen, only a resonance makes a machine shake more than it has.
+            points = self._process.points
+            lighter = (
+                self._process.place(operating) <= points.max(axis=0) + np.take(STEPS, self._process.speeds)
+            ).all(axis=1)
+            loudest = self._level + (self._sloped(points) + self._effects).max(axis=0)
+            ceiling = np.maximum(
+                loudest + np.hypot(self._threshold, DOUBTS * BUMP) - expected, self._threshold
+            )
+            threshold = np.where(
+                np.outer(lighter, self._columns.amplitudes), np.minimum(threshold, ceiling), threshold
+            )
         # A column that has only ever been 0 has no scale to judge a rise by.
-        return expected, np.where(threshold > 0, threshold, math.nan)
+        return np.maximum(expected, self._warmest), np.where(threshold > 0, threshold, math.nan)
+
+
+def _deciles(values: Floats) -> list[Floats]:
+    """The first and the last of each column's known values."""
+    ordered, known = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
+    return [ordered[np.rint(share * (known - 1)).astype(int), range(len(known))] for share in (0.1, 0.9)]
 
 
 def _reach(off: Floats) -> Floats:

@@ -21,6 +21,8 @@ SUDDEN_FALL = 0.5
 # That was a repair if the rise had lasted so many times the readings that raise an alarm, and come to so many times
 # both the threshold and the normal level.
 REPAIR_LENGTH, REPAIR_HEIGHT = 2, 1.6
+# A new part may run louder than the old, up to that height, if it is at most this share of the level that it ended.
+RENEWED = 0.5
 # A level that has fallen back suddenly so many times is switched, and does not wear.
 MODE_RETURNS = 2
 # A new part has its own normal once it has given so many sound readings. Until then the old part's serves.
@@ -32,7 +34,7 @@ LONGEST_WANDER, PLAINLY_HIGH = 4.0, 2.0
 # Readings over the threshold are knocks while they are under this share of all.
 KNOCK_SHARE = 0.2
 # The normal is learned again whenever the history has grown by this share, which keeps the cost linear.
-RELEARN = 0.1
+RELEARN = 0.2
 NONE = -1
 
 
@@ -77,6 +79,7 @@ class Rises:
         ) = 0
         self._began = self._repaired = self._rising_since = self._fell_at = NONE
         self._recent, self._peak, self._louder, self._returns = [0.0, 0.0], 0.0, 0.0, 0
+        self._levels: list[tuple[int, float]] = []
         self._modes = np.zeros(count, dtype=np.bool_)
         starts, row = np.flatnonzero(followed.started), 0
         while row < count:
@@ -88,8 +91,7 @@ class Rises:
             ahead = np.flatnonzero(self._running[row : following[0]])
             step = max(1, int(RELEARN * self._seen))
             end = row + int(ahead[step]) if len(ahead) > step else following[0]
-            self._judge(slice(row, end))
-            row = end
+            row = self._judge(slice(row, end))
 
     def normal_at(self, row: int) -> Normal | None:
         """The normal that this reading was judged by."""
@@ -116,7 +118,8 @@ class Rises:
             self._times[past], followed.values[past], followed.operating[past], followed.columns
         ), len(past)
 
-    def _judge(self, block: slice) -> None:
+    def _judge(self, block: slice) -> int:
+        """Gives the first reading that is left to judge."""
         followed = self._followed
         if self._began == NONE:
             normal, self._taught = self._learn(block.start) if self._seen else (None, 0)
@@ -144,15 +147,36 @@ class Rises:
             low = np.fmax.reduce(under[:, followed.overall], axis=1, initial=np.nan) < math.log(LOOSE)
         spoiled = np.count_nonzero(followed.faults[block], axis=1)
         for at, row in enumerate(range(block.start, block.stop)):
+            renewed = False
             if self._running[row]:
                 self._seen += 1
                 self.loose[row] = self._began != NONE and low[at]
                 health = float(self.health[row])
                 # What a dead indicator would have shown is not known, so the others can raise an alarm and end none.
-                if health > 1 or not (self.loose[row] or spoiled[at] or math.isnan(health)):
+                blind = spoiled[at] or (self._began != NONE and followed.warming[row])
+                if health > 1 or not (self.loose[row] or blind or math.isnan(health)):
                     self._step(row, health, float(wander[at]))
                     self._louder = max(self._louder, louder[at]) if self._began != NONE else 0
+                    renewed = self._renew(row, float(louder[at]))
             self.onset[row], self.since[row], self.repaired[row] = self._began, self._since, self._repaired
+            if renewed:
+                return row + 1
+        return block.stop
+
+    def _renew(self, row: int, louder: float) -> bool:
+        """Begin anew if a high level has dropped at once to one that holds, though that is over the old normal."""
+        if self._began == NONE:
+            self._levels = []
+            return False
+        count = REPAIR_LENGTH * persistence(self._seen)
+        self._levels = [*self._levels[1 - 2 * count :], (row, louder)]
+        rows, levels = zip(*self._levels, strict=True)
+        if len(rows) < 2 * count or max(levels[count:]) > min(REPAIR_HEIGHT, RENEWED * min(levels[:count])):
+            return False
+        self._modes[rows[count] : row + 1] = True
+        self._first = self._since = self._repaired = rows[count]
+        self._began, self._high, self._seen, self.health[row] = NONE, 0, count, 0
+        return True
 
     def _step(self, row: int, health: float, wander: float) -> None:
         needed = persistence(self._seen)

@@ -18,7 +18,10 @@ ROLES: dict[str, Role] = {role: role for role in get_args(Role)}
 CONDITIONS: tuple[Role, ...] = ("vibration", "rises", "falls", "temperature")
 # Each is a whole word of a name. The first row that has one decides, so that `current_rms` is a current.
 WORDS: tuple[tuple[Role, str], ...] = (
-    ("ignored", "battery batt rssi snr lqi anomaly changepoint latitude longitude status flag setpoint"),
+    (
+        "ignored",
+        "kwh mwh fcnt battery batt rssi snr lqi anomaly changepoint latitude longitude status flag setpoint",
+    ),
     ("operating", "ambient outdoor outside room humidity"),
     ("temperature", "temp temperature thermocouple rtd degc degf celsius temperatur"),
     (
@@ -30,10 +33,11 @@ WORDS: tuple[tuple[Role, str], ...] = (
         "vibration",
         "vib vibration vibrations accel acceleration accelerometer kurt kurtosis crest envelope env",
     ),
-    ("speed", "rpm speed drehzahl"),
+    ("speed", "rpm speed drehzahl vfd"),
     (
         "operating",
-        "load torque power kw current amps amp voltage volts pressure flow flowrate valve duty throughput",
+        "load torque power kw current amps amp voltage volts pressure flow flowrate valve duty throughput"
+        " bar mbar psi kpa gpm lpm",
     ),
     ("ignored", "hours runtime uptime odometer cycle cycles starts counter id index row seq"),
     ("vibration", "rms peak pk acc vel velocity displacement overall mg ips vrms arms grms"),
@@ -44,6 +48,8 @@ LIQUIDS = {"oil", "lubricant", "grease", "coolant", "lube"}
 VESSELS = {"tank", "water", "sump", "fill"}
 # These tell of the shape of a signal. They do not follow the speed, or fall when the machine stops.
 SHAPES = {"kurt", "kurtosis", "crest", "skew", "skewness"}
+# These are near zero while a machine stands.
+LOADS = {"load", "torque", "power", "kw", "current", "amps", "amp", "flow", "flowrate"}
 _OPERATING_UNITS = re.compile(r"k?w|n[ ·*]?m|k?n|[kmh]pa|m?bar|psi|hz")
 # A setting takes at most so many values, and is left and come back to.
 SETTING_VALUES, SETTING_READINGS = 6, 30
@@ -53,7 +59,13 @@ def name_words(name: str) -> set[str]:
     """The whole words of a name, without the digits that number them. A channel's name before a dot does not count."""
     own = "rms" if name.endswith(".rms") else split_unit(name)[0]
     spaced = re.sub(r"\d+|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", own)
-    return {*words(spaced), *(["rms"] if re.search(r"(?i)mm.?s$", own) else [])}
+    # A unit such as kW or kPa is one word.
+    last = re.split(r"[\W_]", fold(own))[-1]
+    return {
+        *words(spaced),
+        *([last] if last in ("kw", "kwh", "kpa", "fcnt") else []),
+        *(["rms"] if re.search(r"(?i)mm.?s$", own) else []),
+    }
 
 
 def named_role(name: str) -> Role | None:
@@ -79,7 +91,9 @@ def named_role(name: str) -> Role | None:
         return (
             "speed" if unit.quantity == "speed" else "vibration" if unit.quantity in MOTIONS else "operating"
         )
-    if _OPERATING_UNITS.fullmatch(typed):
+    if _OPERATING_UNITS.fullmatch(typed) or (
+        len(own) > 1 and own <= {"motor", "drive", "line", "a", "v", "hz"}
+    ):
         return "operating"
     return "ignored" if typed and seconds_in(typed) else "vibration" if own == {"level"} else None
 

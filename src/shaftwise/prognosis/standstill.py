@@ -19,6 +19,10 @@ START = 15.0
 ABRUPT = 2.0
 # Smaller leaps are starts once so many, of so many readings each, have ended as abruptly.
 CYCLES, RUN_READINGS = 2, 3
+# A level that had held at this many times the usual for so many readings was that of a damaged machine.
+RISEN, RISEN_READINGS = 1.5, 4
+# A speed under this share of another is a tachometer's noise at rest. A load that grows less than this was on.
+REST_SHARE, SWITCHED_ON = 0.02, 2.0
 # In m/s² and m/s: under the first of each a machine stands, and over the second it runs.
 STILL = {"acceleration": (0.1, 0.3), "velocity": (1e-4, 4e-4)}
 
@@ -35,33 +39,46 @@ def still_bounds(name: str, unit: str | None) -> tuple[float, float] | None:
     last = words(name)[-1:]
     typed = split_unit(name)[1] or ("mm/s" if name.casefold().endswith("mm_s") else unit or "".join(last))
     known = find_unit(typed)
-    return (
-        None
-        if not known or known.quantity not in STILL
-        else (STILL[known.quantity][0] / known.in_si, STILL[known.quantity][1] / known.in_si)
-    )
+    if known and known.quantity in STILL:
+        still, runs = STILL[known.quantity]
+        return still / known.in_si, runs / known.in_si
+    # A velocity that runs if it is in mm/s does so in in/s too.
+    return (0.0, 1000 * STILL["velocity"][1]) if {"vel", "velocity"} & set(words(name)) else None
 
 
-def standstills(levels: Floats, speeds: Floats, bounds: tuple[float, float] | None) -> Standstills:
-    """From the overall `levels`, the `speeds` where they are known, and the levels' `still_bounds`."""
+def standstills(
+    levels: Floats, speeds: Floats, loads: Floats, bounds: tuple[float, float] | None
+) -> Standstills:
+    """From the overall `levels`, the `speeds` and `loads` where they are known, and the levels' `still_bounds`."""
     count = len(levels)
     stopped, started = np.zeros(count, dtype=np.bool_), np.zeros(count, dtype=np.bool_)
     still, runs = bounds or (0.0, np.inf)
     running, recent, usual, usual_rpm = list[float](), list[float](), 0.0, np.nan
     # Of a leap that was taken for damage: the level before it, and the readings since. And how many have passed.
     leapt_from, high, cycles = None, 0, 0
-    for row, (level, rpm) in enumerate(zip(levels.tolist(), speeds.tolist(), strict=True)):
+    risen, usual_load = 0, np.nan
+    for row, (level, rpm, load) in enumerate(
+        zip(levels.tolist(), speeds.tolist(), loads.tolist(), strict=True)
+    ):
         if level != level:
             continue
         # A slower machine is quieter, with up to the square of its speed.
         slower = min(rpm / usual_rpm, 1) ** 2 if rpm > 0 and usual_rpm > 0 else 1
-        if level <= 0 or (running and level < STOPPED_SHARE * usual * slower):
+        if (
+            level <= 0
+            or (rpm < REST_SHARE * usual_rpm and level < usual)
+            or (running and level < STOPPED_SHARE * usual * slower)
+        ):
             stopped[row] = True
             continue
         # A machine that is said to turn does, and what follows is not its start.
-        may_stand = bool(running) and usual < runs and not usual_rpm > 0
+        driven = usual_rpm > 0 or (usual_load > 0 and load < SWITCHED_ON * usual_load)
+        may_stand = (
+            bool(running) and usual < runs and not driven and (risen < RISEN_READINGS or usual < still)
+        )
         leap = min(level / usual, ABRUPT * level / recent[0]) if may_stand else 0
-        if leap >= START or (leap >= 1 / STOPPED_SHARE and usual < still and level >= runs):
+        turned_on = 0 < usual_rpm < REST_SHARE * rpm
+        if turned_on or leap >= START or (leap >= 1 / STOPPED_SHARE and usual < still and level >= runs):
             started[row], running, recent, leapt_from = True, [], [], None
         elif leapt_from and level <= ABRUPT * leapt_from:
             cycles += high >= RUN_READINGS and recent[0] >= level / STOPPED_SHARE
@@ -73,9 +90,10 @@ def standstills(levels: Floats, speeds: Floats, bounds: tuple[float, float] | No
                 continue
         elif leap >= 1 / STOPPED_SHARE and not leapt_from:
             leapt_from, high = usual, 0
-        high += 1
+        high, risen = high + 1, risen + 1 if running and level >= RISEN * usual else 0
         recent = [*recent[-1:], level]
         if len(running) < RUNNING_READINGS and not leapt_from:
             running.append(level)
             usual, usual_rpm = median(running), rpm if len(running) == 1 else usual_rpm
+            usual_load = load if len(running) == 1 else float(np.fmax(usual_load, load))
     return Standstills(stopped, started)

@@ -32,15 +32,19 @@ CODES = (
     65535,
 )
 SCALED_CODES, HUGE = (655.35, 6553.5, 327.67, 3276.7, -327.68, -3276.8), 2.0**31 - 1
+# What an open or shorted thermometer reads: the ends of a Pt100's and a type K's range, and a DS18B20's error.
+THERMOMETER_CODES = (850, -200, 1372, -270, -127)
 # An indicator is missed once it has been there in this share of the readings.
 USUALLY_THERE = 0.8
 # A value sticks if chance would repeat it so often once in a million, and for so many times its longest run so far.
 STUCK_ODDS, STUCK_RUNS, STUCK_READINGS = math.log(1e6), 3, 5
 # A vibration that has never changed at all is taken for stuck from this reading on.
 NEVER_CHANGED = 20
+# An indicator that has taken at most so many values is coarsely rounded, and sticks only after so many readings.
+COARSE_VALUES, COARSE_READINGS = 5, 100
 
 
-def faults_of(values: Floats, *, positive: bool) -> Integers:
+def faults_of(values: Floats, *, positive: bool, thermometer: bool = False) -> Integers:
     """For each reading, what is wrong with the value, from those before it alone. A vibration is always `positive`."""
     known = np.isfinite(values)
     usual = np.cumsum(known) - known >= np.maximum(USUALLY_THERE * np.arange(len(values)), 1)
@@ -48,7 +52,9 @@ def faults_of(values: Floats, *, positive: bool) -> Integers:
     last_there = np.maximum.accumulate(np.where(known, np.arange(len(values)), 0))
     missed = usual[np.minimum(last_there + 1, len(values) - 1)]
     faults = np.where(~known & missed, EMPTY, SOUND)
-    odd = np.isin(values.round(2), (*CODES, *SCALED_CODES)) | (np.abs(values) >= HUGE)
+    odd = np.isin(values.round(2), (*CODES, *SCALED_CODES, *THERMOMETER_CODES * thermometer)) | (
+        np.abs(values) >= HUGE
+    )
     for rows, fault in ((odd, CODE), (values <= 0 if positive else values == 0, ZERO)):
         faults[(rows if positive and fault == ZERO else _leapt_to(values, rows)) & (faults == SOUND)] = fault
     return np.asarray(faults)
@@ -78,5 +84,7 @@ def stuck(values: Floats, *, must_vary: bool) -> Booleans:
     # The share of repeats before the run, by Laplace's rule.
     repeats = (starts[run] - run + 1) / (starts[run] + 2)
     unlikely = (so_far - 1) * -np.log(repeats) >= STUCK_ODDS
-    varied = (run > 1) & unlikely & (so_far >= np.maximum(STUCK_READINGS, STUCK_RUNS * longest))
+    distinct = np.searchsorted(np.sort(np.unique(values, return_index=True)[1]), starts[run])
+    least = np.where((distinct <= COARSE_VALUES) & (distinct < run), COARSE_READINGS, STUCK_READINGS)
+    varied = (run > 1) & unlikely & (so_far >= np.maximum(least, STUCK_RUNS * longest))
     return np.asarray(varied | (must_vary & (run == 0) & (so_far >= NEVER_CHANGED)))
