@@ -8,7 +8,7 @@ from scipy import signal
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.dsp.envelope import envelope
 from shaftwise.dsp.filters import band_pass, notch
-from shaftwise.dsp.resampling import resample, thin
+from shaftwise.dsp.resampling import extremes, resample
 from shaftwise.dsp.spectra import amplitude_spectrum, power_density, power_spectrum
 from shaftwise.dsp.wavelets import wavelet_bands
 
@@ -67,9 +67,9 @@ def test_wavelet_bands_match_pywavelets():
         np.testing.assert_allclose(bands[name], expected)
 
 
-def test_thinning_keeps_a_lone_peak():
+def test_the_extremes_keep_a_lone_peak_and_a_lone_dip():
     y = np.zeros(100_001)
-    y[54_321] = 7
-    x, thinned = thin(np.arange(len(y)), y, points=500)
-    assert len(x) <= 500
-    assert (x[thinned.argmax()], thinned.max()) == (54_321, 7)
+    y[[54_321, 54_330]] = 7, -3
+    lowest, highest = extremes(y, parts=250)
+    assert len(lowest) == len(highest) == 250
+    assert (highest[y[highest].argmax()], lowest[y[lowest].argmin()]) == (54_321, 54_330)

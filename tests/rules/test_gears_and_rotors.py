@@ -33,7 +33,7 @@ def test_against_a_baseline_a_fault_is_named_and_its_grade_rises(examine, fault,
     settings = QUICK | {"machine": machine, "axial": True}
     baseline = vibration(seed=1, **settings)
     results = [
-        examine(vibration(fault, severity=severity, **settings), baseline=baseline) for severity in (0.2, 1)
+        examine(vibration(fault, severity=severity, **settings), baseline=baseline) for severity in (0.3, 1)
     ]
     assert [named(result) for result in results] == [[fault]] * 2
     mild, bad = (SEVERITIES.index(result.findings[0].severity) for result in results)

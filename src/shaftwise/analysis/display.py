@@ -2,13 +2,11 @@
 
 import html
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from shaftwise.dsp.resampling import thin
 from shaftwise.results.curves import Curve
 from shaftwise.results.figures import curve_figure
 
@@ -44,9 +42,8 @@ class Shown:
         """A Plotly figure. A notebook shows it; elsewhere, call its `show()` or `write_html(path)`."""
         from plotly.graph_objects import Figure
 
-        curve = self.curve()
-        x, y = thin(curve.x, curve.y, points=PLOT_POINTS)
-        figure = Figure(curve_figure(replace(curve, x=x, y=y), np.asarray))
+        curve = self.curve().within(PLOT_POINTS)
+        x, y, figure = curve.x, curve.y, Figure(curve_figure(curve, np.asarray))
         figure.update_layout(template="plotly_white", height=PLOT_HEIGHT)
         if curve.marks:
             # It opens on the part that holds something. A double click shows all.

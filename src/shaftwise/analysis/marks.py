@@ -9,7 +9,7 @@ from shaftwise.results.diagnosis import Line
 
 # How many harmonics of each kind are drawn. Of the later shafts, only the speed is.
 DRAWN = {"shaft": 4, "blade_pass": 2, "supply": 2, "cage": 1, "element_spin": 0, "pole_pass": 0}
-USUALLY_DRAWN = 4
+USUALLY_DRAWN = 5
 
 
 def expected_marks(machine: Machine, shaft_hz: float, top_hz: float, per_hz: float = 1) -> tuple[Marks, ...]:
@@ -18,10 +18,10 @@ def expected_marks(machine: Machine, shaft_hz: float, top_hz: float, per_hz: flo
     for place, source in enumerate(forcing_frequencies(machine)):
         count = 1 if source.kind == "shaft" and place else DRAWN.get(source.kind, USUALLY_DRAWN)
         if lines := source.lines(shaft_hz, min(top_hz, (count + 0.5) * source.hz(shaft_hz))):
-            marks.append(Marks(source.name, tuple(hz / per_hz for hz in lines)))
+            marks.append(Marks(source.name, tuple(hz / per_hz for hz in lines), kind=source.kind))
     return tuple(marks)
 
 
 def found_marks(fault: str, lines: Iterable[Line]) -> Marks:
     """The lines that a finding of that fault rests on."""
-    return Marks(f"found: {fault}", tuple(line.hz for line in lines), found=True)
+    return Marks(f"found: {fault}", tuple(line.hz for line in lines), found=True, kind=fault)

@@ -38,12 +38,13 @@ class Analysis:
 
     The speed, the channels and the current hold all the samples in memory: ask one of `stretches()` for them.
     `trusted` says that the channels are known to be usable. `assumed` is the speed to search about, in place of
-    any that is given.
+    any that is given. A part of another analysis begins `start` seconds into that.
     """
 
     recording: Recording
     trusted: bool = False
     assumed: Speed | None = None
+    start: float = 0.0
 
     @property
     def machine(self) -> Machine:
@@ -90,7 +91,7 @@ class Analysis:
         kept = (
             each for each in part.channels if len(each) >= (1 if each.quantity == "speed" else MIN_SAMPLES)
         )
-        return Analysis(replace(part, channels=tuple(kept)), True, self.assumed)
+        return Analysis(replace(part, channels=tuple(kept)), True, self.assumed, float(start))
 
     def stretches(self, *, brief: bool = False) -> Iterator["Analysis"]:
         """The whole if it is short, and else stretches of one length that cover it. It must have `signals`.

@@ -217,8 +217,12 @@ class Spectrum(Shown):
         return {"hz": self.hz, **orders, "psd" if self.scaling == "psd" else "amplitude": self.values}
 
     def curve(self) -> Curve:
-        """The spectrum as a picture, with the machine's expected lines."""
+        """The spectrum as a picture, with the machine's expected lines. Each peak has its true place and height."""
+        hz, power = self.hz.copy(), self.power.copy()
+        tops_hz, tops = sure_lines(hz, power, self.resolution_hz, self.averages)
+        places = np.rint(tops_hz / self.resolution_hz).astype(np.int64).clip(max=len(hz) - 1)
+        hz[places], power[places] = tops_hz, tops
         one = self.speed.hz if self.in_orders and self.speed else 1
         marks = expected_marks(self.machine, self.speed.hz, self.hz[-1], one) if self.speed else ()
         axis = "Order of shaft 1" if self.in_orders else "Frequency (Hz)"
-        return Curve(self.title, axis, self._label, self.hz / one, self.values, marks)
+        return Curve(self.title, axis, self._label, hz / one, self._scaled(hz, power), marks)

@@ -20,6 +20,7 @@ from shaftwise.cli import (
     recipes,
     simulate,
     train,
+    view,
 )
 from shaftwise.cli.terminal import NOTHING_DONE, complain
 from shaftwise.core.errors import ShaftwiseError, calculating
@@ -33,6 +34,7 @@ for command in (
     inspect.inspect,
     frequencies.frequencies,
     diagnose.diagnose,
+    view.view,
     features.features,
     train.train,
     compare.compare,

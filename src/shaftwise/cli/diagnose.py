@@ -27,16 +27,14 @@ def diagnose(
     context: typer.Context,
     inputs: options.Inputs,
     bearing: options.Bearing = None,
-    baseline: Annotated[
-        Path | None, typer.Option(metavar="HEALTHY", help="A healthy recording of the same machine.")
-    ] = None,
+    baseline: options.BaselineFile = None,
     by: Annotated[
         By,
         typer.Option(
             case_sensitive=False, help="With asset, one answer for each machine, at its latest visit."
         ),
     ] = By.recording,
-    model: Annotated[Path | None, typer.Option(metavar="M", help="A model file from train.")] = None,
+    model: options.ModelFile = None,
     healthy: options.Healthy = None,
     fail_on: Annotated[
         FailOn | None, typer.Option(case_sensitive=False, help="Exit with 3 on this verdict or a worse one.")
@@ -46,12 +44,8 @@ def diagnose(
         Path | None,
         typer.Option(metavar="T.xlsx", help="Write the planner's table as a workbook, or as .csv."),
     ] = None,
-    velocity_unit: Annotated[
-        str, typer.Option(metavar="UNIT", help="Show velocities in mm/s or in/s.")
-    ] = "mm/s",
-    frequency_unit: Annotated[
-        str, typer.Option(metavar="UNIT", help="Show frequencies in Hz or CPM.")
-    ] = "Hz",
+    velocity_unit: options.VelocityUnit = "mm/s",
+    frequency_unit: options.FrequencyUnit = "Hz",
     as_json: options.Json = False,
     **shared: Any,
 ) -> None:

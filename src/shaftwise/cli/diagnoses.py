@@ -135,5 +135,7 @@ def _model_answer(result: Diagnosis) -> str:
     if answer and answer.prediction and answer.probabilities:
         parts.append(f"{answer.prediction} {answer.probabilities[answer.prediction]:.2f}")
     if answer and answer.predicted_severity is not None:
-        parts.append(f"severity {answer.predicted_severity:.3g}")
+        parts.append(
+            f"severity {answer.predicted_severity:.3g}" if answer.severity_known else "severity not known"
+        )
     return ", ".join(parts)

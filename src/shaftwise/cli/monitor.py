@@ -1,5 +1,4 @@
 import logging
-import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -11,12 +10,11 @@ from typing import Annotated, Any
 import typer
 
 from shaftwise.cli import options, terminal
+from shaftwise.cli.stopping import stoppable, wait
 from shaftwise.core.errors import import_extra
 
 # The simulated plant's day, in seconds.
 DEMO_DAY = 1.0
-# A wait without an end would not see Ctrl-C on Windows.
-WAKE_SECONDS = 1.0
 
 
 def monitor(
@@ -25,7 +23,7 @@ def monitor(
 ) -> None:
     """Watch a plant's recordings as they arrive, raise alarms and serve the fleet page."""
     with _watching(plant, as_json) as stop:
-        _wait(stop)
+        wait(stop)
 
 
 def show_simulated_plant(folder: Path) -> None:
@@ -41,23 +39,16 @@ def show_simulated_plant(folder: Path) -> None:
             if stop.wait(DEMO_DAY):
                 return
         terminal.say("The simulation has ended. The page stays up until Ctrl-C.")
-        _wait(stop)
+        wait(stop)
 
 
 def _require_extra() -> None:
     for module in (
-        "fastapi",
-        "uvicorn",
         "watchfiles",
         "paho.mqtt",
         *["inotify_simple"] * (sys.platform == "linux"),
     ):
         import_extra(module, "monitor", "The monitor")
-
-
-def _wait(stop: threading.Event) -> None:
-    while not stop.wait(WAKE_SECONDS):
-        pass
 
 
 @contextmanager
@@ -68,13 +59,12 @@ def _watching(path: Path, as_json: bool) -> Iterator[threading.Event]:
     from shaftwise.monitor.service import running
     from shaftwise.monitor.troubles import log
 
-    plant, stop, handler = read_plant(path), threading.Event(), _Terminal()
+    plant, handler = read_plant(path), _Terminal()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     with ExitStack() as stack:
         stack.callback(log.removeHandler, handler)
-        for number in (signal.SIGINT, signal.SIGTERM):
-            stack.callback(signal.signal, number, signal.signal(number, lambda *_: stop.set()))
+        stop = stack.enter_context(stoppable())
         watched = stack.enter_context(running(plant, terminal.print_json if as_json else _print_event))
         log.info("Watching %d asset(s). The fleet page is at %s", len(plant.assets), watched.address)
         yield stop

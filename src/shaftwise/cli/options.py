@@ -19,6 +19,12 @@ Healthy = Annotated[
         metavar="LABEL", help="The label of sound parts, if it is no usual word. Repeat for several."
     ),
 ]
+BaselineFile = Annotated[
+    Path | None, typer.Option(metavar="HEALTHY", help="A healthy recording of the same machine.")
+]
+ModelFile = Annotated[Path | None, typer.Option(metavar="M", help="A model file from train.")]
+VelocityUnit = Annotated[str, typer.Option(metavar="UNIT", help="Show velocities in mm/s or in/s.")]
+FrequencyUnit = Annotated[str, typer.Option(metavar="UNIT", help="Show frequencies in Hz or CPM.")]
 Rpm = Annotated[float | None, typer.Option(help="The speed of shaft 1.")]
 MachineFile = Annotated[Path | None, typer.Option(metavar="M.toml", help="A machine file.")]
 RecipeName = Annotated[str | None, typer.Option(help="A recipe's name or file. See: shaftwise recipes.")]

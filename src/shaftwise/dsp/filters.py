@@ -1,7 +1,7 @@
 """Zero-phase filters. A filter that the sample rate cannot hold is refused, never changed."""
 
 import numpy as np
-from scipy import signal as scipy_signal
+import scipy
 
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import refusal
@@ -26,13 +26,13 @@ def band_pass(
         return signal
     require_below_nyquist(edges[-1], sample_rate)
     if len(edges) == 2:
-        sections = scipy_signal.butter(BUTTERWORTH_ORDER, edges, "bandpass", fs=sample_rate, output="sos")
+        sections = scipy.signal.butter(BUTTERWORTH_ORDER, edges, "bandpass", fs=sample_rate, output="sos")
     else:
-        sections = scipy_signal.butter(
+        sections = scipy.signal.butter(
             BUTTERWORTH_ORDER, edges[0], "highpass" if low_hz else "lowpass", fs=sample_rate, output="sos"
         )
     settling = min(signal.shape[-1] - 1, round(3 * sample_rate / edges[0]))
-    return np.asarray(scipy_signal.sosfiltfilt(sections, signal, padlen=settling))
+    return np.asarray(scipy.signal.sosfiltfilt(sections, signal, padlen=settling))
 
 
 def notch(signal: Floats, sample_rate: float, *, hz: float, quality: float = 30) -> Floats:
@@ -48,5 +48,5 @@ def notch(signal: Floats, sample_rate: float, *, hz: float, quality: float = 30)
     mean = signal.mean(axis=-1, keepdims=True)
     rest = signal - mean
     rest = rest - rest @ weighted.T @ np.linalg.pinv(weighted @ basis.T) @ basis
-    sections = scipy_signal.tf2sos(*scipy_signal.iirnotch(hz, quality, fs=sample_rate))
-    return np.asarray(scipy_signal.sosfiltfilt(sections, rest, padtype="even")) + mean
+    sections = scipy.signal.tf2sos(*scipy.signal.iirnotch(hz, quality, fs=sample_rate))
+    return np.asarray(scipy.signal.sosfiltfilt(sections, rest, padtype="even")) + mean

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import scipy
 from scipy import fft, ndimage
-from scipy.signal import resample_poly
 
 from shaftwise.core.arrays import Floats
 
@@ -17,7 +17,7 @@ def resample_to_angle(signal: Floats, turns: Floats, *, samples_per_turn: float)
     wanted = turns[0] + np.arange(int((turns[-1] - turns[0]) * samples_per_turn)) / samples_per_turn
     positions = np.interp(wanted, turns, np.arange(len(signal))) * OVERSAMPLING
     return ndimage.map_coordinates(
-        resample_poly(signal, OVERSAMPLING, 1, padtype="mean"), [positions], mode="nearest"
+        scipy.signal.resample_poly(signal, OVERSAMPLING, 1, padtype="mean"), [positions], mode="nearest"
     )
 
 

@@ -3,8 +3,9 @@
 from fractions import Fraction
 
 import numpy as np
+import scipy
 from scipy import fft
-from scipy import signal as scipy_signal
+from tsdownsample import MinMaxDownsampler
 
 from shaftwise.core.arrays import Floats, Integers
 
@@ -20,7 +21,7 @@ def resample(signal: Floats, sample_rate: float, *, to_rate: float) -> Floats:
     if ratio == 1:
         return signal
     return np.asarray(
-        scipy_signal.resample_poly(signal, ratio.numerator, ratio.denominator, axis=-1, padtype="mean")
+        scipy.signal.resample_poly(signal, ratio.numerator, ratio.denominator, axis=-1, padtype="mean")
     )
 
 
@@ -40,12 +41,12 @@ def windows_at(signal: Floats, starts: Integers, *, length: int) -> Floats:
     return np.lib.stride_tricks.sliding_window_view(signal, length, axis=-1)[..., starts, :]
 
 
-def thin(x: Floats, y: Floats, *, points: int) -> tuple[Floats, Floats]:
-    """At most about `points` points of a curve, keeping the highest and lowest of each stretch."""
-    stretch = -(-2 * len(y) // points)
-    if stretch <= 2:
-        return x, y
-    starts = np.arange(0, len(y), stretch)
-    stretches = np.pad(y, (0, -len(y) % stretch), mode="edge").reshape(-1, stretch)
-    kept = np.unique([starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)])
-    return x[kept], y[kept]
+def extremes(values: Floats, *, parts: int) -> tuple[Integers, Integers]:
+    """The places of the lowest and of the highest value in each of that many equal parts. NaN is passed over.
+
+    There must be more than twice as many values as parts.
+    """
+    places = MinMaxDownsampler().downsample(np.ascontiguousarray(values), n_out=2 * parts).astype(np.int64)
+    first, second = places.reshape(-1, 2).T
+    rises = values[first] <= values[second]
+    return np.where(rises, first, second), np.where(rises, second, first)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from shaftwise.analysis.marks import expected_marks
-from shaftwise.analysis.pictures import SHOWN_SAMPLES, waveform, whole_spectrum
+from shaftwise.analysis.pictures import SHOWN_SAMPLES, waveforms, whole_spectrum
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.core.errors import NotAssessableError
@@ -29,4 +29,4 @@ def example_curves(recording: Recording, channel: Channel, plan: Plan) -> tuple[
     spectra = (
         Spectrum.of(each, recording.machine, None) for each in analysis.signals if each.name == channel.name
     )
-    return (*(replace(whole_spectrum(each), marks=marks) for each in spectra), waveform(channel))
+    return (*(replace(whole_spectrum(each), marks=marks) for each in spectra), waveforms(channel)[0])

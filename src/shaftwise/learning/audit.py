@@ -125,7 +125,7 @@ def few_healthy(held_out: Scores) -> Iterator[str]:
 
 def no_better_than_constant(scores: SeverityScores) -> Iterator[str]:
     """A warning where the predicted severity errs at least as much as the median of the training severities."""
-    if scores.mae >= scores.constant_mae > 0:
+    if not scores.informs:
         yield (
             f"The predicted severity is off by {scores.mae:.3g} on an unseen {scores.held_out}, "
             f"and a constant only by {scores.constant_mae:.3g}. Do not rely on it."

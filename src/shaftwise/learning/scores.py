@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.learning.dataset import codes, pool
 from shaftwise.learning.validation import Trials, errors_of
+from shaftwise.results.prediction import beats_constant
 
 RESAMPLES = 1000
 # Each side of a 95 % interval.
@@ -128,6 +129,11 @@ class SeverityScores(Scores):
     def headline(self) -> float:
         """The mean absolute error, in the unit of the severity."""
         return self.mae
+
+    @property
+    def informs(self) -> bool:
+        """Whether the prediction is better than a constant."""
+        return beats_constant(self.mae, self.constant_mae)
 
 
 def _protocol(trials: Trials, cases: Cases) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from shaftwise.io.conditions import is_code, is_healthy
 from shaftwise.model.calibration import Calibration
 from shaftwise.model.familiarity import Familiarity
 from shaftwise.model.predictor import Predictor, uncertainties
-from shaftwise.results.prediction import Prediction, Uncertainty
+from shaftwise.results.prediction import Prediction, Uncertainty, beats_constant
 
 # The key in `Model.severity` of a predictor that serves every label.
 ANY_LABEL = ""
@@ -144,7 +144,7 @@ class Model:
         if self.passes_or_fails:
             return self._pass_or_fail(features, excess)
         if self.label is None or self.calibration is None:
-            return Prediction(unfamiliar=excess > 1, predicted_severity=self._severity(ANY_LABEL, features))
+            return Prediction(unfamiliar=excess > 1, **self._severity(ANY_LABEL, features))
         answers = self.label.answers(features)
         probabilities = self.calibration.probabilities(answers.outputs.mean(axis=0))
         ranked = np.argsort(-probabilities, kind="stable")
@@ -163,7 +163,7 @@ class Model:
             uncertainty=Uncertainty(*doubts.tolist()),
             rejected=most is not None and bool(doubts.sum() > most),
             drivers=drivers,
-            predicted_severity=self._severity(best, features),
+            **self._severity(best, features),
         )
 
     def _pass_or_fail(self, features: pd.DataFrame, excess: float) -> Prediction:
@@ -181,9 +181,12 @@ class Model:
             drivers=self.familiarity.most_unusual(features, DRIVERS) if excess > 1 else (),
         )
 
-    def _severity(self, label: str, features: pd.DataFrame) -> float | None:
-        predictor = self.severity.get(label) or self.severity.get(ANY_LABEL)
-        return float(np.median(predictor.values(features))) if predictor else None
+    def _severity(self, label: str, features: pd.DataFrame) -> dict[str, Any]:
+        if not (predictor := self.severity.get(label) or self.severity.get(ANY_LABEL)):
+            return {}
+        scores = self.card.validation.get("severity")
+        known = beats_constant(scores["mae"], scores["constant_mae"]) if scores else False
+        return {"predicted_severity": float(np.median(predictor.values(features))), "severity_known": known}
 
     def _require_values(self, features: pd.DataFrame) -> None:
         empty = set(features.columns[~np.isfinite(features.to_numpy(np.float64)).all(axis=0)])

@@ -54,6 +54,11 @@ MIGRATIONS = (
     """
     ALTER TABLE alarms ADD COLUMN action TEXT;
     ALTER TABLE alarms ADD COLUMN worsened INTEGER NOT NULL DEFAULT 0;
+    CREATE TABLE evidence (
+        recording INTEGER PRIMARY KEY, asset TEXT NOT NULL, time REAL NOT NULL, reference INTEGER NOT NULL,
+        alarm INTEGER, about TEXT NOT NULL, samples BLOB NOT NULL
+    );
+    CREATE INDEX evidence_of_asset ON evidence (asset, time, reference, alarm);
     """,
 )
 SCHEMA_VERSION = len(MIGRATIONS)

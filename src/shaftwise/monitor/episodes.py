@@ -163,5 +163,9 @@ def _summary(diagnosis: Diagnosis | None, forecast: Forecast) -> str:
     found = f"Found: {diagnosis.summary}." if diagnosis and diagnosis.findings else ""
     if forecast.state != "degrading":
         return found
-    life = f"Life left: {forecast.life_text}." if forecast.remaining_life and not forecast.past_limit else ""
+    life = (
+        f"Life left at that reading: {forecast.life_text}."
+        if forecast.remaining_life and not forecast.past_limit
+        else ""
+    )
     return f"{found} {forecast.reason} {life}".strip()

@@ -26,7 +26,8 @@ def fleet(db: Connection, plant: Plant, now: float | None = None) -> dict[str, A
     """
     refused, lost = inbox.latest_aside(db), standing(db, BROKER).get("link")
     assets = [
-        _asset(db, each, refused.get(each.name), lost if each.topic else None, now) for each in plant.assets
+        asset_state(db, each, refused.get(each.name), lost if each.topic else None, now)
+        for each in plant.assets
     ]
     ended = "SELECT * FROM alarms WHERE ended_at NOTNULL ORDER BY ended_at DESC LIMIT ?"
     return {
@@ -40,9 +41,14 @@ def fleet(db: Connection, plant: Plant, now: float | None = None) -> dict[str, A
     }
 
 
-def _asset(
-    db: Connection, asset: Asset, refused: sqlite3.Row | None, lost: sqlite3.Row | None, now: float | None
+def asset_state(
+    db: Connection,
+    asset: Asset,
+    refused: sqlite3.Row | None = None,
+    lost: sqlite3.Row | None = None,
+    now: float | None = None,
 ) -> dict[str, Any]:
+    """One asset of `fleet`, with its latest `refused` arrival and the alarm of its `lost` broker."""
     row, alarms = records.asset_row(db, asset.name), standing(db, asset.name)
     if asset.point and "alarm" in json.loads(row["streaks"]):
         alarms |= standing(db, asset.machine_name)
@@ -51,6 +57,8 @@ def _asset(
     # Thinning moves the onset that the forecast finds, so the alarm's is the one to go by.
     if forecast and forecast["onset"] and "condition" in alarms and not asset.point:
         forecast["onset"] = alarms["condition"]["onset"] or forecast["onset"]
+    query = "SELECT recording FROM evidence WHERE asset = ? ORDER BY time DESC LIMIT 1"
+    latest = db.execute(query, (asset.name,)).fetchone()
     unread = refused["reason"] if refused and refused["received"] >= row["heard_at"] else None
     state, reason = _state(alarms | ({"silent": lost} if lost else {}), diagnosis, forecast, unread)
     return {
@@ -68,6 +76,7 @@ def _asset(
         "diagnosis": diagnosis,
         "forecast": forecast,
         "trend": outlook.get("trend"),
+        "latest_samples": latest[0] if latest else None,
     }
 
 

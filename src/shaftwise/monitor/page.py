@@ -8,9 +8,11 @@ import jinja2
 import numpy as np
 
 from shaftwise.monitor.fleet import STATES
+from shaftwise.monitor.plant import in_plant_terms
 from shaftwise.monitor.times import seconds_of
 from shaftwise.prognosis.history import span_text
-from shaftwise.results.faults import advice
+from shaftwise.prognosis.results import Forecast
+from shaftwise.view.server import page_templates
 
 # The plot's own units, and the room over its highest value.
 WIDTH, HEIGHT, HEADROOM = 280, 72, 1.1
@@ -36,27 +38,17 @@ def _plot(trend: dict[str, Any], onset: str | None) -> dict[str, Any]:
     }
 
 
-_TEMPLATES = jinja2.Environment(
-    loader=jinja2.ChoiceLoader([jinja2.PackageLoader(f"shaftwise.{name}") for name in ("monitor", "report")]),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_TEMPLATES.filters |= {
-    "span": lambda seconds: span_text(seconds, dated=True),
-    "moment": lambda text: text[: len("2024-01-31T12:00")].replace("T", " "),
-    "advice": advice,
-}
+def fleet_templates(plant_name: str) -> jinja2.Environment:
+    """Those of the fleet page, and of the workbench."""
+    pages = page_templates(plant_name, in_plant_terms, "monitor")
+    pages.filters |= {"span": lambda seconds: span_text(seconds, dated=True), "moment": Forecast.moment_text}
+    return pages
 
 
-def render(template: str, **values: Any) -> str:
-    """The text of the template of this name, filled in with `values`."""
-    return _TEMPLATES.get_template(template).render(**values)
-
-
-def fleet_page(fleet: dict[str, Any]) -> str:
+def fleet_page(pages: jinja2.Environment, fleet: dict[str, Any]) -> str:
     """The page's HTML, from what `fleet.fleet` gives with the monitor's `troubles` added."""
     counts = Counter(asset["state"] for asset in fleet["assets"])
     counted = {state: counts[state] for state in STATES}
-    return render("fleet.html", **fleet, counts=counted, plot=_plot, width=WIDTH, height=HEIGHT)
+    return pages.get_template("fleet.html").render(
+        **fleet, live=True, counts=counted, plot=_plot, width=WIDTH, height=HEIGHT
+    )

@@ -1,6 +1,5 @@
 """The plant file: the assets, where their recordings arrive, and where alarms go."""
 
-import ipaddress
 import re
 from collections import Counter
 from contextlib import suppress
@@ -17,16 +16,9 @@ from shaftwise.io import read_toml
 from shaftwise.machine.description import Text
 from shaftwise.monitor.times import checked_pattern
 from shaftwise.prognosis.history import SPANS
+from shaftwise.view.access import is_loopback
 
 MQTT_PORT, MQTT_TLS_PORT = 1883, 8883
-
-
-def is_loopback(host: str) -> bool:
-    """Whether `host` is localhost or a loopback address, which only this computer can reach."""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.casefold() == "localhost"
 
 
 def in_plant_terms(message: str) -> str:

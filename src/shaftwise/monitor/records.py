@@ -4,11 +4,13 @@ import hashlib
 import json
 import sqlite3
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor.database import Connection, as_json
+from shaftwise.monitor.evidence import Excerpt, drop_reference
 from shaftwise.monitor.inbox import Arrival
 from shaftwise.monitor.times import moment_text
 from shaftwise.prognosis.history import History
@@ -36,7 +38,7 @@ class Judged:
     """An analysed recording. `time` is in seconds since 1970; `opening` and `digest` hash its first and all samples.
 
     `stated` says that `time` is the message's or the file name's, and so identifies the recording. A plain reading
-    has no `diagnosis`.
+    has no `diagnosis` and no `excerpt`.
     """
 
     time: float
@@ -45,6 +47,15 @@ class Judged:
     digest: bytes
     diagnosis: Diagnosis | None
     reading: Reading
+    excerpt: Excerpt | None = None
+
+
+class Stored(NamedTuple):
+    """A recording's `id` and `time` in the history, and whether it is `new` rather than the rest of a file."""
+
+    id: int
+    time: float
+    new: bool
 
 
 def digest_of(recording: Recording, samples: int | None = None) -> bytes:
@@ -61,11 +72,8 @@ def asset_row(db: Connection, asset: str) -> sqlite3.Row:
     return db.execute("SELECT * FROM assets WHERE name = ?", (asset,)).fetchone()
 
 
-def store(db: Connection, arrival: Arrival, judged: Judged) -> tuple[float, bool] | None:
-    """Add an analysed recording to its asset's history.
-
-    The recording's time, and whether it is new rather than the rest of a file. None for a repeat.
-    """
+def store(db: Connection, arrival: Arrival, judged: Judged) -> Stored | None:
+    """Add an analysed recording to its asset's history. None for a repeat."""
     asset, time, state = arrival.asset, judged.time, asset_row(db, arrival.asset)
     if earlier := _earlier_form(db, arrival, judged):
         if earlier["digest"] == judged.digest:
@@ -91,14 +99,15 @@ def store(db: Connection, arrival: Arrival, judged: Judged) -> tuple[float, bool
     verdict, findings = (
         (judged.diagnosis.verdict, judged.diagnosis.findings) if judged.diagnosis else ("", ())
     )
-    query = "INSERT INTO recordings VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    db.execute(query, (*identity, followed, verdict, as_json(findings), as_json(judged.reading.to_json())))
+    query = "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+    results = followed, verdict, as_json(findings), as_json(judged.reading.to_json())
+    id = db.execute(query, (earlier["id"] if earlier else None, *identity, *results)).lastrowid
     db.execute(
         "UPDATE assets SET recordings = recordings + ?, heard_at = max(coalesce(heard_at, 0), ?) WHERE"
         " name = ?",
         (not earlier, arrival.received, asset),
     )
-    return time, not earlier
+    return Stored(id or 0, time, not earlier)
 
 
 def _drop_premature(db: Connection, asset: str, time: float, received: float) -> None:
@@ -162,3 +171,4 @@ def start_anew(db: Connection, asset: str, now: float) -> None:
         "UPDATE assets SET reset_after = ?, streaks = '{}', diagnosis = NULL, outlook = NULL WHERE name = ?"
     )
     db.execute(query, (after, asset))
+    drop_reference(db, asset)

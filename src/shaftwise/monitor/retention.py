@@ -12,21 +12,25 @@ BATCH = 1000
 def forget(database: Database, before: float) -> None:
     """Delete what is older than `before`, in seconds since 1970.
 
-    That is the recordings that the forecast no longer follows, refused arrivals, ended alarms, and the record of files
-    that have left their folder. No file is deleted.
+    That is refused arrivals, ended alarms, the recordings that neither the forecast nor an alarm nor the reference
+    needs, and the record of files that have left their folder. No file is deleted.
     """
-    while _forget_recordings(database, before):
-        pass
     with database.transaction() as db:
         db.execute("DELETE FROM inbox WHERE reason IS NOT NULL AND received < ?", (before,))
         db.execute("DELETE FROM alarms WHERE ended_at < ?", (before,))
+    while _forget_recordings(database, before):
+        pass
     _forget_files(database, before)
 
 
 def _forget_recordings(database: Database, before: float) -> bool:
-    query = "SELECT id, asset, time FROM recordings WHERE NOT followed AND received < ? LIMIT ?"
+    query = (
+        "SELECT id, asset, time FROM recordings WHERE NOT followed AND received < ? AND NOT EXISTS (SELECT 1 FROM"
+        " evidence WHERE recording = recordings.id AND (reference OR alarm IN (SELECT id FROM alarms))) LIMIT ?"
+    )
     with database.transaction() as db:
         rows = [dict(row) for row in db.execute(query, (before, BATCH))]
+        db.executemany("DELETE FROM evidence WHERE recording = :id", rows)
         db.executemany("DELETE FROM recordings WHERE id = :id", rows)
         db.executemany(
             "UPDATE assets SET forgotten_until = max(coalesce(forgotten_until, :time), :time) WHERE name ="

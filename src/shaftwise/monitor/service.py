@@ -18,8 +18,9 @@ from shaftwise.monitor.mqtt import Link
 from shaftwise.monitor.plant import Plant
 from shaftwise.monitor.retention import forget
 from shaftwise.monitor.troubles import Troubles
-from shaftwise.monitor.web import application, serving
+from shaftwise.monitor.web import application
 from shaftwise.monitor.worker import Worker
+from shaftwise.view.server import serving
 
 IDLE_SECONDS = 0.1
 SILENCE_CHECK_SECONDS = 1.0
@@ -54,7 +55,8 @@ def running(plant: Plant, announce: Callable[[dict[str, Any]], None]) -> Iterato
             worker = Worker.of(plant, database, list(routes), time.time())
         except sqlite3.Error as error:
             raise ShaftwiseError(database.trouble(error)) from error
-        address = stack.enter_context(serving(application(plant, worker, troubles), plant.page))
+        app, remedy = application(plant, worker, troubles), "Set another host or port in [page]."
+        address = stack.enter_context(serving(app, remedy=remedy, **plant.page.model_dump()))
 
         parts: dict[str, Callable[[], None]] = {"The analysis": partial(_analyse, worker, link, stop)}
         if link:

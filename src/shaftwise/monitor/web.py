@@ -1,48 +1,36 @@
-"""Serves the fleet page and its JSON."""
+"""Serves the fleet page and its JSON, and the workbench for each asset."""
 
-import socket
 import sqlite3
-import threading
 import time
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Annotated, Any
 
-import uvicorn
 from fastapi import FastAPI, HTTPException, Path, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
-from shaftwise.core.errors import ShaftwiseError
-from shaftwise.monitor.access import HEADERS, page_token, refusal
 from shaftwise.monitor.database import as_json
 from shaftwise.monitor.fleet import fleet
-from shaftwise.monitor.page import fleet_page, render
-from shaftwise.monitor.plant import Page, Plant
+from shaftwise.monitor.page import fleet_page, fleet_templates
+from shaftwise.monitor.plant import Plant, in_plant_terms
+from shaftwise.monitor.shown import ShownHistory
 from shaftwise.monitor.troubles import Troubles
 from shaftwise.monitor.worker import Worker
-
-# SQLite's integers end here.
-MAX_ID = 2**63 - 1
-CLOSING_SECONDS = 2
+from shaftwise.results.shown_units import ShownUnits
+from shaftwise.view.bench import Workbench
+from shaftwise.view.choices import MAX_ID
+from shaftwise.view.pages import add_workbench
+from shaftwise.view.server import guarded
 
 
 def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
-    """The web application: the fleet page, its JSON, and the calls that acknowledge an alarm or reset an asset."""
-    app, token, database = FastAPI(openapi_url=None), page_token(plant.page.host), worker.database
+    """The web application: the pages, the fleet's JSON, and the calls that acknowledge an alarm or reset an asset."""
+    pages, database = fleet_templates(plant.name), worker.database
+    app = guarded(plant.page.host, pages)
+    add_workbench(app, Workbench(ShownHistory(worker), ShownUnits()), pages, in_plant_terms)
 
     def state() -> dict[str, Any]:
         with database.transaction() as db:
             return fleet(db, plant, time.time()) | {"troubles": troubles.messages()}
-
-    @app.middleware("http")
-    async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        refused = refusal(request.method, request.headers, token)
-        response = PlainTextResponse(refused[1], refused[0]) if refused else await answer(request)
-        if response.status_code == HTTPStatus.UNAUTHORIZED:
-            response.headers["WWW-Authenticate"] = 'Basic realm="Shaftwise", charset="UTF-8"'
-        response.headers.update(HEADERS)
-        return response
 
     @app.exception_handler(sqlite3.Error)
     def unwritable(_: Request, error: sqlite3.Error) -> Response:
@@ -50,15 +38,7 @@ def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
 
     @app.get("/")
     def page() -> Response:
-        return HTMLResponse(fleet_page(state()))
-
-    @app.get("/fleet.css")
-    def style() -> Response:
-        return Response(render("fleet.css"), media_type="text/css")
-
-    @app.get("/fleet.js")
-    def script() -> Response:
-        return Response(render("fleet.js"), media_type="text/javascript")
+        return HTMLResponse(fleet_page(pages, state()))
 
     @app.get("/api/fleet")
     def data() -> Response:
@@ -77,43 +57,3 @@ def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:
         worker.reset(asset, time.time())
 
     return app
-
-
-@contextmanager
-def serving(app: FastAPI, page: Page) -> Iterator[str]:
-    """Serve `app` on a thread of its own while the block lasts, and give the page's address."""
-    config = uvicorn.Config(
-        app,
-        log_config=None,
-        log_level="error",
-        lifespan="off",
-        ws="none",
-        server_header=False,
-        timeout_graceful_shutdown=CLOSING_SECONDS,
-        ssl_certfile=page.cert_file,
-        ssl_keyfile=page.key_file,
-    )
-    try:
-        config.load()
-    except (OSError, AssertionError) as error:
-        raise ShaftwiseError(
-            f"{page.cert_file or page.key_file} cannot be used for TLS. Give cert_file and key_file in PEM."
-        ) from error
-    family, host = (socket.AF_INET6, f"[{page.host}]") if ":" in page.host else (socket.AF_INET, page.host)
-    try:
-        listener = socket.create_server((page.host, page.port), family=family)
-    except OSError as error:
-        raise ShaftwiseError(
-            f"The page cannot listen on {host}:{page.port}: {error.strerror}. Set another host or port in"
-            " [page]."
-        ) from error
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    address = f"{'https' if page.cert_file else 'http'}://{host}:{listener.getsockname()[1]}/"
-    with listener:
-        thread.start()
-        try:
-            yield address
-        finally:
-            server.should_exit = True
-            thread.join()

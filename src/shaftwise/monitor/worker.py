@@ -12,18 +12,19 @@ from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.io import open_recording
 from shaftwise.io.contents import reading
 from shaftwise.model.archive import load_model
-from shaftwise.monitor import inbox, records
-from shaftwise.monitor.alarms import Alarms
+from shaftwise.monitor import evidence, inbox, records
+from shaftwise.monitor.alarms import Alarms, standing
 from shaftwise.monitor.analyst import Analyst
 from shaftwise.monitor.database import Connection, Database, as_json
 from shaftwise.monitor.episodes import Episodes
 from shaftwise.monitor.inbox import Arrival
 from shaftwise.monitor.payload import read_message
-from shaftwise.monitor.plant import Plant, in_plant_terms
+from shaftwise.monitor.plant import Asset, Plant, in_plant_terms
 from shaftwise.monitor.silence import Silence, allowed_silence
 from shaftwise.monitor.times import time_in_name
 from shaftwise.prognosis.history import SPANS
 from shaftwise.prognosis.reading import Reading
+from shaftwise.prognosis.results import Forecast
 from shaftwise.recording import Recording
 
 # An arrival that was being read this often when the process died is taken to be what killed it.
@@ -125,31 +126,47 @@ class Worker:
             return records.Judged(time, stated is not None, digest, digest, None, source)
         recording = replace(open_recording(source, analyst.stated), name=arrival.origin)
         digests = records.digest_of(recording, records.OPENING_SAMPLES), records.digest_of(recording)
-        return records.Judged(time, stated is not None, *digests, *analyst.examine(recording))
+        diagnosis, taken = analyst.examine(recording)
+        excerpt = evidence.excerpt_of(recording, diagnosis)
+        return records.Judged(time, stated is not None, *digests, diagnosis, taken, excerpt)
 
     def _store(self, db: Connection, arrival: Arrival, judged: records.Judged, now: float) -> None:
-        asset = arrival.asset
         if not (stored := records.store(db, arrival, judged)):
             return
-        self.alarms.end(db, asset, "silent", now)
-        if not (history := records.followed_history(db, asset)):
-            return
-        forecast, trend = self.analysts[asset].look_ahead(history)
-        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": allowed_silence(history)}
-        db.execute("UPDATE assets SET outlook = ? WHERE name = ?", (as_json(outlook), asset))
-        time, new = stored
-        # A late recording takes its place in the history, but says nothing of the present.
-        if time == history.times[-1]:
-            diagnosis = judged.diagnosis and judged.diagnosis.to_json() | {
-                "summary": judged.diagnosis.summary
-            }
-            db.execute(
-                "UPDATE assets SET diagnosis = ? WHERE name = ?", (in_plant_terms(as_json(diagnosis)), asset)
+        asset = self.analysts[arrival.asset].asset
+        self.alarms.end(db, asset.name, "silent", now)
+        before = _told(db, asset)
+        forecast = self._follow(db, asset, stored, judged, now)
+        if judged.excerpt and judged.diagnosis:
+            after = _told(db, asset)
+            calm = (
+                forecast
+                and forecast.running
+                and forecast.onset is None
+                and not (after or judged.reading.unusable)
             )
-            if new:
-                self.episodes.consider(
-                    db, self.analysts[asset].asset, history, judged.diagnosis, forecast, now
-                )
+            sound = bool(calm) and judged.diagnosis.verdict != "fault"
+            alarm = max(after - before, default=(None, 0))[0]
+            evidence.keep(db, stored.id, judged.excerpt, sound=sound, alarm=alarm)
+
+    def _follow(
+        self, db: Connection, asset: Asset, stored: records.Stored, judged: records.Judged, now: float
+    ) -> Forecast | None:
+        """Bring the asset's forecast and alarms up to date. It gives the forecast, if that is of this recording."""
+        if not (history := records.followed_history(db, asset.name)):
+            return None
+        forecast, trend = self.analysts[asset.name].look_ahead(history)
+        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": allowed_silence(history)}
+        db.execute("UPDATE assets SET outlook = ? WHERE name = ?", (as_json(outlook), asset.name))
+        # A late recording takes its place in the history, but says nothing of the present.
+        if stored.time != history.times[-1]:
+            return None
+        diagnosis = judged.diagnosis and judged.diagnosis.to_json() | {"summary": judged.diagnosis.summary}
+        query = "UPDATE assets SET diagnosis = ? WHERE name = ?"
+        db.execute(query, (in_plant_terms(as_json(diagnosis)), asset.name))
+        if stored.new:
+            self.episodes.consider(db, asset, history, judged.diagnosis, forecast, now)
+        return forecast
 
     def notice_silence(self, now: float, *, linked: bool = True) -> None:
         """Raise an alarm for each asset that has been silent for too long or, if not `linked`, one for the broker."""
@@ -163,3 +180,9 @@ class Worker:
                 self.alarms.end(db, asset.machine_name, "condition", now, "reset")
                 self.alarms.end(db, asset.name, "unusable", now, "reset")
                 records.start_anew(db, asset.name, now)
+
+
+def _told(db: Connection, asset: Asset) -> set[tuple[int, int]]:
+    """The id of each alarm that stands on the asset or its machine, with how often it has worsened."""
+    names = {asset.name, asset.machine_name}
+    return {(each["id"], each["worsened"]) for name in names for each in standing(db, name).values()}

@@ -128,6 +128,11 @@ class Forecast:
         )
         return life.text(dated, self.life_unit) + f", to {moment}" * bool(dated and life.high and moment)
 
+    @staticmethod
+    def moment_text(moment: float | str) -> str:
+        """A `time` or an `onset` as people write it, to the minute."""
+        return moment[: len("2024-01-31T12:00")].replace("T", " ") if isinstance(moment, str) else str(moment)
+
     @property
     def roles_text(self) -> str:
         """The columns under their roles, on one line."""

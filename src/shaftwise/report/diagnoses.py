@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from shaftwise.report.page import ReportFile
-from shaftwise.results.assets import AssetDiagnosis, place_of
-from shaftwise.results.change import time_text
+from shaftwise.results.assets import AssetDiagnosis
 from shaftwise.results.diagnosis import ACTIONS, Diagnosis, Failure
-from shaftwise.results.faults import advice
-from shaftwise.results.figures import curve_figure
+from shaftwise.results.figures import Figure, curve_figure
 from shaftwise.results.plan import plan
 from shaftwise.results.shown_units import ShownUnits
 from shaftwise.routes.assets import by_asset
@@ -17,6 +16,14 @@ from shaftwise.routes.assets import by_asset
 DETAILED = 100
 
 Results = Sequence[Diagnosis | Failure | AssetDiagnosis]
+
+
+class Sheet(NamedTuple):
+    """A recording on the page. One that has only its line in a table has no `plots`."""
+
+    result: Diagnosis
+    number: int = 0
+    plots: list[Figure] | None = None
 
 
 def machines_of(results: Results) -> list[AssetDiagnosis]:
@@ -39,22 +46,28 @@ def write_diagnoses(results: Results, file: ReportFile, units: ShownUnits) -> No
         if isinstance(each, Failure)
     )
     counts = Counter(row.action for row in rows) if rows else Counter(each.action for each in shown)
+    # Each machine that needs work shows its worst point, before any shows a second.
+    leading = [
+        id(points[0]) for row, points in zip(rows, latest, strict=True) if points and row.action != "none"
+    ]
+    drawn = set(list(dict.fromkeys((*leading, *map(id, shown))))[:DETAILED])
+    sheets = {
+        id(each): Sheet(each, number, _plots(each, units) if id(each) in drawn else None)
+        for number, each in enumerate(shown, 1)
+    }
     file.write(
         "diagnoses.html",
-        advice=advice,
-        place_of=place_of,
-        time_text=time_text,
         units=units,
-        machines=list(zip(rows, latest, strict=True)),
-        ranked=shown,
-        earlier=earlier,
+        machines=[(row, [sheets[id(each)] for each in own]) for row, own in zip(rows, latest, strict=True)],
+        sheets=list(sheets.values()),
+        earlier=list(map(Sheet, earlier)),
         counts={action: counts[action] for action in reversed(ACTIONS)},
         failures=list(dict.fromkeys(failures)),
-        level_names=lambda levels: list(
-            dict.fromkeys(name for each in levels for name in units.levels(each))
-        ),
-        plots=[[curve_figure(units.curve(curve)) for curve in each.curves] for each in shown[:DETAILED]],
     )
+
+
+def _plots(result: Diagnosis, units: ShownUnits) -> list[Figure]:
+    return [curve_figure(units.curve(curve)) for curve in result.curves]
 
 
 def _ranked(results: Sequence[Diagnosis | Failure]) -> list[Diagnosis]:

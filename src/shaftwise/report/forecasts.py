@@ -10,8 +10,10 @@ from shaftwise.prognosis.forecast import Forecaster, Settings
 from shaftwise.prognosis.history import SPANS, History, span_unit
 from shaftwise.prognosis.onset import NONE
 from shaftwise.prognosis.results import Forecast
+from shaftwise.report.meaning import forecast_meaning
 from shaftwise.report.page import ReportFile
-from shaftwise.results.figures import FOUND, INK, Figure, figure, packed
+from shaftwise.results.colours import FOUND, INK
+from shaftwise.results.figures import UNDER, Figure, figure, packed
 from shaftwise.workflows.forecast import Forecasts
 
 FAN = "rgba(36, 80, 122, 0.18)"
@@ -21,16 +23,17 @@ PAST_FORECASTS = 60
 SHOWN_INDICATORS = 12
 # The fan runs off to infinity, so the axis ends this share of the data's range past the limit.
 HEADROOM = 0.15
-LEGEND = {"orientation": "h", "y": -0.28}
 
 
 def write_forecasts(results: Forecasts, file: ReportFile) -> None:
     """The page of the forecasts, with each specimen's trend."""
     specimens = [_specimen(history, results.settings) for history in results.histories]
+    specimens.sort(key=lambda specimen: specimen[0].urgency)
     file.write(
         "forecasts.html",
+        sentences=forecast_meaning([last for last, _ in specimens]),
         results=results,
-        specimens=sorted(specimens, key=lambda specimen: specimen[0].urgency),
+        specimens=specimens,
         ranking=results.ranking[:SHOWN_INDICATORS],
     )
 
@@ -65,11 +68,13 @@ def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figu
     unit = span_unit(history.ages[-1]) if history.dated else ""
     scale, origin = SPANS.get(unit, 1.0), history.times[0] * history.dated
     x = (history.times - origin) / scale
-    x_label = f"Time since {history.moment(origin)} ({unit})" if history.dated else "Time"
+    x_label = (
+        f"Time since {Forecast.moment_text(history.moment(origin))} ({unit})" if history.dated else "Time"
+    )
     onset = [] if seen.onset[-1] == NONE else [_rule("x", x[seen.onset[-1]], "onset")]
 
     def drawn(title: str, y_label: str, *traces: Figure, **layout: Any) -> Figure:
-        return figure(title, x_label, y_label, *traces, height=320, legend=LEGEND, **layout)
+        return figure(title, x_label, y_label, *traces, height=320, legend=UNDER, **layout)
 
     figures = []
     named = [

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from shaftwise.prognosis.history import SPANS, span_unit
-from shaftwise.report.forecasts import LEGEND, SHOWN_INDICATORS, fan, line
+from shaftwise.report.forecasts import SHOWN_INDICATORS, fan, line
+from shaftwise.report.meaning import life_meaning
 from shaftwise.report.page import ReportFile
 from shaftwise.results.charts import Chart, Trace
-from shaftwise.results.figures import FOUND, Figure, chart_figure, figure
+from shaftwise.results.colours import FOUND
+from shaftwise.results.figures import UNDER, Figure, chart_figure, figure
 from shaftwise.training.life_results import LifeComparison, LifeTraining
 
 SHOWN_SPECIMENS = 4
@@ -20,6 +22,7 @@ def write_life_models(result: LifeTraining | LifeComparison, file: ReportFile) -
     comparison = result if isinstance(result, LifeComparison) else LifeComparison((result,), ())
     file.write(
         "life.html",
+        sentences=life_meaning(comparison.ranked[0]),
         comparison=comparison,
         details=[(training, _life_figures(training)) for training in comparison.ranked],
         ranking=comparison.ranked[0].ranking[:SHOWN_INDICATORS],
@@ -62,7 +65,7 @@ def _life_figures(training: LifeTraining) -> Sequence[Figure]:
                 f"Life left{suffix}",
                 *traces,
                 height=320,
-                legend=LEGEND,
+                legend=UNDER,
             )
         )
     return figures

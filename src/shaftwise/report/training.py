@@ -1,6 +1,7 @@
 """The pages on a trained model and on a comparison."""
 
 from shaftwise.learning.pictures import importance_chart
+from shaftwise.report.meaning import training_meaning
 from shaftwise.report.page import ReportFile
 from shaftwise.results.charts import Chart, Trace
 from shaftwise.results.figures import Figure, chart_figure, confusion_figure, curve_figure
@@ -13,6 +14,7 @@ def write_learning(result: Training | Comparison, file: ReportFile) -> None:
     if isinstance(result, Training):
         file.write(
             "training.html",
+            sentences=training_meaning(result),
             training=result,
             figures=_figures(result),
             examples=_examples(result),
@@ -34,6 +36,7 @@ def write_learning(result: Training | Comparison, file: ReportFile) -> None:
     ]
     file.write(
         "comparison.html",
+        sentences=[result.conclusion, *training_meaning(result.ranked[0])],
         comparison=result,
         score=score,
         rows=table.to_dict("records"),
@@ -45,7 +48,9 @@ def write_learning(result: Training | Comparison, file: ReportFile) -> None:
 
 def _figures(training: Training) -> list[Figure]:
     scored = training.protocols | (
-        {"Severity": training.severity} if training.severity and training.target == "label" else {}
+        {"Severity": training.severity}
+        if training.severity and training.severity.informs and training.target == "label"
+        else {}
     )
     matrices = [
         confusion_figure(scores.confusion, name) for name, scores in scored.items() if scores.confusion

@@ -133,6 +133,8 @@ class Diagnosis:
         The overall velocity, acceleration and so on of each vibration channel.
     change
         What is different since the point's last visit, if a manifest lists one.
+    baseline_rows
+        The manifest's rows of the earlier visits that served as its baseline.
     measures
         Named numbers, such as `rpm` and `velocity_mm_s`.
     model
@@ -161,6 +163,7 @@ class Diagnosis:
     time: Time | None = None
     change: Change | None = None
     load: float | str | None = None
+    baseline_rows: tuple[int, ...] = field(default=(), repr=False)
 
     @property
     def action(self) -> Action:

@@ -10,18 +10,25 @@ import numpy as np
 
 from shaftwise.core.arrays import Floats
 from shaftwise.results.charts import Chart, Trace
-from shaftwise.results.curves import Curve
+from shaftwise.results.colours import FOUND, INK, PALETTE, colour_of
+from shaftwise.results.curves import Curve, Marks
+from shaftwise.results.wording import plain
 
 Figure = dict[str, Any]
 
-INK = "#24507a"
-FOUND = "#c62828"
-PALETTE = ("#e69f00", "#009e73", "#9467bd", "#8c564b", "#56b4e9", "#cc79a7", "#7f7f7f")
+# Under the line that joins an outline's tops.
+OUTLINE = "rgba(36, 80, 122, 0.45)"
+OUTLINED = "Outline: the highest and lowest of many points"
+MARKS_AXIS = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
+# A legend beside the plot would leave a phone no room for it.
+UNDER = {"orientation": "h", "yref": "container", "y": 0, "yanchor": "bottom", "font": {"size": 11}}
+CORNER = {"xref": "paper", "yref": "paper", "x": 0, "y": 1, "yanchor": "bottom", "showarrow": False}
+CORNER |= {"font": {"size": 11, "color": "#5b6b7b"}}
 
 
 def text(value: object) -> str:
-    """A value as text in which Plotly reads no HTML."""
-    return html.escape(str(value), quote=False)
+    """A value in plain words, as text in which Plotly reads no HTML."""
+    return html.escape(plain(str(value)), quote=False)
 
 
 def packed(values: Floats) -> dict[str, str]:
@@ -53,7 +60,7 @@ def figure(
     frame = {
         "title": {"text": text(title), "x": 0.01, "font": {"size": 14}},
         "font": {"family": "system-ui, sans-serif", "size": 12},
-        "margin": {"l": 60, "r": 16, "t": 40, "b": 44},
+        "margin": {"l": 60, "r": 16, "t": 46, "b": 44},
         "height": 270,
         "xaxis": axis(x_label, x),
         "yaxis": axis(y_label, y),
@@ -61,36 +68,47 @@ def figure(
     return {"data": list(traces), "layout": frame | layout}
 
 
-def curve_figure(curve: Curve, pack: Callable[[Floats], object] = packed) -> Figure:
-    """Marks lie under the curve, and a click on the legend hides a family. `pack` gives arrays their form."""
-    top = float(np.max(curve.y, where=np.isfinite(curve.y), initial=-np.inf)) if curve.marks else 0.0
-    bottom = float(np.min(curve.y, where=np.isfinite(curve.y), initial=0))
-    traces = [
-        {
-            "name": text(marks.name),
-            "x": [value for position in marks.positions for value in (position, position, None)],
-            "y": [bottom, top + 0.08 * (top - bottom), None] * len(marks.positions),
-            "mode": "lines",
-            "opacity": 0.55,
-            "line": {
-                "color": FOUND if marks.found else colour,
-                "width": 2.5 if marks.found else 1.2,
-                "dash": "solid" if marks.found else "dot",
-            },
-        }
-        for marks, colour in zip(curve.marks, cycle(PALETTE))
-    ]
-    line = {
-        "x": pack(curve.x),
-        "y": pack(curve.y),
-        "zorder": 1,
-        "name": "",
-        "mode": "lines",
-        "line": {"color": INK, "width": 1},
+def curve_traces(curve: Curve, pack: Callable[[Floats], object] = packed, **more: Any) -> list[Figure]:
+    """A line or, for an outline, a band, which no one takes for the signal. `more` adds to or replaces its style."""
+    line = {"x": pack(curve.x), "mode": "lines", "line": {"color": INK, "width": 1}, "zorder": 1}
+    line |= {"name": "", "showlegend": False, "fillcolor": OUTLINE} | more
+    if curve.low is None:
+        return [line | {"y": pack(curve.y)}]
+    under = {
+        "y": pack(curve.low),
+        "fill": "tonexty",
+        "line": {"width": 0},
+        "hoverinfo": "skip",
         "showlegend": False,
     }
+    return [line | {"y": pack(curve.y)}, line | under]
+
+
+def marks_trace(marks: Marks) -> Figure:
+    """Lines over the whole height of `MARKS_AXIS`. A click on the legend hides them."""
+    style = {"width": 2.5} if marks.found else {"width": 1.2, "dash": "dot"}
+    return {
+        "name": text(marks.name),
+        "x": [value for position in marks.positions for value in (position, position, None)],
+        "y": [0, 1, None] * len(marks.positions),
+        "yaxis": "y2",
+        "mode": "lines",
+        "hoverinfo": "name",
+        "opacity": 0.45 if marks.found else 0.8,
+        "line": {"color": colour_of(marks.kind)} | style,
+    }
+
+
+def curve_figure(curve: Curve, pack: Callable[[Floats], object] = packed) -> Figure:
+    """The curve with its marks. `pack` gives arrays their form."""
+    traces = [*curve_traces(curve, pack), *map(marks_trace, curve.marks)]
     span = {"range": [float(curve.x[0]), float(curve.x[-1])]} if len(curve.x) > 1 else {}
-    return figure(curve.title, curve.x_label, curve.y_label, line, *traces, x=span, showlegend=bool(traces))
+    drawn = figure(curve.title, curve.x_label, curve.y_label, *traces, x=span, showlegend=bool(curve.marks))
+    if curve.marks:
+        drawn["layout"] |= {"yaxis2": MARKS_AXIS, "legend": UNDER, "height": 320}
+    if curve.low is not None:
+        drawn["layout"]["annotations"] = [CORNER | {"text": OUTLINED}]
+    return drawn
 
 
 def confusion_figure(confusion: Mapping[str, Mapping[str, float]], title: str) -> Figure:
@@ -149,7 +167,7 @@ def chart_figure(chart: Chart) -> Figure:
     ]
     values: Figure = {"type": "log", "dtick": 1} if chart.log_y else {}
     values |= {"range": chart.y_range} if chart.y_range else {}
-    legend = {"showlegend": any(series.name for series in chart.series)}
+    legend: Figure = {"showlegend": any(series.name for series in chart.series), "legend": UNDER}
     if bars := max((len(series.y) for series in chart.series if series.kind == "bars"), default=0):
         names = {"type": "category", "autorange": "reversed", "dtick": 1}
         height = max(320, 110 + bars * (8 + 12 * len(traces)))

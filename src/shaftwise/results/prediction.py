@@ -17,6 +17,7 @@ class Prediction:
     """A model's answer. Every field is empty where the model could not be run.
 
     `drivers` are the features that did most for the prediction or, if it is unfamiliar, the strangest ones.
+    `severity_known` is false if the model's severities were no better than a constant on unseen parts.
     """
 
     prediction: str | None = None
@@ -27,3 +28,9 @@ class Prediction:
     rejected: bool | None = None
     drivers: tuple[str, ...] = ()
     predicted_severity: float | None = None
+    severity_known: bool | None = None
+
+
+def beats_constant(error: float, constant_error: float) -> bool:
+    """Whether a severity with that error tells more than the usual severity does."""
+    return not error >= constant_error > 0

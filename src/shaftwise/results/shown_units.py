@@ -42,7 +42,12 @@ class ShownUnits:
         return "" if mm_s is None else f"{self.number(mm_s):g} {self.velocity}"
 
     def levels(self, levels: ChannelLevels) -> dict[str, str]:
-        """Those of a channel's levels that are known, each under its name and with its unit."""
+        """Those of a channel's levels that are known, each under its name and as text with its unit."""
+        values = self.level_values(levels).items()
+        return {name: f"{float(f'{value:.3g}'):g} {unit}".strip() for name, (value, unit) in values}
+
+    def level_values(self, levels: ChannelLevels) -> dict[str, tuple[float, str]]:
+        """The same, each as a number and its unit."""
         metric = self.velocity == "mm/s"
         rows = {
             "velocity RMS": (
@@ -61,9 +66,7 @@ class ShownUnits:
             "kurtosis": (levels.kurtosis, 1, ""),
         }
         return {
-            name: f"{float(f'{value * factor:.3g}'):g} {unit}".strip()
-            for name, (value, factor, unit) in rows.items()
-            if value is not None
+            name: (value * factor, unit) for name, (value, factor, unit) in rows.items() if value is not None
         }
 
     def words(self, text: str) -> str:
@@ -84,7 +87,7 @@ class ShownUnits:
         """A picture in these units."""
         if curve.y_label.endswith("(mm/s)"):
             label = curve.y_label.replace("mm/s", self.velocity)
-            curve = replace(curve, y=curve.y * conversion_factor("mm/s", self.velocity), y_label=label)
+            curve = replace(curve.scaled(conversion_factor("mm/s", self.velocity)), y_label=label)
         if self.frequency == "Hz" or not curve.x_label.endswith("(Hz)"):
             return curve
         marks = tuple(

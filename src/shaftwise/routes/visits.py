@@ -113,13 +113,19 @@ class PointHistory:
 
     def baselines(self, entry: Entry) -> Baselines | None:
         """The earlier sound visits at the entry's load or, if there are none, at any."""
+        alike, like_load = self._alike(entry)
+        return Baselines([each.baseline for each in alike], like_load, vouched=False) if alike else None
+
+    def baseline_rows(self, entry: Entry) -> tuple[int, ...]:
+        """The rows of those visits."""
+        return tuple(each.result.row or 0 for each in self._alike(entry)[0])
+
+    def _alike(self, entry: Entry) -> tuple[list[_Visit], bool | None]:
         earlier = [each for each in self._sound if each.result.time != entry.time]
         for wanted in (True, None, False):
-            if alike := [
-                each.baseline for each in earlier if like_loads(each.result.load, entry.load) is wanted
-            ]:
-                return Baselines(alike, wanted, vouched=False)
-        return None
+            if alike := [each for each in earlier if like_loads(each.result.load, entry.load) is wanted]:
+                return alike, wanted
+        return [], None
 
     def add(self, result: Diagnosis, baseline: Baseline) -> Diagnosis:
         """The result with its change since the last visit. `baseline` is its recording, for later visits."""

@@ -31,6 +31,8 @@ GLITCHES = (
 )
 # A run under this share of the longest one's length may show a fault, but cannot keep the others from being cleared.
 BRIEF_RUN = 0.5
+# The sidebands of a current crowd about the supply.
+CURRENT_POINTS = 16_000
 
 
 def assess(
@@ -71,6 +73,7 @@ def _assess_run(run: Analysis, baseline: Baselines | None, curves: bool) -> Outc
     merged, missed, seen, count = Outcome(), Outcome(), dict[str, list[int]](), 0
     for count, stretch in enumerate(run.stretches(brief=True), 1):
         one = _assess_stretch(stretch, baseline, curves)
+        one = one if stretch is run else _of_stretch(one, stretch)
         merged = _merged(merged, one)
         if not one.checked:
             missed = _merged(missed, Outcome(obstacles=tuple(each.reason for each in one.not_checked)))
@@ -87,6 +90,16 @@ def _assess_run(run: Analysis, baseline: Baselines | None, curves: bool) -> Outc
         # One stretch cannot clear another that could not be checked.
         outcome += Outcome(notices=(notice,), obstacles=missed.obstacles if merged.checked else ())
     return outcome + merged
+
+
+def _of_stretch(outcome: Outcome, stretch: Analysis) -> Outcome:
+    """Each finding tells the `seconds` that it was found in."""
+    seconds = stretch.start, stretch.start + stretch.recording.seconds
+    findings, signs = (
+        tuple(replace(each, evidence=each.evidence.adding(seconds=seconds)) for each in said)
+        for said in (outcome.findings, outcome.suspected)
+    )
+    return replace(outcome, findings=findings, suspected=signs)
 
 
 def _assess_stretch(analysis: Analysis, baseline: Baselines | None, curves: bool) -> Outcome:
@@ -123,6 +136,7 @@ def _pictures(analysis: Analysis, outcome: Outcome) -> Iterator[Curve]:
     own = list(outcome.curves)
     with suppress(NotAssessableError):
         picture = current_picture(analysis.current().signature(), analysis.machine, in_current)
+        picture = picture.within(CURRENT_POINTS)
         own.insert(0 if in_current else len(own), picture)
     loudest = sorted(outcome.levels, key=lambda each: -(each.velocity_rms_mm_s or 0))
     names = [*(each.channel for each in said if each.channel), *(each.channel for each in loudest)]

@@ -11,7 +11,7 @@ from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.core.schema import checked
 from shaftwise.io import collect
 from shaftwise.io.conditions import check_healthy, healthy_labels
-from shaftwise.io.entry import Entry, FeatureTable
+from shaftwise.io.entry import Entry, FeatureTable, Item
 from shaftwise.io.manifest import identity
 from shaftwise.io.options import Options, settle, undone, wants_segments
 from shaftwise.machine import Machine
@@ -90,6 +90,18 @@ def diagnose(
 
 def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Result]:
     """As `diagnose`, with each result as soon as it is ready."""
+    diagnoser, items, batch = prepare(inputs, **options)
+    for _, run in groupby(items, type):
+        alike = list(run)
+        if entries := [item for item in alike if isinstance(item, Entry)]:
+            yield from _of_entries(entries, diagnoser, batch)
+        for table in alike:
+            if isinstance(table, FeatureTable):
+                yield from diagnoser.of_table(table)
+
+
+def prepare(inputs: Any, **options: Unpack[DiagnoseOptions]) -> tuple[Diagnoser, Sequence[Item], Batch]:
+    """Check the options of `diagnose`, and list its inputs. No recording is read yet."""
     model, designation = options.pop("model", None), options.pop("bearing", None)
     baseline, curves = options.pop("baseline", None), options.pop("curves", True)
     healthy = healthy_labels(options.pop("healthy", None))
@@ -129,33 +141,31 @@ def diagnoses(inputs: Any, **options: Unpack[DiagnoseOptions]) -> Iterator[Resul
     )
     if not items:
         raise ShaftwiseError("There are no recordings in the input. Pass a file, a folder or a manifest.")
-    for _, run in groupby(items, type):
-        alike = list(run)
-        if entries := [item for item in alike if isinstance(item, Entry)]:
-            yield from _of_entries(entries, diagnoser, batch)
-        for table in alike:
-            if isinstance(table, FeatureTable):
-                yield from diagnoser.of_table(table)
+    return diagnoser, items, batch
 
 
-def _of_entries(entries: Sequence[Entry], diagnoser: Diagnoser, batch: Batch) -> Iterator[Result]:
-    """In their order, though the visits of a point are diagnosed together and in the order of time."""
+def jobs_of(entries: Sequence[Entry], diagnoser: Diagnoser) -> list[Job]:
+    """Each entry, with the one that lists its baseline."""
     rows = {entry.source: entry for entry in entries}
 
     def job(entry: Entry) -> Job:
         source = identity(baseline) if (baseline := diagnoser.baseline or entry.baseline) else ""
         return entry, entry if source == entry.source else rows.get(source)
 
-    groups, done, following = series(entries), dict[int, Result](), 0
-    jobs = [[job(entries[place]) for place in places] for places in groups]
-    for places, results in zip(
-        groups, batch.map(diagnoser.of_visits, jobs, "Diagnosing", _lost), strict=True
-    ):
+    return list(map(job, entries))
+
+
+def _of_entries(entries: Sequence[Entry], diagnoser: Diagnoser, batch: Batch) -> Iterator[Result]:
+    """In their order, though the visits of a point are diagnosed together and in the order of time."""
+    groups, each, done, following = series(entries), jobs_of(entries, diagnoser), dict[int, Result](), 0
+    jobs = [[each[place] for place in places] for places in groups]
+    for places, results in zip(groups, batch.map(diagnoser.of_visits, jobs, "Diagnosing", lost), strict=True):
         done |= zip(places, results, strict=True)
         while following in done:
             yield done.pop(following)
             following += 1
 
 
-def _lost(visits: Sequence[Job], reason: str) -> list[Result]:
+def lost(visits: Sequence[Job], reason: str) -> list[Result]:
+    """The results of visits that could not be got to."""
     return [undone(entry, reason) for entry, _ in visits]

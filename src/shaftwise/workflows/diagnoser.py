@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from shaftwise.analysis.baseline import Baseline
-from shaftwise.analysis.pictures import waveform
+from shaftwise.analysis.pictures import waveforms
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Baselines
 from shaftwise.core.caching import cached_recent
@@ -61,7 +61,7 @@ class Diagnoser:
     def _of_entry(self, entry: Entry, baseline_row: Entry | None, history: PointHistory) -> Result:
         try:
             analysis = Analysis(entry.open())
-            baselines = self._given(entry, baseline_row) or history.baselines(entry)
+            baselines = self.given_baseline(entry, baseline_row) or history.baselines(entry)
             with calculating(entry.file):
                 result = self.of_analysis(analysis, baselines)
         except ShaftwiseError as error:
@@ -79,9 +79,11 @@ class Diagnoser:
         }
         result = replace(result, findings=findings, suspected=signs, **origin)
         result = replace(result, notices=result.notices + baseline_notices(baselines, result))
+        if baselines and not baselines.vouched:
+            result = replace(result, baseline_rows=history.baseline_rows(entry))
         return history.add(result, Baseline(analysis.recording, self.by_segments, analysis))
 
-    def _given(self, entry: Entry, row: Entry | None) -> Baselines | None:
+    def given_baseline(self, entry: Entry, row: Entry | None) -> Baselines | None:
         """The baseline that the user gave. A `row` that lists it as a recording tells its speed and load."""
         if not (source := self.baseline or entry.baseline):
             return None
@@ -107,7 +109,7 @@ class Diagnoser:
             if each.name == finding.channel
         ]
         shown = (*named, *recording.channels)[0]
-        return replace(result, curves=(*result.curves, waveform(shown))) if self.curves else result
+        return replace(result, curves=(*result.curves, *waveforms(shown))) if self.curves else result
 
     def of_table(self, table: FeatureTable) -> Iterator[Result]:
         """The model's result for each row of a feature table."""

@@ -83,19 +83,13 @@ def demodulate(
     signal: Floats, sample_rate: float, *, top_hz: float, narrowest_hz: float, longest_seconds: float
 ) -> Envelopes:
     """Envelope spectra up to `top_hz`. Beyond `longest_seconds` the signal is cut up, and the spectra averaged."""
-    averages = max(1, round(len(signal) / sample_rate / longest_seconds))
-    length = fft.prev_fast_len(len(signal) // averages, real=True)
-    pieces = signal[: averages * length].reshape(averages, length)
-    plain = fft.rfft(((pieces - signal.mean()) / signal.std()).astype(np.float32))[:, : length // 2]
-    plain[:, 0] = 0
-    lines = np.stack([plain, whitened(plain)])
-    bin_hz = sample_rate / length
-    top = max(FLOOR_BINS, min(int(top_hz / bin_hz), length // 4))
+    lines, bin_hz, top = _lines(signal, sample_rate, top_hz, longest_seconds)
+    _, averages, half = lines.shape
 
     bands: list[Band] = []
     powers, spikiness = [], []
     for level in range(MAX_LEVELS):
-        width = length // 2 >> level
+        width = half >> level
         if level and width * bin_hz < narrowest_hz:
             break
         starts = np.arange(min(BANDS_PER_LEVEL, 2 ** (level + 1) - 1)) * (width // 2)
@@ -115,6 +109,33 @@ def demodulate(
         np.concatenate(spikiness),
         bin_hz,
     )
+
+
+def band_depths(
+    signal: Floats, sample_rate: float, band: Band, *, top_hz: float, longest_seconds: float
+) -> RawSpectrum:
+    """The depths that `demodulate` gives, for one band of any edges."""
+    lines, bin_hz, top = _lines(signal, sample_rate, top_hz, longest_seconds)
+    low = min(round(band.low_hz / bin_hz), lines.shape[-1] - 1)
+    power = _envelope_power(
+        lines[int(band.whitened), :, low : max(round(band.high_hz / bin_hz), low + 1)], top
+    )[0]
+    return RawSpectrum(
+        np.arange(power.shape[-1], dtype=np.float64) * (bin_hz / PADDING), np.sqrt(power.mean(axis=0))
+    )
+
+
+def _lines(
+    signal: Floats, sample_rate: float, top_hz: float, longest_seconds: float
+) -> tuple[NDArray[Any], float, int]:
+    """The transform of each piece of the signal, plain and whitened; the width of a bin; and the bin of `top_hz`."""
+    averages = max(1, round(len(signal) / sample_rate / longest_seconds))
+    length = fft.prev_fast_len(len(signal) // averages, real=True)
+    pieces = signal[: averages * length].reshape(averages, length)
+    plain = fft.rfft(((pieces - signal.mean()) / signal.std()).astype(np.float32))[:, : length // 2]
+    plain[:, 0] = 0
+    bin_hz = sample_rate / length
+    return np.stack([plain, whitened(plain)]), bin_hz, max(FLOOR_BINS, min(int(top_hz / bin_hz), length // 4))
 
 
 def _envelope_power(lines: NDArray[Any], top: int) -> tuple[Floats, Floats]:

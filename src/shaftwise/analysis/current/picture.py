@@ -6,7 +6,6 @@ import numpy as np
 
 from shaftwise.analysis.current.signature import CurrentSignature
 from shaftwise.analysis.marks import found_marks
-from shaftwise.dsp.resampling import thin
 from shaftwise.machine import Machine, Motor
 from shaftwise.machine.forcing import forcing_frequencies
 from shaftwise.results.curves import Curve, Marks
@@ -14,7 +13,6 @@ from shaftwise.results.diagnosis import Finding
 
 # The picture reaches at least the seventh harmonic of the supply.
 SHOWN_HARMONICS = 8
-POINTS = 6000
 
 
 def current_picture(signature: CurrentSignature, machine: Machine, findings: Sequence[Finding]) -> Curve:
@@ -25,13 +23,14 @@ def current_picture(signature: CurrentSignature, machine: Machine, findings: Seq
     for source in () if rotor.assumed else forcing_frequencies(machine.model_copy(update={"motor": motor})):
         lines = np.sort(spectrum.sidebands(source.hz(rotor.hz) * np.array([1, 2])), axis=None)
         if source.kind not in ("supply", "element_spin"):
-            marks.append(Marks(f"supply ± {source.name}", tuple(lines[lines < spectrum.top_hz].tolist())))
+            marks.append(
+                Marks(
+                    f"supply ± {source.name}",
+                    tuple(lines[lines < spectrum.top_hz].tolist()),
+                    kind=source.kind,
+                )
+            )
     highest = max((hz for family in marks for hz in family.positions), default=0)
     db = spectrum.whole_db[: int(spectrum.index(max(SHOWN_HARMONICS * spectrum.supply_hz, 1.05 * highest)))]
     hz = np.arange(len(db), dtype=np.float64) * spectrum.step_hz
-    near = int(spectrum.index(2 * spectrum.supply_hz))
-    # The sidebands crowd about the supply, so the first two harmonics get as many points as all the rest.
-    x, y = np.hstack(
-        [thin(hz[part], db[part], points=POINTS // 2) for part in (slice(near), slice(near, None))]
-    )
-    return Curve("Current spectrum", "Frequency (Hz)", "dB relative to the supply line", x, y, tuple(marks))
+    return Curve("Current spectrum", "Frequency (Hz)", "dB relative to the supply line", hz, db, tuple(marks))

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
-from scipy import ndimage, optimize
+from scipy import ndimage
 
 from shaftwise.analysis.current.supply import Supply
 from shaftwise.core.arrays import Booleans, Floats, Integers
@@ -45,7 +46,7 @@ def margin_db(cells: int = 1) -> float:
     A bin exceeds T times the median of n others with chance ∏ j / (j + T), for j from n/2 + 1 to n.
     """
     others = np.arange(FLOOR_BINS // 4 + 1, FLOOR_BINS // 2 + 1)
-    ratio = optimize.brentq(lambda t: cells * np.prod(others / (others + t)) - FALSE_LINE, 1, 1e4)
+    ratio = scipy.optimize.brentq(lambda t: cells * np.prod(others / (others + t)) - FALSE_LINE, 1, 1e4)
     return float(decibels(ratio))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.signal import find_peaks
+import scipy
 
 from shaftwise.analysis.known_lines import clear_shaft_harmonics, supplies_hz
 from shaftwise.analysis.speed import Speed
@@ -48,7 +48,7 @@ def _peaks(channel: Channel, machine: Machine, top_hz: float) -> RawSpectrum:
     count = int(top_hz / hz[1]) + FLOOR_BINS * PADDING
     hz, heights = hz[:count], prominence(power[:count], width=FLOOR_BINS * PADDING)
     # The distance keeps out the side lobes of a strong line.
-    places = find_peaks(heights, height=SURE_LINE, distance=3 * PADDING)[0]
+    places = scipy.signal.find_peaks(heights, height=SURE_LINE, distance=3 * PADDING)[0]
     # A motor that slips never turns in step with a supply, so what does is hum.
     if machine.motor.kind not in ("synchronous", "brushless"):
         for supply_hz in supplies_hz(machine):

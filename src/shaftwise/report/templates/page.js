@@ -1,19 +1,39 @@
-// A plot is drawn when it comes near the screen, so a page of hundreds opens at once.
-function draw(plot) {
+// In CSS pixels, what fits on both A4 and letter paper. Two plots and a machine's findings share one page.
+const PAPER = { width: 660, height: 270 };
+const plots = [...document.querySelectorAll(".plot")];
+
+function draw(plot, size = {}) {
   watcher.unobserve(plot);
-  const source = plot.querySelector("script");
-  if (!source) return;
-  const figure = JSON.parse(source.textContent);
-  source.remove();
-  Plotly.newPlot(plot, figure.data, figure.layout, {
-    responsive: true,
+  plot.figure ??= JSON.parse(plot.firstElementChild.textContent);
+  const layout = { ...structuredClone(plot.figure.layout), ...size };
+  plot.style.height = `${layout.height}px`;
+  Plotly.newPlot(plot, plot.figure.data, layout, {
+    responsive: !size.width,
     displaylogo: false,
     modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
   });
 }
+
+// A plot is drawn when it comes near the screen, so a page of hundreds opens at once.
 const watcher = new IntersectionObserver(
   (seen) => seen.filter((entry) => entry.isIntersecting).forEach((entry) => draw(entry.target)),
   { rootMargin: "2000px" },
 );
-document.querySelectorAll(".plot").forEach((plot) => watcher.observe(plot));
-addEventListener("beforeprint", () => document.querySelectorAll(".plot").forEach(draw));
+plots.forEach((plot) => watcher.observe(plot));
+
+// These are the ones that page.css prints.
+const printed = () => plots.filter((plot) => !plot.matches(".unprinted *, .sheet .evidence ~ .evidence *, .sheet .plot:nth-child(n + 3)"));
+addEventListener("beforeprint", () =>
+  printed().forEach((plot) => draw(plot, plot.closest(".sheet") ? PAPER : { width: PAPER.width })),
+);
+addEventListener("afterprint", () => printed().forEach((plot) => draw(plot)));
+
+addEventListener("keydown", (event) => {
+  const plot = event.target;
+  if (!plot.layout || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "0") return draw(plot);
+  const range = rangeAfter(event.key, plot.layout.xaxis.range);
+  if (!range) return;
+  event.preventDefault();
+  Plotly.relayout(plot, { "xaxis.range": range });
+});

@@ -1,10 +1,13 @@
 """The sentences, facts and picture behind what the bearing rule says."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from shaftwise.analysis.bearings.combs import HARMONICS
+from shaftwise.analysis.bearings.demodulation import Band
 from shaftwise.analysis.bearings.irregular import Impacts
 from shaftwise.analysis.bearings.late_signs import LateSigns
 from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
@@ -17,12 +20,10 @@ from shaftwise.machine.description import Bearing
 from shaftwise.machine.forcing import BEARING_LINES, BEARING_SLIP, BearingGroup, harmonics
 from shaftwise.machine.kinematics import bearing_variants
 from shaftwise.results.curves import Curve, Marks
-from shaftwise.results.diagnosis import Evidence, Line
+from shaftwise.results.diagnosis import Evidence, Finding, Line
 from shaftwise.rules.bearings.naming import Naming
 from shaftwise.rules.bearings.weight import has_late_lines, has_raised_floor, in_bursts
 
-# The picture shows this share of the envelope spectrum: three harmonics of the fastest fault.
-SHOWN_SHARE = 0.65
 # Of all the elements, this share passes the outer race in a revolution, and the rest the inner.
 RACE_SHARES = {"outer_race": 0.41, "inner_race": 0.59}
 EXAMPLES = 3
@@ -136,17 +137,27 @@ def would_fit(kind: str, order: float) -> str:
     return f"{count}, such as a {' or '.join(codes)}" if codes else count * (kind in RACE_SHARES)
 
 
-def picture(channel: ChannelAnalysis, naming: Naming) -> Curve:
-    """The envelope spectrum that has the most to say, with the expected lines and those that were found."""
-    search, top_hz = naming.search, SHOWN_SHARE * naming.search.top_hz
-    hz = search.envelopes.depths.hz
-    depths = search.envelopes.depths.values[naming.row]
-    band = str(search.envelopes.bands[naming.row])
-    if naming.families and in_bursts(naming.families[0]):
-        (hz, depths), band = search.burst_spectrum(), "all frequencies, whitened"
-    marks = [*expected_marks(channel.machine, search.shaft_hz, top_hz)]
-    marks += [found_marks(each.fault.kind, family_evidence(each, search).lines) for each in naming.families]
-    if naming.unexplained:
-        marks.append(Marks("unexplained", tuple(harmonics(naming.unexplained.match.hz, top_hz)), found=True))
-    title = f"Envelope spectrum of {channel.name}, {band}"
-    return shown(Curve(title, "Frequency (Hz)", "Depth", hz, depths, tuple(marks)), top_hz)
+def envelope_curve(channel: ChannelAnalysis, search: EnvelopeSearch, band: Band | None) -> Curve:
+    """The depths of one of the search's bands, or of its bursts, with the machine's expected lines."""
+    envelopes = search.envelopes
+    hz, depths = envelopes.depths.hz, envelopes.depths.values[envelopes.bands.index(band) if band else 0]
+    hz, depths = (hz, depths) if band else search.burst_spectrum()
+    title = f"Envelope spectrum of {channel.name}, {band or 'all frequencies, whitened'}"
+    marks = expected_marks(channel.machine, search.shaft_hz, search.top_hz)
+    return Curve(title, "Frequency (Hz)", "Depth", hz, depths, marks)
+
+
+def pictures(channel: ChannelAnalysis, naming: Naming, said: Sequence[Finding]) -> list[Curve]:
+    """An envelope spectrum of each band that what is `said` of the channel rests on, or else of the most telling."""
+    search, marks = naming.search, dict[Band | None, list[Marks]]()
+    for each in said:
+        found = marks.setdefault(each.evidence.facts.get("band"), [])
+        found += [found_marks(each.fault, each.lines)] if each.lines else []
+    if odd := naming.unexplained:
+        lines = tuple(harmonics(odd.match.hz, search.top_hz))
+        marks.setdefault(odd.match.band, []).append(Marks("unexplained", lines, found=True))
+    curves = (
+        (envelope_curve(channel, search, band), found)
+        for band, found in (marks or {search.envelopes.bands[naming.row]: []}).items()
+    )
+    return [shown(replace(curve, marks=(*curve.marks, *found))) for curve, found in curves]

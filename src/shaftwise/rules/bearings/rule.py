@@ -3,18 +3,21 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from shaftwise.analysis.bearings.demodulation import Band, demodulate
+from shaftwise.analysis.bearings.combs import HARMONICS
+from shaftwise.analysis.bearings.demodulation import Band, band_depths, demodulate
 from shaftwise.analysis.bearings.reach import can_search, shared_orders, shortfall
-from shaftwise.analysis.channel import ChannelAnalysis
+from shaftwise.analysis.bearings.search import LONGEST_TURNS
+from shaftwise.analysis.channel import FELT_HZ, ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import refusal
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import Quantity
+from shaftwise.dsp.spectra import RawSpectrum
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import BEARING_FAULTS, BearingGroup, bearing_groups
 from shaftwise.results.diagnosis import Finding
-from shaftwise.rules.bearings.evidence import picture
+from shaftwise.rules.bearings.evidence import pictures
 from shaftwise.rules.bearings.judgement import Judge
 from shaftwise.rules.bearings.naming import Naming, name_faults
 from shaftwise.rules.outcome import Outcome, skipped, together
@@ -74,9 +77,17 @@ def _check_group(analysis: Analysis, baseline: Reference | None, group: BearingG
     findings, signs = one_each(said.findings, said.suspected)
     said = replace(said, findings=_surest(findings), suspected=_surest(signs))
     said = replace(said, suspected=(), suspicions=()) if said.findings else said
-    first = next((each.channel for each in (*said.findings, *said.suspected)), None)
-    best = max(judges, key=lambda judge: (judge.channel.name == first, _interest(judge.naming)))
-    return outcome + said + Outcome(curves=(picture(best.channel, best.naming),))
+    told = (*said.findings, *said.suspected)
+    by_name = {judge.channel.name: judge for judge in judges}
+    shown = [by_name[name] for name in dict.fromkeys(each.channel for each in told) if name]
+    curves = (
+        curve
+        for judge in shown or [max(judges, key=lambda judge: _interest(judge.naming))]
+        for curve in pictures(
+            judge.channel, judge.naming, [each for each in told if each.channel == judge.channel.name]
+        )
+    )
+    return outcome + said + Outcome(curves=tuple(curves))
 
 
 def _coverage(analysis: Analysis, group: BearingGroup) -> Outcome:
@@ -145,6 +156,16 @@ def telling_band(channel: ChannelAnalysis) -> Band:
         return envelopes.bands[envelopes.deepest]
     best = max((_naming(channel, group) for group in _groups(channel.machine)), key=_interest)
     return best.search.envelopes.bands[best.row]
+
+
+def depth_spectrum(channel: ChannelAnalysis, band: Band) -> RawSpectrum:
+    """The envelope spectrum of any band in depths, as this rule measures them."""
+    signal, rate, top_hz, seconds = channel.steady.read(), channel.steady.rate, 0.0, channel.steady.seconds
+    if channel.speed:
+        shaft_order, order = shared_orders(_groups(channel.machine)[0], channel.machine)
+        top_hz = (len(HARMONICS) + 0.25) * order * channel.speed.hz
+        seconds = LONGEST_TURNS / (shaft_order * channel.speed.hz)
+    return band_depths(signal, rate, band, top_hz=max(top_hz, FELT_HZ), longest_seconds=seconds)
 
 
 RULE = Rule(BEARING_FAULTS, (_channels, speed), _check)

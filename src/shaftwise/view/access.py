@@ -1,6 +1,7 @@
-"""Who may see and change the fleet page."""
+"""Who may see and change the pages."""
 
 import base64
+import ipaddress
 import os
 import secrets
 from collections.abc import Mapping
@@ -9,18 +10,26 @@ from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from shaftwise.core.errors import ShaftwiseError
-from shaftwise.monitor.plant import is_loopback
 
 TOKEN = "SHAFTWISE_TOKEN"
 # Too many to guess over a network, if they are random.
 TOKEN_CHARACTERS = 16
 HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self';"
-    " img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    # The plotting library writes styles of its own.
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline';"
+    " connect-src 'self'; img-src data: blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+
+
+def is_loopback(host: str) -> bool:
+    """Whether `host` is localhost or a loopback address, which only this computer can reach."""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.casefold() == "localhost"
 
 
 def page_token(host: str) -> str | None:

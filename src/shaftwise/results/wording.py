@@ -1,0 +1,44 @@
+"""Plain words for the names that programs use. The JSON keeps those names, and pages show these."""
+
+import re
+
+from shaftwise.results.faults import ADVICE
+
+# Faults and kinds of lines, whose names lose their underscores.
+_SPACED = "|".join(name for name in (*ADVICE, "element_spin", "blade_pass", "pole_pass") if "_" in name)
+_SIGNS = {"odds": "odds", "depth": "depth", "whitened": "odds when whitened", "named": "named by the checks"}
+NAMES = {
+    "velocity_mm_s": "velocity RMS (mm/s)",
+    "high_frequency_rms_g": "high-frequency RMS (g)",
+    "speed_source": "the speed was",
+    "iso_zone": "ISO zone",
+    "broken_bar_db": "broken-bar sidebands (dB)",
+    "negative_sequence": "negative sequence",
+    "zero_sequence": "zero sequence",
+    "voltage_unbalance": "voltage unbalance",
+}
+# A name that is part of a longer one, or of a file's, is the user's own.
+_NAME = re.compile(
+    rf"(?<![\w/\\-])(?:(?P<name>{'|'.join(NAMES)})|rms_(?P<low>\d+)_(?P<high>\d+)_hz"
+    rf"|shaft(?P<shaft>\d)_(?P<gear>[a-z0-9_]+)|(?P<fault>{_SPACED}|cage)(?:_(?P<sign>{'|'.join(_SIGNS)}))?)"
+    r"(?![\w/\\-]|\.\w)"
+)
+
+
+def _words(found: re.Match[str]) -> str:
+    if found["name"]:
+        return NAMES[found["name"]]
+    if found["low"]:
+        return f"RMS of {found['low']}–{found['high']} Hz"
+    if found["gear"]:
+        return f"shaft {found['shaft']} {found['gear'].replace('_', ' ')}"
+    return found["fault"].replace("_", " ") + (f", {_SIGNS[found['sign']]}" if found["sign"] else "")
+
+
+def plain(text: str) -> str:
+    """The text with each of Shaftwise's own names in words.
+
+    >>> plain("rms_4000_8000_hz has risen, and outer_race.csv shows outer_race.")
+    'RMS of 4000–8000 Hz has risen, and outer_race.csv shows outer race.'
+    """
+    return _NAME.sub(_words, text) if "_" in text else text

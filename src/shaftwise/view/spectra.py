@@ -1,0 +1,181 @@
+"""The spectrum and the envelope spectrum of a scene, with the machine's lines and those that were found."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from shaftwise.analysis.bearings.demodulation import Band
+from shaftwise.analysis.channel import FELT_HZ, ChannelAnalysis
+from shaftwise.analysis.current.picture import current_picture
+from shaftwise.analysis.marks import expected_marks, found_marks
+from shaftwise.analysis.pictures import above_drift
+from shaftwise.core.caching import cached_recent
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError
+from shaftwise.core.units import MOTIONS, UNITS, find_unit
+from shaftwise.recording import Channel
+from shaftwise.results.curves import Curve, Marks
+from shaftwise.results.diagnosis import Finding
+from shaftwise.results.figures import Figure
+from shaftwise.rules.bearings.rule import depth_spectrum, telling_band
+from shaftwise.view.bench import Bench, Scene
+from shaftwise.view.drawing import XAxis, drawn, visible
+from shaftwise.workflows.analyse import checked_band
+
+RESAMPLED = (
+    "The speed varies, so the signal was resampled to its mean. The waterfall over time shows it as recorded."
+)
+OUTLINED = "Several lines share each point, which shows the highest and lowest. Zoom in for each line."
+BAND_HEIGHT, BAND_POINTS = 150, 1500
+BAND_STYLE = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "fillcolor": "rgba(230, 159, 0, 0.3)"}
+
+
+class Picture(NamedTuple):
+    """A spectrum over Hz, of a shaft at `shaft_hz`. It opens on the part up to `usual_hz`."""
+
+    curve: Curve
+    shaft_hz: float | None
+    usual_hz: float
+
+
+Painter = Callable[[Scene, Bench], Picture]
+
+
+def unit_choices(channel: Channel) -> list[str]:
+    """The units that a channel's spectrum can be given in."""
+    own = find_unit(channel.unit)
+    quantities = () if not own else MOTIONS if own.quantity in MOTIONS else (own.quantity,)
+    return [unit.symbol for unit in UNITS if unit.quantity in quantities]
+
+
+def spectrum_unit(scene: Scene) -> str | None:
+    """The chosen unit if the channel has it; else a velocity, or the channel's own."""
+    known = unit_choices(scene.channel)
+    return next(
+        (each for each in (scene.choices.unit, scene.units.velocity) if each in known), scene.channel.unit
+    )
+
+
+def _analysed(scene: Scene, bench: Bench) -> ChannelAnalysis:
+    return bench.analysed(bench.channel(scene.channel.name).name)
+
+
+def spectrum_picture(scene: Scene, bench: Bench) -> Picture:
+    """Of the scene's channel on that bench."""
+    channel, unit = _analysed(scene, bench), spectrum_unit(scene)
+    curve, speed = _spectrum_curve(channel, unit, scene.choices.scaling), channel.speed
+    found = [each for each in _said(scene) if not _in_envelope(each)]
+    shown, top_hz = find_unit(unit), float(curve.x[-1])
+    expected = expected_marks(channel.machine, speed.hz, top_hz) if speed else ()
+    if channel.recorded.quantity == "current":
+        with suppress(NotAssessableError):
+            current = current_picture(bench.analysis.current().signature(), channel.machine, ())
+            expected, top_hz = current.marks, float(current.x[-1])
+    elif shown and shown.quantity in ("velocity", "displacement"):
+        lines_hz = (1.05 * line.hz for each in found for line in each.lines)
+        top_hz = min(top_hz, max(FELT_HZ, channel.lines_top_hz if speed else 0, *lines_hz))
+    return Picture(replace(curve, marks=_marks(scene, expected, found)), speed.hz if speed else None, top_hz)
+
+
+@cached_recent
+def _spectrum_curve(channel: ChannelAnalysis, unit: str | None, scaling: str) -> Curve:
+    return above_drift(channel.steady_spectrum().to(unit, scaling))
+
+
+def band_of(scene: Scene) -> Band:
+    """The chosen band, or else that of the channel's first finding, or else the most telling one."""
+    choices, channel = scene.choices, _analysed(scene, scene.bench)
+    if choices.band_low is not None and choices.band_high is not None:
+        band = checked_band((choices.band_low, choices.band_high), channel)
+    else:
+        found = (each.evidence.facts.get("band") for each in _said(scene) if _in_envelope(each))
+        band = next(filter(None, found), None) or _telling_band(channel)
+    return band if choices.whiten is None else replace(band, whitened=choices.whiten)
+
+
+_telling_band = cached_recent(telling_band)
+
+
+def envelope_picture(scene: Scene, bench: Bench) -> Picture:
+    """Of the scene's channel and band on that bench."""
+    channel, band = _analysed(scene, bench), band_of(scene)
+    checked_band((band.low_hz, band.high_hz), channel)
+    depths, speed = _depth_curve(channel, band), channel.speed
+    curve = (
+        depths if scene.choices.envelope == "depth" else _envelope_curve(channel, band, scene.channel.unit)
+    )
+    top_hz = min(float(each.x[-1]) for each in (depths, curve))
+    expected = expected_marks(channel.machine, speed.hz, top_hz) if speed else ()
+    marks = _marks(scene, expected, [each for each in _said(scene) if _in_envelope(each)])
+    return Picture(replace(curve, marks=marks), speed.hz if speed else None, top_hz)
+
+
+@cached_recent
+def _depth_curve(channel: ChannelAnalysis, band: Band) -> Curve:
+    return Curve(f"Envelope spectrum of {channel.name}, {band}", "", "Depth", *depth_spectrum(channel, band))
+
+
+@cached_recent
+def _envelope_curve(channel: ChannelAnalysis, band: Band, unit: str | None) -> Curve:
+    return channel.envelope_spectrum(band).to(unit).curve()
+
+
+def _said(scene: Scene) -> list[Finding]:
+    return [each for each in scene.said if each.channel == scene.channel.name]
+
+
+def _in_envelope(finding: Finding) -> bool:
+    return isinstance(finding.evidence.facts.get("band"), Band) or any(
+        line.unit == "depth" for line in finding.lines
+    )
+
+
+def _marks(scene: Scene, expected: tuple[Marks, ...], found: list[Finding]) -> tuple[Marks, ...]:
+    own = tuple(found_marks(each.fault, each.lines) for each in found if each.lines)
+    return {"all": expected + own, "found": own, "none": ()}[scene.choices.lines]
+
+
+def frequency_axis(scene: Scene, shaft_hz: float | None) -> XAxis:
+    """The chosen axis, for a shaft at that speed."""
+    choices = scene.choices
+    return XAxis.of_frequency(choices.axis or scene.units.frequency, shaft_hz, log=choices.x == "log")
+
+
+def shown_span(scene: Scene, picture: Picture) -> tuple[float, float]:
+    """From and to which frequency in Hz. A logarithmic axis begins at the first line over 0."""
+    lowest = float(picture.curve.x[1]) if scene.choices.x == "log" else 0
+    return scene.choices.span((lowest, picture.usual_hz), (lowest, float(picture.curve.x[-1])))
+
+
+def spectrum_figure(scene: Scene, compared: Bench | None, paint: Painter) -> Figure:
+    """The scene's picture, over that of the `compared` recording. In orders, each is at its own speed."""
+    with scene.bench.turn:
+        picture, speed = paint(scene, scene.bench), _analysed(scene, scene.bench).speed
+    axis, span = frequency_axis(scene, picture.shaft_hz), shown_span(scene, picture)
+    curve, under, notes = visible(picture.curve, axis, span), None, [RESAMPLED] * bool(speed and speed.varies)
+    if compared:
+        try:
+            with compared.turn:
+                other = paint(scene, compared)
+            own = frequency_axis(scene, other.shaft_hz)
+            ratio = axis.per_unit / own.per_unit
+            under = visible(other.curve, own, (ratio * span[0], ratio * span[1]))
+            under = replace(under, title=compared.name)
+        except ShaftwiseError as error:
+            notes.append(f"{compared.name} is not shown. {error}")
+    log = scene.y_scale == "log"
+    curve = replace(curve, title=scene.units.words(curve.title))
+    return drawn(curve, under, axis, span, log=log, notes=notes + [OUTLINED] * (curve.low is not None))
+
+
+def band_figure(scene: Scene, _: Bench | None) -> Figure:
+    """The whole spectrum as recorded, with the envelope's band as a shape that can be dragged."""
+    with scene.bench.turn:
+        channel, band = _analysed(scene, scene.bench), band_of(scene)
+        curve = replace(_spectrum_curve(channel, channel.recorded.unit, "rms"), marks=())
+    axis, span = XAxis("Frequency (Hz)"), (0, channel.recorded.rate / 2)
+    figure = drawn(visible(curve, axis, span, BAND_POINTS), None, axis, span, log=True, band=vars(band))
+    shape = BAND_STYLE | {"x0": band.low_hz, "x1": band.high_hz, "line": {"color": "#e69f00", "width": 1}}
+    figure["layout"] |= {"height": BAND_HEIGHT, "shapes": [shape], "hovermode": False}
+    figure["layout"]["xaxis"]["fixedrange"] = True
+    return figure

@@ -1,0 +1,54 @@
+"""The trend of one level over a point's visits."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from shaftwise.core.errors import ShaftwiseError
+from shaftwise.results.colours import INK
+from shaftwise.results.figures import Figure, text
+from shaftwise.view.drawing import framed
+from shaftwise.view.source import Visit
+
+# Those of the actions' badges.
+COLOURS = {"urgent": "#c62828", "plan": "#bf4b00", "watch": "#a86400", "none": "#2e7d32"}
+GREY = "#5b6b7b"
+HEIGHT = 240
+
+
+def level_names(visits: Sequence[Visit]) -> list[str]:
+    """The levels that any of the visits has, with the most usual one first."""
+    return list(dict.fromkeys(name for visit in reversed(visits) for name in visit.levels))
+
+
+def trend_figure(visits: Sequence[Visit], level: str | None, present: int | None) -> Figure:
+    """Each marker has its visit's id, and is open if that has no samples. The `present` one is large."""
+    if not (names := level_names(visits)):
+        raise ShaftwiseError("No visit has a level yet.")
+    name = level if level in names else names[0]
+    shown, timed = (
+        [each for each in visits if name in each.levels],
+        all(each.time is not None for each in visits),
+    )
+    times = [each.time if timed else place for place, each in enumerate(shown, 1)]
+    trace = {
+        "x": [each.isoformat() if isinstance(each, datetime) else each for each in times],
+        "y": [each.levels[name] for each in shown],
+        "customdata": [each.id for each in shown],
+        "text": [text(", ".join(filter(None, (each.when, each.role)))) for each in shown],
+        "hovertemplate": "%{y:.3g}, %{text}<extra></extra>",
+        "mode": "lines+markers",
+        "line": {"color": INK, "width": 1},
+        "marker": {
+            "color": [COLOURS.get(each.action or "", GREY) for each in shown],
+            "size": [15 if each.id == present else 4 if each.missing else 9 for each in shown],
+            "symbol": ["circle-open" if each.missing else "circle" for each in shown],
+            "opacity": 1,
+        },
+    }
+    note = "A click opens a recording." + " Small open circles have no samples." * any(
+        each.missing for each in shown
+    )
+    y, meta = {"rangemode": "tozero", "fixedrange": True}, {"title": "Trend", "notes": [note]}
+    return framed(
+        "" if timed else "Recording", name, [trace], y=y, height=HEIGHT, meta=meta, hovermode="closest"
+    )
