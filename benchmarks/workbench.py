@@ -93,9 +93,10 @@ def route(page, folder, count=1000):
         page.wait_for_selector("#progress")
         first = time.perf_counter() - began
         page.wait_for_selector("#progress", state="detached", timeout=600_000)
-        print(
-            f"A route of {count}: the first page {first:.1f} s after the command, all checked after {time.perf_counter() - began:.0f} s"
-        )
+        whole = time.perf_counter() - began
+    print(
+        f"A route of {count}: the first page {first:.1f} s after the command, and all checked after {whole:.0f} s"
+    )
 
 
 if __name__ == "__main__":

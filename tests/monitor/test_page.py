@@ -40,19 +40,23 @@ def test_an_operator_reads_acknowledges_and_resets(plant, browser, stack):
     page, faults = stack.enter_context(browser.new_page()), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-    page.on("dialog", lambda dialog: dialog.accept() if dialog.type == "confirm" else faults.append(dialog))
+    page.on("dialog", lambda dialog: faults.append(dialog))
     with running(plant, print) as monitor:
         page.goto(monitor.address)
         assert page.locator(".name").all_inner_texts() == [NAME, "fan"]
         assert page.locator("img").count() == 0
+        assert page.locator(".asset").first.get_by_role("link", name="See the latest").count() == 1
         assert len(page.locator("polyline").get_attribute("points").split()) == 8
         evidence = json.loads(ask(monitor.address)[1])["assets"][0]["diagnosis"]["findings"][0]["evidence"]
         assert evidence in page.locator(".finding").first.inner_text()
 
-        page.get_by_text("Latest of 8").click()
         page.get_by_role("button", name="Acknowledge").click()
         expect(page.locator(".seen")).to_contain_text("Acknowledged", timeout=PATIENCE_MS)
-        page.get_by_role("button", name="Reset after repair").click()
+        page.get_by_text("Reset after repair").click()
+        page.get_by_role("button", name="Reset").click()
+        assert json.loads(ask(monitor.address)[1])["assets"][0]["state"] == "alarm"
+        page.get_by_label("has been repaired").check()
+        page.get_by_role("button", name="Reset").click()
         expect(page.get_by_text("Alarms that have ended")).to_be_visible(timeout=PATIENCE_MS)
         assert not faults
     expect(page.get_by_role("alert")).to_contain_text("out of date", timeout=PATIENCE_MS)

@@ -2,22 +2,12 @@ import pytest
 
 
 @pytest.fixture
-def visit(browser):
-    """Opens a page. A script error, a dialog or a request for anything else fails the test."""
-    page = browser.new_page()
-    faults = []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on(
-        "request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url)
-    )
+def visit(tab):
+    """Opens a report, and waits for its first plot."""
 
     def go(path):
-        page.goto(path.as_uri())
-        page.wait_for_selector(".main-svg")
-        return page
+        tab.goto(path.as_uri())
+        tab.wait_for_selector(".main-svg")
+        return tab
 
-    yield go
-    page.close()
-    assert not faults
+    return go

@@ -14,6 +14,7 @@ from shaftwise.monitor.database import Database
 from shaftwise.monitor.fleet import fleet
 from shaftwise.monitor.plant import read_plant
 from shaftwise.monitor.records import followed_history
+from shaftwise.monitor.shown import NOT_KEPT, ShownHistory
 from shaftwise.monitor.worker import Worker
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/answers.json"))
@@ -60,6 +61,8 @@ def test_a_history_keeps_its_rows_and_its_open_alarm(folder, tmp_path):
         worker = Worker.of(plant, database, ["log"], 2e9)
         with database.transaction() as db:
             (pump,), history = fleet(db, plant)["assets"], followed_history(db, "pump")
+        visits = ShownHistory(worker).points("pump")[""]
+    assert [each.missing for each in visits] == [NOT_KEPT] * 12
     assert (pump["state"], pump["recordings"], len(history)) == ("alarm", 12, 12)
     assert [(alarm["fault"], alarm["ended_at"]) for alarm in pump["alarms"]] == [("outer_race", None)]
     forecast, _ = worker.analysts["pump"].look_ahead(history)

@@ -1,3 +1,4 @@
+import gc
 import sys
 import threading
 import webbrowser
@@ -11,6 +12,8 @@ from shaftwise.cli.stopping import stoppable, wait
 
 # In seconds. A request must get its turn quickly among the threads that diagnose.
 SWITCH_INTERVAL = 0.0005
+# In seconds. The first page comes before the checks begin.
+HEAD_START = 0.4
 
 
 @options.taking(options.SHARED)
@@ -27,6 +30,8 @@ def view(
     **shared: Any,
 ) -> None:
     """Look at the spectra, waveforms and trends of recordings in the browser, until Ctrl-C."""
+    # What is imported lives to the end, and searching it for garbage takes a fifth of the start.
+    gc.disable()
     from shaftwise.core.errors import listing
     from shaftwise.results.shown_units import ShownUnits
     from shaftwise.view.home import route_application
@@ -34,6 +39,8 @@ def view(
     from shaftwise.view.server import LOOPBACK, address, serving
     from shaftwise.workflows.diagnose import prepare
 
+    gc.freeze()
+    gc.enable()
     units = ShownUnits.of(velocity_unit, frequency_unit)
     given = {"model": model, "healthy": healthy, "bearing": bearing, "baseline": baseline, "curves": False}
     diagnoser, items, batch = prepare(inputs, **given, **shared)  # type: ignore[arg-type]
@@ -43,7 +50,9 @@ def view(
     with stoppable() as stop, serving(app, LOOPBACK, port, "Choose another with --port.") as home:
         terminal.say(f"The page is at {home}")
         sys.stdout.flush()
-        threading.Thread(target=route.check_all, args=(stop,), daemon=True).start()
+        checks = threading.Timer(HEAD_START, route.check_all, [stop])
+        checks.daemon = True
+        checks.start()
         if not no_browser:
             first = home + address("recording", id=1) * (len(items) == 1)
             # A browser in a terminal does not return until it is closed.

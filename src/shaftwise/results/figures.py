@@ -16,8 +16,8 @@ from shaftwise.results.wording import plain
 
 Figure = dict[str, Any]
 
-# Under the line that joins an outline's tops.
-OUTLINE = "rgba(36, 80, 122, 0.45)"
+# An outline is paler than a curve, and all of one colour, so that its edges draw no signal.
+OUTLINE = "#6f8fb0"
 OUTLINED = "Outline: the highest and lowest of many points"
 MARKS_AXIS = {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
 # A legend beside the plot would leave a phone no room for it.
@@ -68,25 +68,31 @@ def figure(
     return {"data": list(traces), "layout": frame | layout}
 
 
-def curve_traces(curve: Curve, pack: Callable[[Floats], object] = packed, **more: Any) -> list[Figure]:
-    """A line or, for an outline, a band, which no one takes for the signal. `more` adds to or replaces its style."""
-    line = {"x": pack(curve.x), "mode": "lines", "line": {"color": INK, "width": 1}, "zorder": 1}
-    line |= {"name": "", "showlegend": False, "fillcolor": OUTLINE} | more
+def curve_traces(
+    curve: Curve,
+    pack: Callable[[Floats], object] = packed,
+    colours: tuple[str, str] = (INK, OUTLINE),
+    **more: Any,
+) -> list[Figure]:
+    """A line in the first of the `colours` or, for an outline, a band in the second. `more` adds to its settings."""
+    style = {"color": colours[curve.low is not None], "width": 1}
+    line = {
+        "x": pack(curve.x),
+        "mode": "lines",
+        "line": style,
+        "zorder": 1,
+        "name": "",
+        "showlegend": False,
+    } | more
     if curve.low is None:
         return [line | {"y": pack(curve.y)}]
-    under = {
-        "y": pack(curve.low),
-        "fill": "tonexty",
-        "line": {"width": 0},
-        "hoverinfo": "skip",
-        "showlegend": False,
-    }
-    return [line | {"y": pack(curve.y)}, line | under]
+    under = {"y": pack(curve.low), "fill": "tonexty", "fillcolor": style["color"], "hoverinfo": "skip"}
+    return [line | {"y": pack(curve.y)}, line | under | {"showlegend": False}]
 
 
 def marks_trace(marks: Marks) -> Figure:
-    """Lines over the whole height of `MARKS_AXIS`. A click on the legend hides them."""
-    style = {"width": 2.5} if marks.found else {"width": 1.2, "dash": "dot"}
+    """Lines over the whole height of `MARKS_AXIS`, through which a peak shows. A click on the legend hides them."""
+    style = {"width": 8} if marks.found else {"width": 1, "dash": "dot"}
     return {
         "name": text(marks.name),
         "x": [value for position in marks.positions for value in (position, position, None)],
@@ -94,7 +100,7 @@ def marks_trace(marks: Marks) -> Figure:
         "yaxis": "y2",
         "mode": "lines",
         "hoverinfo": "name",
-        "opacity": 0.45 if marks.found else 0.8,
+        "opacity": 0.25 if marks.found else 0.65,
         "line": {"color": colour_of(marks.kind)} | style,
     }
 

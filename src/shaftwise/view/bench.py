@@ -1,12 +1,14 @@
 """A recording on the bench: analysed as the user has asked, and kept for the next look at it."""
 
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.recording import STRETCH_SAMPLES, Analysis
+from shaftwise.analysis.speed import Speed
 from shaftwise.core.caching import cached, cached_recent
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.core.units import VIBRATION
@@ -75,7 +77,7 @@ class Bench:
 
     @cached
     def analysed(self, name: str) -> ChannelAnalysis:
-        """The channel of that name. Where no speed can be told for it, it is as recorded."""
+        """The channel of that name. Where it cannot be brought to a steady speed, it is as recorded."""
         if self.channel(name).quantity in STEADY_QUANTITIES:
             raise ShaftwiseError(f"Channel '{name}' is one of speed. Choose a signal to see its spectrum.")
         if not (held := next((each for each in self.analysis.signals if each.name == name), None)):
@@ -83,7 +85,14 @@ class Bench:
         try:
             return self.analysis.channel(name)
         except NotAssessableError:
-            return ChannelAnalysis(held, held, self.recording.machine, None)
+            return ChannelAnalysis(held, held, self.recording.machine, self.sensed_speed())
+
+    @cached
+    def sensed_speed(self) -> Speed | None:
+        """The part's speed as it is stated or a sensor gives it, however wide its range."""
+        with suppress(NotAssessableError):
+            return self.analysis.given_speed()[0]
+        return None
 
     @cached
     def diagnosis(self) -> Diagnosis:

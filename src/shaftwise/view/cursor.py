@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from shaftwise.analysis.lines.velocity import OVER_NOISE
 from shaftwise.analysis.peaks import line_name
 from shaftwise.core.arrays import Floats
 from shaftwise.results.curves import Curve
@@ -63,8 +64,10 @@ def reading(scene: Scene, paint: Painter) -> dict[str, Any]:
 
 
 def _tallest(curve: Curve) -> Floats:
-    """The frequencies of the tallest peaks, of which no two are too close to tell apart on a screen."""
-    places = scipy.signal.find_peaks(curve.y, distance=max(len(curve.y) // 300, 1))[0]
+    """The frequencies of the tallest peaks over the noise, of which no two are too close to tell apart on a screen."""
+    places = scipy.signal.find_peaks(
+        curve.y, height=OVER_NOISE * np.median(curve.y), distance=max(len(curve.y) // 300, 1)
+    )[0]
     return curve.x[np.sort(places[np.argsort(curve.y[places])[-STEPPED:]])]
 
 

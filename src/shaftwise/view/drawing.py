@@ -19,7 +19,7 @@ DOTTED = 200
 HEIGHT = 340
 # A logarithmic axis shows so many decades under the highest value.
 DECADES = 5
-COMPARED = {"line": {"color": "#9aa5b1", "width": 1}, "fillcolor": "rgba(154, 165, 177, 0.45)", "zorder": 0}
+COMPARED = ("#a9b1ba", "#c9ced4")
 NO_ORDERS = "Orders need the speed. Enter it, or choose Hz or CPM."
 
 
@@ -80,25 +80,33 @@ def drawn(
 ) -> Figure:
     """The figure of a `visible` curve over another. `meta` goes to the page's script."""
     dots = {"mode": "lines+markers", "marker": {"size": 4}} if len(curve.x) <= DOTTED else {}
-    traces = curve_traces(curve, listed, name="this recording", showlegend=bool(under), **dots)
-    traces += (
-        curve_traces(under, listed, name=text(under.title), showlegend=True, **COMPARED) if under else []
-    )
+    own: Figure = {"name": "this recording", "showlegend": bool(under), "legendgroup": "own", **dots}
+    traces = curve_traces(curve, listed, **own)
+    if under:
+        # A signal that fills the plot would hide a weaker one behind it.
+        front = curve.low is not None and np.nanmin(curve.low, initial=0) < 0 and _size(under) < _size(curve)
+        other: Figure = {"name": text(under.title), "showlegend": True, "legendgroup": "other"}
+        traces += curve_traces(under, listed, COMPARED, zorder=2 if front else 0, **other)
     traces += [marks_trace(each) | {"hoverinfo": "skip"} for each in curve.marks]
     y: Figure = {"fixedrange": True}
-    top = max(float(np.nanmax(each.y, initial=0)) for each in (curve, under) if each)
+    top = max(_size(each) for each in (curve, under) if each)
     if log and top > 0:
         floor = float(np.percentile(curve.y[curve.y > 0], 5)) if (curve.y > 0).any() else 0
+        y |= {"dtick": 1, "tickformat": "~g"}
         y |= {"type": "log", "range": [math.log10(max(floor / 3, top / 10**DECADES)), math.log10(2 * top)]}
     meta |= {"per_unit": axis.per_unit, "span": span, "outline": curve.low is not None, "title": curve.title}
     return framed(axis.label, curve.y_label, traces, x=axis.layout(span), y=y, yaxis2=MARKS_AXIS, meta=meta)
+
+
+def _size(curve: Curve) -> float:
+    return float(np.nanmax(curve.y, initial=0))
 
 
 def framed(x_label: str, y_label: str, traces: list[Figure], **layout: Any) -> Figure:
     """A figure without a title, which the page gives it."""
     usual: Figure = {
         "height": HEIGHT,
-        "legend": UNDER,
+        "legend": UNDER | {"traceorder": "normal"},
         "hovermode": "x",
         "margin": {"l": 52, "r": 8, "t": 8, "b": 40},
     }

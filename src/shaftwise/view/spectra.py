@@ -25,9 +25,13 @@ from shaftwise.workflows.analyse import checked_band
 RESAMPLED = (
     "The speed varies, so the signal was resampled to its mean. The waterfall over time shows it as recorded."
 )
+SMEARED = (
+    "The speed varies so widely that the lines smear. See the waterfall, or analyse a part of the waveform."
+)
 OUTLINED = "Several lines share each point, which shows the highest and lowest. Zoom in for each line."
 BAND_HEIGHT, BAND_POINTS = 150, 1500
-BAND_STYLE = {"type": "rect", "yref": "paper", "y0": 0, "y1": 1, "fillcolor": "rgba(230, 159, 0, 0.3)"}
+# Plotly resizes a shape that is dragged by its upper or lower third, so those lie far outside the plot.
+BAND_STYLE = {"type": "rect", "y0": 1e-30, "y1": 1e30, "fillcolor": "rgba(230, 159, 0, 0.3)"}
 
 
 class Picture(NamedTuple):
@@ -150,9 +154,11 @@ def shown_span(scene: Scene, picture: Picture) -> tuple[float, float]:
 def spectrum_figure(scene: Scene, compared: Bench | None, paint: Painter) -> Figure:
     """The scene's picture, over that of the `compared` recording. In orders, each is at its own speed."""
     with scene.bench.turn:
-        picture, speed = paint(scene, scene.bench), _analysed(scene, scene.bench).speed
+        picture, channel = paint(scene, scene.bench), _analysed(scene, scene.bench)
     axis, span = frequency_axis(scene, picture.shaft_hz), shown_span(scene, picture)
-    curve, under, notes = visible(picture.curve, axis, span), None, [RESAMPLED] * bool(speed and speed.varies)
+    curve, under, notes = visible(picture.curve, axis, span), None, []
+    if channel.speed and channel.speed.varies:
+        notes.append(SMEARED if channel.steady is channel.recorded else RESAMPLED)
     if compared:
         try:
             with compared.turn:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from shaftwise.analysis.reference import CHANGED
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.results.colours import INK
 from shaftwise.results.figures import Figure, text
@@ -20,11 +21,21 @@ def level_names(visits: Sequence[Visit]) -> list[str]:
     return list(dict.fromkeys(name for visit in reversed(visits) for name in visit.levels))
 
 
+def _telling(visits: Sequence[Visit], names: Sequence[str]) -> str:
+    """The RMS level that has grown most, if any has clearly, and else the first."""
+
+    def growth(name: str) -> float:
+        values = [each.levels[name] for each in visits if each.levels.get(name, 0) > 0]
+        return values[-1] / values[0] if values and "rms" in name.casefold() else 0
+
+    return max(names, key=growth) if max(map(growth, names)) >= CHANGED else names[0]
+
+
 def trend_figure(visits: Sequence[Visit], level: str | None, present: int | None) -> Figure:
     """Each marker has its visit's id, and is open if that has no samples. The `present` one is large."""
     if not (names := level_names(visits)):
         raise ShaftwiseError("No visit has a level yet.")
-    name = level if level in names else names[0]
+    name = level if level in names else _telling(visits, names)
     shown, timed = (
         [each for each in visits if name in each.levels],
         all(each.time is not None for each in visits),

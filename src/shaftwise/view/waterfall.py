@@ -6,8 +6,9 @@ from contextlib import suppress
 import numpy as np
 
 from shaftwise.analysis.pictures import above_drift
-from shaftwise.analysis.recording import STRETCH_SAMPLES, Analysis
+from shaftwise.analysis.recording import STRETCH_SAMPLES
 from shaftwise.analysis.spectrum import Spectrum
+from shaftwise.analysis.speed_sensors import given_speed
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.recording import Channel
@@ -135,11 +136,8 @@ def _speeds(scene: Scene, times: Floats, seconds: float) -> Floats | None:
     bench, speed = scene.bench, None
     with suppress(ShaftwiseError), bench.turn:
         speed = (
-            Analysis(bench.recording).given_speed()[0]
-            if not bench.is_whole
-            else bench.analysis.given_speed()[0]
+            bench.analysed(scene.channel.name).speed if bench.is_whole else given_speed(bench.recording)[0]
         )
-        speed = bench.analysis.speed if bench.is_whole else speed
     return (
         (speed.turns(times + seconds / 2) - speed.turns(times - seconds / 2)) / seconds
         if speed and speed.counts

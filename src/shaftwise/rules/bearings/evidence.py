@@ -27,6 +27,8 @@ from shaftwise.rules.bearings.weight import has_late_lines, has_raised_floor, in
 # Of all the elements, this share passes the outer race in a revolution, and the rest the inner.
 RACE_SHARES = {"outer_race": 0.41, "inner_race": 0.59}
 EXAMPLES = 3
+# The grade rests on the deepest band, which is named too if it is so much deeper than the surest.
+DEEPER = 1.1
 PATTERNS = {
     "outer_race": " Its pattern is an outer race's, though a belt or another machine could make it too.",
     "inner_race": " Its sidebands at the shaft speed point to an inner race.",
@@ -79,7 +81,9 @@ def family_evidence(
         }
         text = "The envelope of {band} shows {harmonics} of {sought} harmonics"
         text += " and {sidebands} sidebands" * bool(facts["sidebands"])
-        text += f" of {rate}), with a depth of up to {{depth:.2f}}."
+        facts["band_depth"] = float(np.nanmax(depths, initial=0))
+        text += f" of {rate}), with a depth of up to {{band_depth:.2f}}"
+        text += " ({depth:.2f} in another band)" * (family.size > DEEPER * facts["band_depth"]) + "."
     order = hz / search.own_shaft_hz
     if group and not fault.component:
         facts["would_fit"] = would_fit(fault.kind, order)

@@ -116,7 +116,7 @@ class RaisedLines:
             if self.growth
             else " {share:.0%} of the vibration's power"
         )
-        text += ", with {velocity_mm_s:.2f} mm/s" * spectrum.in_mm_s + "."
+        text += (", with {velocity_mm_s:.2f} mm/s" + " together" * (len(hz) > 1)) * spectrum.in_mm_s + "."
         text += " The whole is {level}." * bool(self.level and self.level.alarming) + doubt + remark
         return Evidence(
             "raised_lines", text, rival=rival and rival.name, rival_hz=main.tone.hz, gone_hz=gone_hz, **facts
