@@ -114,7 +114,7 @@ def test_the_picture_has_the_band_the_lines_and_the_depth_of_its_finding(fault):
     finding, curve = result.findings[0], result.curves[0]
     assert str(finding.evidence.facts["band"]) in curve.title
     assert curve.x[-1] > max(line.hz for line in finding.lines)
-    heights = [curve.y[np.abs(curve.x - line.hz).argmin()] for line in finding.lines]
+    heights = [curve.y[np.abs(curve.x - line.hz) < 1].max() for line in finding.lines]
     assert heights == pytest.approx([line.amplitude for line in finding.lines], rel=0.05)
     assert f"a depth of up to {max(heights):.2f}" in finding.evidence
 
@@ -152,11 +152,11 @@ def test_a_forecast_opens_with_what_to_do_and_has_no_internal_name(visit, tmp_pa
 def test_a_severity_that_is_no_better_than_a_constant_is_not_shown(visit, tmp_path):
     rows = [
         {
-            "file": vibration(fault, seconds=0.5, seed=seed, specimen=seed // 2),
+            "file": vibration(fault, seconds=0.5, seed=seed, specimen=seed),
             "label": fault,
             "specimen": f"{fault} {seed}",
         }
-        | {"severity": seed % 2}
+        | {"severity": 1 + (seed == 1)}
         for fault in ("healthy", "outer_race")
         for seed in range(4)
     ]

@@ -86,7 +86,12 @@ def test_the_envelope_opens_on_the_band_and_the_depths_of_the_finding(site, rout
     finding, figure = shaftwise.diagnose(route, curves=False)[5].findings[0], site.plot("envelope", 6)
     assert str(finding.evidence.facts["band"]) in figure["layout"]["meta"]["title"]
     own, baseline = figure["data"][:2]
-    heights = np.interp([line.hz for line in finding.lines], own["x"], own["y"])
+    heights = np.array(
+        [
+            np.max(own["y"], where=np.abs(np.array(own["x"]) - line.hz) < 2, initial=0)
+            for line in finding.lines
+        ]
+    )
     assert heights == pytest.approx([line.amplitude for line in finding.lines], rel=0.05)
     assert (baseline["name"], max(baseline["y"]) < heights.max() / 3) == ("4.parquet", True)
     colours = {each["line"]["color"] for each in figure["data"] if "outer race" in each["name"]}

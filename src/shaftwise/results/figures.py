@@ -86,8 +86,9 @@ def curve_traces(
     } | more
     if curve.low is None:
         return [line | {"y": pack(curve.y)}]
-    under = {"y": pack(curve.low), "fill": "tonexty", "fillcolor": style["color"], "hoverinfo": "skip"}
-    return [line | {"y": pack(curve.y)}, line | under | {"showlegend": False}]
+    around = {"x": pack(np.r_[curve.x, curve.x[::-1]]), "y": pack(np.r_[curve.y, curve.low[::-1]])}
+    band = around | {"fill": "toself", "fillcolor": style["color"], "hoverinfo": "skip", "showlegend": False}
+    return [line | {"y": pack(curve.y)}, line | band]
 
 
 def marks_trace(marks: Marks) -> Figure:

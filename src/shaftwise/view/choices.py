@@ -27,6 +27,8 @@ class Choices(BaseModel):
         The recording to compare with: `baseline`, `none` or an id.
     band_low, band_high, whiten, envelope
         The band to demodulate, and whether its spectrum is in `depth` or in the channel's `unit`.
+    level, marked
+        What the trend is of, and whether it marks this recording.
     low, high
         The span of the plot that is asked for.
     cursor, reach, step
@@ -56,6 +58,7 @@ class Choices(BaseModel):
     envelope: Literal["depth", "unit"] = "depth"
     waterfall: Literal["visits", "time"] | None = None
     level: Name | None = None
+    marked: bool = True
     low: float | None = None
     high: float | None = None
     cursor: float | None = None

@@ -35,7 +35,7 @@ def reading(scene: Scene, paint: Painter) -> dict[str, Any]:
         hz = float(ahead[np.abs(ahead - choices.cursor).argmin()]) if len(ahead) else choices.cursor
     else:
         hz = choices.cursor
-    hz, amplitude = _top(curve, hz, max(choices.reach, point_hz / 2))
+    hz, amplitude = _top(curve, hz, max(choices.reach, NEAR_POINTS * point_hz))
     places = {}
     if choices.family == "harmonics":
         places = {f"Harmonic {number}": number * hz for number in range(2, HARMONICS + 1)}
@@ -66,7 +66,7 @@ def reading(scene: Scene, paint: Painter) -> dict[str, Any]:
 def _tallest(curve: Curve) -> Floats:
     """The frequencies of the tallest peaks over the noise, of which no two are too close to tell apart on a screen."""
     places = scipy.signal.find_peaks(
-        curve.y, height=OVER_NOISE * np.median(curve.y), distance=max(len(curve.y) // 300, 1)
+        curve.y, prominence=OVER_NOISE * np.median(curve.y), distance=max(len(curve.y) // 300, 1)
     )[0]
     return curve.x[np.sort(places[np.argsort(curve.y[places])[-STEPPED:]])]
 

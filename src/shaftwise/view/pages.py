@@ -93,7 +93,9 @@ def add_workbench(
     def trend(choices: Chosen) -> Response:
         def work() -> Figure:
             visit = source.visit(choices.id)
-            return trend_figure(source.points(visit.machine)[visit.point], choices.level, visit.id)
+            return trend_figure(
+                source.points(visit.machine)[visit.point], choices.level, visit.id if choices.marked else None
+            )
 
         return answer(work)
 

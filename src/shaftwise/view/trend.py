@@ -13,7 +13,7 @@ from shaftwise.view.source import Visit
 # Those of the actions' badges.
 COLOURS = {"urgent": "#c62828", "plan": "#bf4b00", "watch": "#a86400", "none": "#2e7d32"}
 GREY = "#5b6b7b"
-HEIGHT = 240
+HEIGHT = 290
 
 
 def level_names(visits: Sequence[Visit]) -> list[str]:

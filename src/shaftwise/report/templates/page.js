@@ -1,12 +1,12 @@
 // In CSS pixels, what fits on both A4 and letter paper. Two plots and a machine's findings share one page.
-const PAPER = { width: 660, height: 270 };
+const PAPER = { width: 660, height: 310 };
 const plots = [...document.querySelectorAll(".plot")];
 
 function draw(plot, size = {}) {
   watcher.unobserve(plot);
   plot.figure ??= JSON.parse(plot.firstElementChild.textContent);
   const layout = { ...structuredClone(plot.figure.layout), ...size };
-  plot.style.height = `${layout.height}px`;
+  fitHeight(plot, plot.figure.data, layout);
   Plotly.newPlot(plot, plot.figure.data, layout, {
     responsive: !size.width,
     displaylogo: false,

@@ -14,7 +14,8 @@ from shaftwise.analysis.bearings.search import EnvelopeSearch, FaultFamily
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.marks import expected_marks, found_marks
 from shaftwise.analysis.pictures import shown
-from shaftwise.dsp.lines import read_at
+from shaftwise.dsp.lines import peak_near, read_at
+from shaftwise.dsp.spectra import RawSpectrum
 from shaftwise.machine.catalogue import CATALOGUE
 from shaftwise.machine.description import Bearing
 from shaftwise.machine.forcing import BEARING_LINES, BEARING_SLIP, BearingGroup, harmonics
@@ -71,7 +72,9 @@ def family_evidence(
         text = f"Bursts of impacts at {rate}) raise broad humps at its first two harmonics in the envelope spectrum."
     else:
         code, hz, lines_hz = "impact_lines", match.hz, np.sort(match.lines_hz[match.visible])
-        depths = read_at(search.envelopes.depths, lines_hz)[match.row]
+        # Each line is read at its top, as a cursor would.
+        own = RawSpectrum(search.envelopes.depths.hz, search.envelopes.depths.values[match.row])
+        depths = np.array([peak_near(own, at, search.envelopes.bin_hz)[1] for at in lines_hz])
         count = len(match.visible) if fault.kind == "cage" else len(HARMONICS)
         facts |= {"band": match.band, "depth": family.size, "sought": count}
         facts |= {"log_odds": match.log_odds, "whitened_log_odds": family.match.whitened}

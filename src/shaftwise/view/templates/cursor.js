@@ -51,6 +51,7 @@ export async function showCursor(figure) {
 
 function table(lines, amplitude) {
   const made = document.createElement("table");
+  made.className = "stacked";
   const head = made.createTHead().insertRow();
   for (const title of Object.values(COLUMNS)) head.appendChild(document.createElement("th")).textContent = title ?? amplitude;
   const body = made.createTBody();

@@ -21,7 +21,7 @@ export function request(figure) {
   const [low, high] = all[spanName(figure)]?.split(",") ?? [];
   const values = Object.fromEntries(Object.entries(all).filter(([name]) => needed(name)));
   const channel = document.querySelector("[name=channel]")?.value;
-  return { ...values, id: figure.dataset.visit ?? all.id, channel, low, high };
+  return { ...values, id: figure.dataset.visit ?? all.id, marked: !figure.dataset.visit, channel, low, high };
 }
 
 export function zoom(figure, range) {
@@ -51,6 +51,7 @@ async function draw(figure, data, layout) {
   Object.assign(layout, FINGER && { dragmode: false }, kind === "trend" && { uirevision: 1 });
   layout.legend.uirevision = 1;
   data.forEach((trace, place) => (trace.uid = `t${place}`));
+  fitHeight(plot, data, layout);
   const doubleClick = kind === "trend" ? "autosize" : false;
   await Plotly.react(plot, data, layout, { responsive: true, displayModeBar: false, doubleClick, edits: SHAPES[kind] ?? {} });
   const title = figure.querySelector("h3");
