@@ -36,7 +36,7 @@ def calls(monkeypatch):
 
 def test_a_diagnosis_with_its_pictures(calls):
     (result,) = shaftwise.diagnose(simulated("outer_race"))
-    assert (result.findings[0].fault, len(result.curves), calls) == ("outer_race", 5, ONCE)
+    assert (result.findings[0].fault, len(result.curves), calls) == ("outer_race", 6, ONCE)
 
 
 def test_a_baseline_for_a_whole_run(calls):

@@ -112,7 +112,7 @@ def test_the_example_spectrum_marks_bands_and_mesh_lines():
     assert {marks.name: marks.positions for marks in spectrum.marks if "shaft" not in marks.name} == {
         "Band 1": (3200, 6400),
         "Band 2": (6400, 9600),
-        "mesh of stage 1": (1125, 2250, 3375, 4500),
+        "mesh of stage 1": (1125, 2250, 3375, 4500, 5625),
     }
 
 

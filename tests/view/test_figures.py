@@ -130,14 +130,47 @@ def test_another_speed_or_bearing_moves_the_lines_and_the_verdict_and_no_file(si
 @pytest.mark.parametrize(
     ("choices", "cause"),
     [
-        ({"band_low": 9000, "band_high": 100}, "half the sample rate"),
         ({"rpm": -1}, "over 0 rpm"),
         ({"bearing": "nonsense"}, "nonsense"),
         ({"start": 5, "end": 6}, "lasts 1 s"),
     ],
 )
-def test_a_wrong_choice_says_why_in_the_place_of_the_plot(site, choices, cause):
-    assert cause in site.plot("envelope", 6, **choices)["error"]
+def test_a_wrong_choice_is_named_and_passed_over(site, choices, cause):
+    assert cause in site.text("recording", id=6, **choices).partition('role="alert">')[2]
+    assert site.plot("envelope", 6, **choices) == site.plot("envelope", 6)
+
+
+def test_a_wrong_band_says_why_and_a_span_stops_at_the_edge(site):
+    assert "half the sample rate" in site.plot("envelope", 6, band_low=9000, band_high=100)["error"]
+    assert site.plot("spectrum", low=-25, high=75)["layout"]["meta"]["span"] == [0, 100]
+
+
+@pytest.mark.parametrize("plot", ["waveform", "spectrum", "envelope"])
+def test_what_does_not_compare_is_not_laid_under(serve, plot):
+    noise = np.random.default_rng(0).normal(size=(2, RATE))
+    others = [(["x", "y"], "g"), (["y"], "g"), (["x"], "A"), (["x"], None), (["z"], "m/s2")]
+    site = serve(
+        [Recording.from_array(noise[: len(names)], RATE, channels=names, unit=unit) for names, unit in others]
+    )
+    notes = [" ".join(site.plot(plot, over=other)["layout"]["meta"]["notes"]) for other in (2, 3, 4)]
+    assert ("no channel 'x'" in notes[0], "in A" in notes[1], "an unknown unit" in notes[2]) == (True,) * 3
+    assert "array, z" in [each["name"] for each in site.plot(plot, over=5)["data"]]
+
+
+def test_a_recording_with_a_gap_shows_the_part_that_was_diagnosed(serve):
+    samples = tones((30, 5), seconds=4).channels[0].read().copy()
+    samples[1000:2500] = np.nan
+    site = serve(Recording.from_array(samples, RATE, unit="mm/s", rpm=1800))
+    assert top(site.plot("spectrum")["data"][0]) == pytest.approx((30, 5), rel=0.01)
+    assert "error" not in site.plot("waterfall")
+
+
+def test_a_damaged_tooth_shows_once_a_turn(serve):
+    machine = shaftwise.Machine(stages=[{"teeth": [25, 86]}])
+    site = serve(shaftwise.simulate.vibration("gear_tooth", severity=1, seconds=2, machine=machine)).check()
+    curve = site.plot("average")["data"][0]
+    assert (curve["x"][-1] > 355, np.abs(curve["y"]).max() > 4 * np.std(curve["y"])) == (True, True)
+    assert 'data-plot="average"' in site.text("recording", id=1)
 
 
 def test_a_file_that_cannot_be_read_shows_its_reason(site):

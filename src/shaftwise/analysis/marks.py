@@ -16,9 +16,16 @@ def expected_marks(machine: Machine, shaft_hz: float, top_hz: float, per_hz: flo
     """The first harmonics of each forcing frequency up to `top_hz`, in units of `per_hz`."""
     marks = []
     for place, source in enumerate(forcing_frequencies(machine)):
-        count = 1 if source.kind == "shaft" and place else DRAWN.get(source.kind, USUALLY_DRAWN)
+        later = source.kind == "shaft" and place
+        count = 1 if later else DRAWN.get(source.kind, USUALLY_DRAWN)
         if lines := source.lines(shaft_hz, min(top_hz, (count + 0.5) * source.hz(shaft_hz))):
-            marks.append(Marks(source.name, tuple(hz / per_hz for hz in lines), kind=source.kind))
+            marks.append(
+                Marks(
+                    source.name,
+                    tuple(hz / per_hz for hz in lines),
+                    kind="later_shaft" if later else source.kind,
+                )
+            )
     return tuple(marks)
 
 

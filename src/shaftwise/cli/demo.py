@@ -85,3 +85,4 @@ def demo(
     terminal.say(
         f"Open {physics_page}, {training_page}, {diagnosis_page} and {forecast_page} in a browser.", "bold"
     )
+    terminal.say(f"To check the evidence by eye, run: shaftwise view {new}")

@@ -124,11 +124,11 @@ def few_healthy(held_out: Scores) -> Iterator[str]:
 
 
 def no_better_than_constant(scores: SeverityScores) -> Iterator[str]:
-    """A warning where the predicted severity errs at least as much as the median of the training severities."""
+    """A warning where the predicted severity errs about as much as the median of the training severities."""
     if not scores.informs:
         yield (
             f"The predicted severity is off by {scores.mae:.3g} on an unseen {scores.held_out}, "
-            f"and a constant only by {scores.constant_mae:.3g}. Do not rely on it."
+            f"and a constant by {scores.constant_mae:.3g}. Do not rely on it."
         )
 
 

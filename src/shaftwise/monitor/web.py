@@ -16,10 +16,10 @@ from shaftwise.monitor.shown import ShownHistory
 from shaftwise.monitor.troubles import Troubles
 from shaftwise.monitor.worker import Worker
 from shaftwise.results.shown_units import ShownUnits
-from shaftwise.view.bench import Workbench
 from shaftwise.view.choices import MAX_ID
 from shaftwise.view.pages import add_workbench
 from shaftwise.view.server import guarded
+from shaftwise.view.workbench import Workbench
 
 
 def application(plant: Plant, worker: Worker, troubles: Troubles) -> FastAPI:

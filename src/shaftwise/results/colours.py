@@ -6,6 +6,7 @@ PALETTE = ("#e69f00", "#009e73", "#9467bd", "#8c564b", "#56b4e9", "#cc79a7", "#7
 # A fault has the colour of the lines that show it.
 _FAMILIES = {
     "#009e73": "shaft imbalance misalignment looseness rub eccentricity",
+    "#3b2fa8": "later_shaft",
     "#d55e00": "outer_race",
     "#9467bd": "inner_race",
     "#cc79a7": "rolling_element element_spin",

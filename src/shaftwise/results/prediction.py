@@ -3,6 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+# An error must be under this share of a constant's. A smaller lead comes by chance on a few parts.
+CLEARLY_BETTER = 0.9
+
 
 @dataclass(frozen=True)
 class Uncertainty:
@@ -32,5 +35,5 @@ class Prediction:
 
 
 def beats_constant(error: float, constant_error: float) -> bool:
-    """Whether a severity with that error tells more than the usual severity does."""
-    return not error >= constant_error > 0
+    """Whether a severity with that error tells clearly more than the usual severity does."""
+    return not error >= CLEARLY_BETTER * constant_error > 0

@@ -6,11 +6,14 @@ from shaftwise.results.faults import ADVICE
 
 # Faults and kinds of lines, whose names lose their underscores.
 _SPACED = "|".join(name for name in (*ADVICE, "element_spin", "blade_pass", "pole_pass") if "_" in name)
-_SIGNS = {"odds": "odds", "depth": "depth", "whitened": "odds when whitened", "named": "named by the checks"}
+_SIGNS = {"whitened": "odds when whitened", "named": "naming"} | {
+    each: each for each in ("odds", "depth", "harmonics", "bursts")
+}
 NAMES = {
     "velocity_mm_s": "velocity RMS (mm/s)",
     "high_frequency_rms_g": "high-frequency RMS (g)",
     "speed_source": "the speed was",
+    "iso20816": "the ISO 20816 zone",
     "iso_zone": "ISO zone",
     "broken_bar_db": "broken-bar sidebands (dB)",
     "negative_sequence": "negative sequence",
@@ -19,9 +22,9 @@ NAMES = {
 }
 # A name that is part of a longer one, or of a file's, is the user's own.
 _NAME = re.compile(
-    rf"(?<![\w/\\-])(?:(?P<name>{'|'.join(NAMES)})|rms_(?P<low>\d+)_(?P<high>\d+)_hz"
-    rf"|shaft(?P<shaft>\d)_(?P<gear>[a-z0-9_]+)|(?P<fault>{_SPACED}|cage)(?:_(?P<sign>{'|'.join(_SIGNS)}))?)"
-    r"(?![\w/\\-]|\.\w)"
+    rf"(?:(?P<dot>\.)?(?P<part>{_SPACED}|cage)_(?P<sign>{'|'.join(_SIGNS)})"
+    rf"|(?<![\w/\\[-])(?:(?P<name>{'|'.join(NAMES)})|rms_(?P<low>\d+)_(?P<high>\d+)_hz"
+    rf"|shaft(?P<shaft>\d)_(?P<gear>[a-z0-9_]+)|(?P<fault>{_SPACED})))(?![\w/\\-]|\.\w)"
 )
 
 
@@ -32,7 +35,9 @@ def _words(found: re.Match[str]) -> str:
         return f"RMS of {found['low']}–{found['high']} Hz"
     if found["gear"]:
         return f"shaft {found['shaft']} {found['gear'].replace('_', ' ')}"
-    return found["fault"].replace("_", " ") + (f", {_SIGNS[found['sign']]}" if found["sign"] else "")
+    if found["sign"]:
+        return ": " * bool(found["dot"]) + f"{found['part'].replace('_', ' ')} {_SIGNS[found['sign']]}"
+    return found["fault"].replace("_", " ")
 
 
 def plain(text: str) -> str:
@@ -41,4 +46,4 @@ def plain(text: str) -> str:
     >>> plain("rms_4000_8000_hz has risen, and outer_race.csv shows outer_race.")
     'RMS of 4000–8000 Hz has risen, and outer_race.csv shows outer race.'
     """
-    return _NAME.sub(_words, text) if "_" in text else text
+    return _NAME.sub(_words, text)

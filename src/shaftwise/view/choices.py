@@ -27,6 +27,8 @@ class Choices(BaseModel):
         The recording to compare with: `baseline`, `none` or an id.
     band_low, band_high, whiten, envelope
         The band to demodulate, and whether its spectrum is in `depth` or in the channel's `unit`.
+    shaft, average
+        The number of the shaft whose synchronous average is shown, and whether that keeps the regular mesh.
     level, marked
         What the trend is of, and whether it marks this recording.
     low, high
@@ -57,6 +59,8 @@ class Choices(BaseModel):
     whiten: bool | None = None
     envelope: Literal["depth", "unit"] = "depth"
     waterfall: Literal["visits", "time"] | None = None
+    shaft: int | None = None
+    average: Literal["whole", "difference"] = "difference"
     level: Name | None = None
     marked: bool = True
     low: float | None = None
@@ -76,5 +80,7 @@ class Choices(BaseModel):
         """What is asked for of the `whole`, or else the `usual`."""
         if self.low is None or self.high is None:
             return usual
-        low, high = max(self.low, whole[0]), min(self.high, whole[1])
+        # A span that is moved over an edge keeps its width.
+        shift = max(whole[0] - self.low, 0) + min(whole[1] - self.high, 0)
+        low, high = max(self.low + shift, whole[0]), min(self.high + shift, whole[1])
         return (low, high) if low < high else usual

@@ -10,7 +10,8 @@ from shaftwise.analysis.peaks import line_name
 from shaftwise.core.arrays import Floats
 from shaftwise.results.curves import Curve
 from shaftwise.results.wording import plain
-from shaftwise.view.bench import Scene
+from shaftwise.view.drawing import tallest
+from shaftwise.view.scene import Scene
 from shaftwise.view.spectra import Painter, frequency_axis, shown_span
 
 HARMONICS, SIDEBANDS = 10, 4
@@ -27,9 +28,9 @@ def reading(scene: Scene, paint: Painter) -> dict[str, Any]:
         channel = scene.bench.analysed(scene.channel.name)
     curve, shaft_hz, choices = picture.curve, picture.shaft_hz, scene.choices
     point_hz, seen = float(curve.x[-1]) / (len(curve.x) - 1), curve.between(*shown_span(scene, picture))
-    peaks = _tallest(seen)
+    peaks = _peaks(seen)
     if choices.cursor is None:
-        hz = float(seen.x[seen.y.argmax()])
+        hz = float(seen.x[np.argmax(seen.y == tallest(seen, picture.drift_hz))])
     elif choices.step:
         ahead = peaks[np.sign(choices.step) * (peaks - choices.cursor) > point_hz]
         hz = float(ahead[np.abs(ahead - choices.cursor).argmin()]) if len(ahead) else choices.cursor
@@ -63,7 +64,7 @@ def reading(scene: Scene, paint: Painter) -> dict[str, Any]:
     return {"hz": hz, "amplitude": curve.y_label, "lines": [row("Cursor", hz, hz, amplitude), *rows]}
 
 
-def _tallest(curve: Curve) -> Floats:
+def _peaks(curve: Curve) -> Floats:
     """The frequencies of the tallest peaks over the noise, of which no two are too close to tell apart on a screen."""
     places = scipy.signal.find_peaks(
         curve.y, prominence=OVER_NOISE * np.median(curve.y), distance=max(len(curve.y) // 300, 1)

@@ -76,20 +76,28 @@ def drawn(
     span: tuple[float, float],
     *,
     log: bool = False,
+    drift: float = 0,
     **meta: Any,
 ) -> Figure:
-    """The figure of a `visible` curve over another. `meta` goes to the page's script."""
+    """The figure of a `visible` curve over another. What lies under `drift` sets no scale.
+
+    `meta` goes to the page's script.
+    """
     dots = {"mode": "lines+markers", "marker": {"size": 4}} if len(curve.x) <= DOTTED else {}
     own: Figure = {"name": "this recording", "showlegend": bool(under), "legendgroup": "own", **dots}
     traces = curve_traces(curve, listed, **own)
     if under:
         # A signal that fills the plot would hide a weaker one behind it.
-        front = curve.low is not None and np.nanmin(curve.low, initial=0) < 0 and _size(under) < _size(curve)
+        front = (
+            curve.low is not None and np.nanmin(curve.low, initial=0) < 0 and tallest(under) < tallest(curve)
+        )
         other: Figure = {"name": text(under.title), "showlegend": True, "legendgroup": "other"}
         traces += curve_traces(under, listed, COMPARED, zorder=2 if front else 0, **other)
     traces += [marks_trace(each) | {"hoverinfo": "skip"} for each in curve.marks]
     y: Figure = {"fixedrange": True}
-    top = max(_size(each) for each in (curve, under) if each)
+    top = max(tallest(each, axis.per_unit * drift) for each in (curve, under) if each)
+    if drift and not log and top > 0:
+        y["range"] = [0, 1.05 * top]
     if log and top > 0:
         floor = float(np.percentile(curve.y[curve.y > 0], 5)) if (curve.y > 0).any() else 0
         y |= {"dtick": 1, "tickformat": "~g"}
@@ -98,8 +106,9 @@ def drawn(
     return framed(axis.label, curve.y_label, traces, x=axis.layout(span), y=y, yaxis2=MARKS_AXIS, meta=meta)
 
 
-def _size(curve: Curve) -> float:
-    return float(np.nanmax(curve.y, initial=0))
+def tallest(curve: Curve, start: float = 0) -> float:
+    """The highest value from `start` on the x axis on or, if the curve ends before, in all of it."""
+    return float(np.nanmax(curve.y[curve.x >= start] if (curve.x >= start).any() else curve.y, initial=0))
 
 
 def framed(x_label: str, y_label: str, traces: list[Figure], **layout: Any) -> Figure:

@@ -9,10 +9,10 @@ from fastapi.responses import HTMLResponse
 from shaftwise.results.diagnosis import ACTIONS
 from shaftwise.results.plan import plan
 from shaftwise.results.shown_units import ShownUnits
-from shaftwise.view.bench import Workbench
 from shaftwise.view.pages import add_workbench
 from shaftwise.view.route import Route
 from shaftwise.view.server import LOOPBACK, address, guarded, page_templates
+from shaftwise.view.workbench import Workbench
 
 
 def route_application(route: Route, title: str, units: ShownUnits, wording: Callable[[str], str]) -> FastAPI:

@@ -14,9 +14,11 @@ from shaftwise.core.errors import ShaftwiseError, calculating
 from shaftwise.results.diagnosis import Finding
 from shaftwise.results.figures import Figure
 from shaftwise.results.wording import plain
-from shaftwise.view.bench import Bench, Scene, Workbench
+from shaftwise.view.average import average_figure, chosen_shaft, gear_shafts
+from shaftwise.view.bench import Bench
 from shaftwise.view.choices import Choices
 from shaftwise.view.cursor import reading
+from shaftwise.view.scene import Scene
 from shaftwise.view.server import address, known
 from shaftwise.view.spectra import (
     band_figure,
@@ -29,6 +31,7 @@ from shaftwise.view.spectra import (
 from shaftwise.view.trend import level_names, trend_figure
 from shaftwise.view.waterfall import waterfall_figure
 from shaftwise.view.waveform import waveform_figure
+from shaftwise.view.workbench import Workbench
 
 # The list of recordings to compare with has so many of other machines. The address takes the id of any.
 OTHERS = 1000
@@ -36,6 +39,7 @@ PAINTERS = {"spectrum": spectrum_picture, "envelope": envelope_picture}
 FIGURES: dict[str, Callable[[Scene, Bench | None], Figure]] = {
     "waveform": waveform_figure,
     "band": band_figure,
+    "average": average_figure,
     **{name: partial(spectrum_figure, paint=paint) for name, paint in PAINTERS.items()},
 }
 
@@ -104,7 +108,9 @@ def add_workbench(
         return answer(lambda: waterfall_figure(workbench.scene(choices), workbench))
 
     @app.get("/api/plots/{plot}")
-    def figure(plot: Literal["waveform", "spectrum", "envelope", "band"], choices: Chosen) -> Response:
+    def figure(
+        plot: Literal["waveform", "spectrum", "envelope", "band", "average"], choices: Chosen
+    ) -> Response:
         def work() -> Figure:
             scene = workbench.scene(choices, diagnose=plot != "waveform" or not choices.channel)
             return FIGURES[plot](scene, workbench.compared(scene))
@@ -121,6 +127,8 @@ def _of_scene(scene: Scene) -> dict[str, Any]:
     return {
         "scene": scene,
         "unit": spectrum_unit(scene),
+        "shafts": {each.number: str(each) for each in gear_shafts(recording.machine)},
+        "shaft": chosen_shaft(scene),
         "unit_choices": unit_choices(scene.channel),
         "stated_rpm": recording.stated_shaft_hz and 60 * recording.stated_shaft_hz,
         "evidence": [(each, _evidence_address(scene, each)) for each in scene.said if each.channel],
@@ -138,4 +146,6 @@ def _evidence_address(scene: Scene, finding: Finding) -> str:
     if isinstance(band := facts.get("band"), Band):
         chosen |= {"band_low": band.low_hz, "band_high": band.high_hz, "whiten": str(band.whitened).lower()}
         plot = "envelope"
+    if number := facts.get("shaft_number"):
+        chosen, plot = chosen | {"shaft": number}, "average"
     return f"{address('recording', **chosen, channel=finding.channel)}#{plot}"

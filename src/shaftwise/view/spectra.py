@@ -13,14 +13,15 @@ from shaftwise.analysis.pictures import above_drift
 from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.core.units import MOTIONS, UNITS, find_unit
+from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.recording import Channel
 from shaftwise.results.curves import Curve, Marks
 from shaftwise.results.diagnosis import Finding
 from shaftwise.results.figures import Figure
 from shaftwise.rules.bearings.rule import depth_spectrum, telling_band
-from shaftwise.view.bench import Bench, Scene
+from shaftwise.view.bench import Bench
 from shaftwise.view.drawing import XAxis, drawn, visible
-from shaftwise.workflows.analyse import checked_band
+from shaftwise.view.scene import Scene
 
 RESAMPLED = (
     "The speed varies, so the signal was resampled to its mean. The waterfall over time shows it as recorded."
@@ -29,17 +30,24 @@ SMEARED = (
     "The speed varies so widely that the lines smear. See the waterfall, or analyse a part of the waveform."
 )
 OUTLINED = "Several lines share each point, which shows the highest and lowest. Zoom in for each line."
+# Resampling to a steady speed moves the top of the spectrum by less than this factor.
+BEYOND = 1.05
+DRIFT_HZ = 10.0
 BAND_HEIGHT, BAND_POINTS = 150, 1500
 # Plotly resizes a shape that is dragged by its upper or lower third, so those lie far outside the plot.
 BAND_STYLE = {"type": "rect", "y0": 1e-30, "y1": 1e30, "fillcolor": "rgba(230, 159, 0, 0.3)"}
 
 
 class Picture(NamedTuple):
-    """A spectrum over Hz, of a shaft at `shaft_hz`. It opens on the part up to `usual_hz`."""
+    """A spectrum over Hz, of a shaft at `shaft_hz`. It opens on the part up to `usual_hz`.
+
+    What lies under `drift_hz` may be the sensor's drift, and does not set the scale.
+    """
 
     curve: Curve
     shaft_hz: float | None
     usual_hz: float
+    drift_hz: float = 0.0
 
 
 Painter = Callable[[Scene, Bench], Picture]
@@ -61,7 +69,7 @@ def spectrum_unit(scene: Scene) -> str | None:
 
 
 def _analysed(scene: Scene, bench: Bench) -> ChannelAnalysis:
-    return bench.analysed(bench.channel(scene.channel.name).name)
+    return bench.analysed(scene.counterpart(bench.recording).name)
 
 
 def spectrum_picture(scene: Scene, bench: Bench) -> Picture:
@@ -69,7 +77,7 @@ def spectrum_picture(scene: Scene, bench: Bench) -> Picture:
     channel, unit = _analysed(scene, bench), spectrum_unit(scene)
     curve, speed = _spectrum_curve(channel, unit, scene.choices.scaling), channel.speed
     found = [each for each in _said(scene) if not _in_envelope(each)]
-    shown, top_hz = find_unit(unit), float(curve.x[-1])
+    shown, top_hz, drift_hz = find_unit(unit), float(curve.x[-1]), 0.0
     expected = expected_marks(channel.machine, speed.hz, top_hz) if speed else ()
     if channel.recorded.quantity == "current":
         with suppress(NotAssessableError):
@@ -78,7 +86,11 @@ def spectrum_picture(scene: Scene, bench: Bench) -> Picture:
     elif shown and shown.quantity in ("velocity", "displacement"):
         lines_hz = (1.05 * line.hz for each in found for line in each.lines)
         top_hz = min(top_hz, max(FELT_HZ, channel.lines_top_hz if speed else 0, *lines_hz))
-    return Picture(replace(curve, marks=_marks(scene, expected, found)), speed.hz if speed else None, top_hz)
+        slowest_hz = speed.hz * min(shaft_orders(channel.machine)) if speed else 0
+        drift_hz = min(DRIFT_HZ, slowest_hz / 2, *(line.hz / 2 for each in found for line in each.lines))
+    return Picture(
+        replace(curve, marks=_marks(scene, expected, found)), speed.hz if speed else None, top_hz, drift_hz
+    )
 
 
 @cached_recent
@@ -90,7 +102,11 @@ def band_of(scene: Scene) -> Band:
     """The chosen band, or else that of the channel's first finding, or else the most telling one."""
     choices, channel = scene.choices, _analysed(scene, scene.bench)
     if choices.band_low is not None and choices.band_high is not None:
-        band = checked_band((choices.band_low, choices.band_high), channel)
+        band, top_hz = Band(choices.band_low, choices.band_high, whitened=False), channel.steady.rate / 2
+        if not 0 <= band.low_hz < band.high_hz <= BEYOND * top_hz or band.low_hz >= top_hz:
+            raise ShaftwiseError(
+                f"The band must rise, and lie from 0 to {top_hz:.0f} Hz, which is half the sample rate."
+            )
     else:
         found = (each.evidence.facts.get("band") for each in _said(scene) if _in_envelope(each))
         band = next(filter(None, found), None) or _telling_band(channel)
@@ -103,7 +119,10 @@ _telling_band = cached_recent(telling_band)
 def envelope_picture(scene: Scene, bench: Bench) -> Picture:
     """Of the scene's channel and band on that bench."""
     channel, band = _analysed(scene, bench), band_of(scene)
-    checked_band((band.low_hz, band.high_hz), channel)
+    if band.high_hz > BEYOND * channel.steady.rate / 2 and bench is not scene.bench:
+        raise ShaftwiseError(
+            f"It reaches only {channel.recorded.rate / 2:g} Hz, and not over the whole band."
+        )
     depths, speed = _depth_curve(channel, band), channel.speed
     curve = (
         depths if scene.choices.envelope == "depth" else _envelope_curve(channel, band, scene.channel.unit)
@@ -160,18 +179,24 @@ def spectrum_figure(scene: Scene, compared: Bench | None, paint: Painter) -> Fig
     if channel.speed and channel.speed.varies:
         notes.append(SMEARED if channel.steady is channel.recorded else RESAMPLED)
     if compared:
-        try:
+        with scene.comparing(compared, notes) as name:
             with compared.turn:
                 other = paint(scene, compared)
             own = frequency_axis(scene, other.shaft_hz)
             ratio = axis.per_unit / own.per_unit
             under = visible(other.curve, own, (ratio * span[0], ratio * span[1]))
-            under = replace(under, title=compared.name)
-        except ShaftwiseError as error:
-            notes.append(f"{compared.name} is not shown. {error}")
+            under = replace(under, title=name)
     log = scene.y_scale == "log"
     curve = replace(curve, title=scene.units.words(curve.title))
-    return drawn(curve, under, axis, span, log=log, notes=notes + [OUTLINED] * (curve.low is not None))
+    return drawn(
+        curve,
+        under,
+        axis,
+        span,
+        log=log,
+        drift=picture.drift_hz,
+        notes=notes + [OUTLINED] * (curve.low is not None),
+    )
 
 
 def band_figure(scene: Scene, _: Bench | None) -> Figure:

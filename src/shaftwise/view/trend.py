@@ -56,8 +56,9 @@ def trend_figure(visits: Sequence[Visit], level: str | None, present: int | None
             "opacity": 1,
         },
     }
-    note = "A click opens a recording." + " Small open circles have no samples." * any(
-        each.missing for each in shown
+    note = (
+        "Each is the highest among a recording's channels. A click opens the recording."
+        + " Small open circles have no samples." * any(each.missing for each in shown)
     )
     y, meta = {"rangemode": "tozero", "fixedrange": True}, {"title": "Trend", "notes": [note]}
     return framed(

@@ -15,10 +15,12 @@ from shaftwise.recording import Channel
 from shaftwise.results.colours import FOUND, INK
 from shaftwise.results.curves import Curve
 from shaftwise.results.figures import Figure, text
-from shaftwise.view.bench import Scene, Workbench, channel_of
-from shaftwise.view.drawing import XAxis, framed, listed, visible
+from shaftwise.view.choices import Scale
+from shaftwise.view.drawing import XAxis, framed, listed, tallest, visible
+from shaftwise.view.scene import Scene
 from shaftwise.view.source import Visit
 from shaftwise.view.spectra import frequency_axis, shown_span, spectrum_picture, spectrum_unit
+from shaftwise.view.workbench import Workbench
 
 MOST_VISITS, VISIT_POINTS = 16, 1600
 # The tallest peak rises over so many of the spectra behind it.
@@ -40,7 +42,10 @@ def waterfall_figure(scene: Scene, workbench: Workbench) -> Figure:
     if (scene.choices.waterfall or ("visits" if len(visits) > 1 else "time")) == "time":
         title, (traces, layout) = "Waterfall over time", _over_time(scene, axis, span, picture.shaft_hz)
     else:
-        title, (traces, layout) = "Waterfall over visits", _over_visits(scene, workbench, visits, axis, span)
+        title, (traces, layout) = (
+            "Waterfall over visits",
+            _over_visits(scene, workbench, visits, axis, span, picture.drift_hz),
+        )
     meta = {"per_unit": axis.per_unit, "span": span, "title": title, "notes": layout.pop("notes")}
     return framed(
         axis.label, layout.pop("y_label"), traces, x=axis.layout(span), height=HEIGHT, meta=meta, **layout
@@ -53,13 +58,18 @@ def _curve(scene: Scene, channel: Channel) -> Curve:
 
 
 def _over_visits(
-    scene: Scene, workbench: Workbench, visits: Sequence[Visit], axis: XAxis, span: tuple[float, float]
+    scene: Scene,
+    workbench: Workbench,
+    visits: Sequence[Visit],
+    axis: XAxis,
+    span: tuple[float, float],
+    drift_hz: float,
 ) -> tuple[list[Figure], Figure]:
     spread = set(np.linspace(0, len(visits) - 1, MOST_VISITS).round().tolist())
     curves, notes = dict[Visit, Curve](), []
     for visit in (each for place, each in enumerate(visits) if place in spread or each.id == scene.visit.id):
         try:
-            channel = channel_of(workbench.source.case(visit.id).recording, scene.channel.name)
+            channel = scene.counterpart(workbench.source.case(visit.id).recording)
             own = axis
             if scene.choices.axis == "orders" and visit.rpm and scene.visit.rpm:
                 own = axis._replace(per_unit=axis.per_unit * scene.visit.rpm / visit.rpm)
@@ -67,12 +77,12 @@ def _over_visits(
             curves[visit] = visible(curve, own, (ratio * span[0], ratio * span[1]), VISIT_POINTS)
         except ShaftwiseError as error:
             notes.append(f"{visit.when} is not shown. {error}")
-    tallest = max((float(np.nanmax(each.y, initial=0)) for each in curves.values()), default=0) or 1
+    top = max((tallest(each, axis.per_unit * drift_hz) for each in curves.values()), default=0) or 1
     rise = min(OVERLAP, max(len(curves) / 3, 0.9))
     traces = [
         {
             "x": listed(curve.x),
-            "y": listed(row + rise * curve.y / tallest),
+            "y": listed(row + rise * _heights(curve.y / top, scene.y_scale)),
             "text": [f"{value:.3g}" for value in curve.y],
             "name": text(visit.when),
             "meta": {"visit": visit.id},
@@ -84,12 +94,18 @@ def _over_visits(
     ]
     label = next((each.y_label for each in curves.values()), "")
     notes.append(
-        f"All have one scale, {label}, on which the tallest peak is {tallest:.3g}. A click opens a visit."
+        f"All have one scale, {label}, on which the tallest peak is {top:.3g}. A click opens a visit."
     )
+    notes += [f"The scale is logarithmic, over {SHOWN_DB} dB."] * (scene.y_scale == "log")
     notes += [f"{len(curves)} of {len(visits)} visits are shown."] * (len(curves) < len(visits))
     y = {"tickvals": list(range(len(curves))), "ticktext": [text(each.when[-16:]) for each in curves]}
     layout = {"y": y | {"fixedrange": True}, "showlegend": False, "hovermode": "closest"}
     return traces, layout | {"y_label": "", "notes": notes}
+
+
+def _heights(shares: Floats, scale: Scale) -> Floats:
+    """From 0 to 1."""
+    return (1 + 20 * np.log10(shares.clip(1e-12)) / SHOWN_DB if scale == "log" else shares).clip(0, 1)
 
 
 def _over_time(
@@ -109,8 +125,8 @@ def _over_time(
     edges = (np.geomspace if axis.log else np.linspace)(*span, COLUMNS + 1)
     curves = [_curve(scene, channel.part(start, start + length)) for start in starts.tolist()]
     rows = np.array([_pooled(curve, ratio * edges) for curve, ratio in zip(curves, ratios, strict=True)])
-    tallest = float(np.nanmax(rows, initial=0)) or 1
-    decibels = (10 if scene.choices.scaling == "psd" else 20) * np.log10((rows / tallest).clip(1e-12))
+    top = float(np.nanmax(rows, initial=0)) or 1
+    decibels = (10 if scene.choices.scaling == "psd" else 20) * np.log10((rows / top).clip(1e-12))
     heat: Figure = {
         "type": "heatmap",
         "x": listed(axis.per_unit * edges),
@@ -125,7 +141,7 @@ def _over_time(
     }
     heat["hovertemplate"] = "%{z} dB at %{x:.4g}, %{y:.3g} s<extra></extra>"
     notes = [
-        f"Each slice lasts {length / channel.rate:.3g} s. 0 dB is {tallest:.3g}, as {curves[0].y_label}.",
+        f"Each slice lasts {length / channel.rate:.3g} s. 0 dB is {top:.3g}, as {curves[0].y_label}.",
         *["The slices leave gaps between them."] * (len(starts) * length < len(channel)),
     ]
     return [heat], {"y": {"fixedrange": True}, "y_label": "Time (s)", "hovermode": "closest", "notes": notes}

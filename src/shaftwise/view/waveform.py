@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from shaftwise.analysis.pictures import samples_curve
-from shaftwise.core.errors import ShaftwiseError
 from shaftwise.core.units import conversion_factor
 from shaftwise.recording import BLOCK_SAMPLES, Channel
 from shaftwise.results.curves import Curve
 from shaftwise.results.figures import Figure
-from shaftwise.view.bench import Bench, Scene
+from shaftwise.view.bench import Bench
 from shaftwise.view.drawing import POINTS, XAxis, drawn, visible
+from shaftwise.view.scene import Scene
 
 # A long channel's outline has a point for so many samples. A span that needs a finer one is read from the file.
 COARSE = 256
@@ -24,16 +24,15 @@ _outlines, _turn = WeakKeyDictionary[Channel, Curve](), Lock()
 
 def waveform_figure(scene: Scene, compared: Bench | None) -> Figure:
     """Of the chosen span, over that of the `compared` recording."""
-    channel, notes = scene.channel, []
+    channel, notes = scene.channel, list[str]()
     span = scene.choices.span(whole := (0, channel.seconds), whole)
     curve, under = _course(channel, span), None
     if compared:
-        try:
-            other = compared.channel(channel.name)
-            under = _course(other, span).scaled(conversion_factor(other.unit, channel.unit))
-            under = replace(under, title=compared.name)
-        except ShaftwiseError as error:
-            notes.append(f"{compared.name} is not shown. {error}")
+        with scene.comparing(compared, notes) as name:
+            other = scene.counterpart(compared.recording)
+            under = replace(
+                _course(other, span).scaled(conversion_factor(other.unit, channel.unit)), title=name
+            )
     if curve.low is not None:
         count = (span[1] - span[0]) * channel.rate / len(curve.x)
         notes.append(

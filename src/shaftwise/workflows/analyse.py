@@ -149,14 +149,11 @@ def envelope_spectrum(
     opened = Opened.of(recording, options)
     chosen = opened.channel(channel)
     analysis = opened.stretch.channel(chosen.name)
-    found = analysis.envelope_spectrum(
-        telling_band(analysis) if band is None else checked_band(band, analysis)
-    )
+    found = analysis.envelope_spectrum(telling_band(analysis) if band is None else _band(band, analysis))
     return replace(found, notices=opened.notices(chosen)).to(unit, scaling)
 
 
-def checked_band(band: Sequence[float], channel: ChannelAnalysis) -> Band:
-    """The band from and to these frequencies in Hz, if the channel has an envelope there."""
+def _band(band: Sequence[float], channel: ChannelAnalysis) -> Band:
     top, least = channel.recorded.rate / 2, LEAST_BAND_BINS / channel.recorded.seconds
     with suppress(TypeError, ValueError):
         low, high = map(float, () if isinstance(band, str) else band)
