@@ -1,12 +1,12 @@
 """Each asset's recordings: stored once, and followed by the forecast at a cost that does not grow with age."""
 
 import hashlib
-import json
 import sqlite3
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from pydantic_core import from_json
 
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.monitor.database import Connection, as_json
@@ -154,7 +154,7 @@ def followed_history(db: Connection, asset: str) -> History | None:
         db.execute("UPDATE recordings SET followed = 0 WHERE id = ?", (dropped["id"],))
     if not rows:
         return None
-    readings = [Reading.from_json(json.loads(row["reading"])) for row in rows]
+    readings = [Reading.from_json(from_json(row["reading"])) for row in rows]
     return History(asset, np.array([row["time"] for row in rows]), readings, dated=True)
 
 

@@ -37,6 +37,9 @@ class Route:
         self.machines: dict[str, list[int]] = {}
         for id, entry in enumerate(entries, 1):
             self.machines.setdefault(_machine_name(entry), []).append(id)
+        picked = {name: {_channels(entries[id - 1]) for id in ids} for name, ids in self.machines.items()}
+        # Where no point is named, the channels tell a machine's sensors apart.
+        self._by_channels = {name for name, channels in picked.items() if len(channels) > 1}
         self._results, self._answers = dict[int, Result](), dict[str, AssetDiagnosis]()
         self._begun, self._turn = set[int](), threading.Lock()
 
@@ -114,7 +117,10 @@ class Route:
         if id not in self._jobs:
             raise UnknownError(f"There is no recording {id} among the inputs.")
         entry, result = self._jobs[id][0], self._results.get(id)
-        visit = Visit(id, _machine_name(entry), _point_name(entry), entry.file, entry.time, None)
+        machine = _machine_name(entry)
+        visit = Visit(
+            id, machine, _point_name(entry, machine in self._by_channels), entry.file, entry.time, None
+        )
         if not isinstance(result, Diagnosis):
             return replace(visit, action="remeasure", summary=result.error) if result else visit
         rpm, levels = result.measures.get("rpm"), dict[str, float]()
@@ -160,7 +166,11 @@ def _machine_name(entry: Entry) -> str:
     return entry.asset or part or entry.file + f", row {entry.row}" * bool(entry.row)
 
 
-def _point_name(entry: Entry) -> str:
+def _channels(entry: Entry) -> tuple[str, ...]:
+    return (entry.stated and entry.stated.channels) or ()
+
+
+def _point_name(entry: Entry, by_channels: bool) -> str:
     direction = None if read_point(entry.point or "").direction else entry.direction
-    channels = entry.stated.channels if entry.stated and not entry.point else None
-    return ", ".join(filter(None, (entry.point, direction, *(channels or ()))))
+    channels = _channels(entry) if by_channels and not entry.point else ()
+    return ", ".join(filter(None, (entry.point, direction, *channels)))
