@@ -129,7 +129,7 @@ def test_a_file_gives_the_same_with_what_it_lacks(tmp_path):
     assert list(found.to_frame()) == ["hz", "order", "amplitude"]
     line, *marks = found.plot().data
     assert line.y.max() == found.peaks()[0].amplitude
-    assert {mark.name: mark.x[0] for mark in marks}["outer_race of bearing 6205"] == pytest.approx(
+    assert {mark.name: mark.x[0] for mark in marks}["outer race of bearing 6205"] == pytest.approx(
         88.55, abs=0.1
     )
 
