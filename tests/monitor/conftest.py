@@ -90,9 +90,9 @@ def query(tmp_path):
 class Bench:
     """The monitor without threads, on a clock that the test sets."""
 
-    def __init__(self, path):
+    def __init__(self, path, stack):
         self.plant, self.now = read_plant(path), START + 10_000 * HOUR
-        self.database = Database(self.plant.history)
+        self.database = stack.enter_context(closing(Database(self.plant.history)))
         self.worker = Worker.of(self.plant, self.database, ["log"], self.now)
 
     def accept(self, payload, asset=0):
@@ -128,9 +128,7 @@ class Bench:
 @pytest.fixture
 def bench(write_plant, stack):
     def make(asset=None, **settings):
-        made = Bench(write_plant(asset, **settings))
-        stack.callback(made.database.close)
-        return made
+        return Bench(write_plant(asset, **settings), stack)
 
     return make
 
