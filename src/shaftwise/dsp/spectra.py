@@ -66,3 +66,16 @@ def power_density(signal: Floats, sample_rate: float) -> RawSpectrum:
     taper = hann(signal.shape[-1])
     hz, power = _folded_power(signal, sample_rate, taper, 1)
     return RawSpectrum(hz, power / (sample_rate * (taper**2).sum()))
+
+
+def spectral_kurtosis(signal: Floats, sample_rate: float, *, frame: int) -> RawSpectrum:
+    """How the power at each frequency varies over frames of `frame` samples that overlap by three quarters.
+
+    It is 0 for Gaussian noise, -1 for a steady tone, and higher for impacts. The two lines at each end, where that
+    does not hold, are left out.
+    """
+    centred = signal - signal.mean(axis=-1, keepdims=True)
+    frames = np.lib.stride_tricks.sliding_window_view(centred, frame, axis=-1)[..., :: frame // 4, :]
+    power = np.abs(fft.rfft(frames * hann(frame))[..., 2:-2]) ** 2
+    power /= np.maximum(power.mean(axis=-2, keepdims=True), 1e-300)
+    return RawSpectrum(fft.rfftfreq(frame, 1 / sample_rate)[2:-2], np.square(power).mean(axis=-2) - 2)

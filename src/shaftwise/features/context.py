@@ -13,7 +13,6 @@ from shaftwise.core.schema import Schema
 from shaftwise.core.units import Quantity
 from shaftwise.features.needs import Need
 from shaftwise.machine import Machine
-from shaftwise.recording import Channel, Recording
 
 Columns = Mapping[str, Floats]
 
@@ -32,6 +31,9 @@ class Context:
         The speed of shaft 1, in revolutions a second.
     machine
         What is known of the machine.
+    channels
+        For a function of all channels, their names in the order of the windows. Its `unit` and `quantity` are those
+        that all share.
     """
 
     sample_rate: float
@@ -40,6 +42,7 @@ class Context:
     shaft_hz: float | None = None
     machine: Machine = field(default_factory=Machine)
     channel: str = ""
+    channels: tuple[str, ...] = ()
 
 
 FeatureFunction = Callable[[Floats, Context], Columns]
@@ -69,8 +72,8 @@ class FeatureSet(Schema):
         raise NotImplementedError
 
 
-class AnalysisFeatures(FeatureSet):
-    """A set that reads the analysis of each window, and so has the speed and the envelopes that the rules have."""
+class ChannelFeatures(FeatureSet):
+    """A set that reads the analysis of each channel, and so has the speed and the averages that the rules have."""
 
     any_rate: ClassVar[bool] = True
 
@@ -78,14 +81,28 @@ class AnalysisFeatures(FeatureSet):
         """One window's value in each column."""
         raise NotImplementedError
 
-    def __call__(self, windows: Floats, context: Context) -> Columns:
-        """For windows that are no longer the recording's own samples, as after a filter."""
-        channels = (Channel(context.channel, window, context.sample_rate, context.unit) for window in windows)
-        rpm = context.shaft_hz and 60 * context.shaft_hz
-        alone = (
-            Analysis(Recording((each,), rpm=rpm, machine=context.machine), trusted=True) for each in channels
-        )
-        return as_columns([self.of_channel(analysis.channels()[0]) for analysis in alone])
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """The `analysis` of a window, the `channels` that the plan takes, and the lowest rate of training in Hz."""
+
+    analysis: Analysis
+    channels: tuple[ChannelAnalysis, ...]
+    sample_rate: float
+
+    def select(self, *quantities: Quantity | None) -> list[ChannelAnalysis]:
+        """The channels of these quantities."""
+        return [channel for channel in self.channels if channel.recorded.quantity in quantities]
+
+
+class JointFeatures(FeatureSet):
+    """A set that reads the analysis of all channels together, however many there are, and converts units itself."""
+
+    any_rate: ClassVar[bool] = True
+
+    def of_window(self, window: Window) -> dict[str, float]:
+        """One window's value in each column."""
+        raise NotImplementedError
 
 
 def as_columns(rows: Sequence[Mapping[str, Any]]) -> Columns:

@@ -1,33 +1,36 @@
 """From a recording to its rows of features, one row a window, reading a block at a time."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
 
 from shaftwise.analysis.recording import Analysis, analysed
 from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import NotAssessableError, ShaftwiseError, refusal
+from shaftwise.core.errors import NotAssessableError, ShaftwiseError, listing, refusal
+from shaftwise.features.analysed import analysed_columns
 from shaftwise.features.context import (
-    AnalysisFeatures,
+    ChannelFeatures,
     Columns,
     Context,
     FeatureFunction,
     FeatureSet,
+    JointFeatures,
     as_columns,
 )
-from shaftwise.features.filtering import Filter
+from shaftwise.features.functions import Declared, as_named, declared, numbered
 from shaftwise.features.layout import fill_slots
 from shaftwise.features.needs import speed_channel, unmet
 from shaftwise.features.pinned.speeds import window_speeds
 from shaftwise.features.plan import RATE_TOLERANCE, Plan, RatedSlot
-from shaftwise.features.sets import function_name
 from shaftwise.features.windows import window_blocks, window_times
 from shaftwise.recording import Channel, Recording
 from shaftwise.recording.quality import STOPPED
+
+WINDOWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,58 +93,62 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
             raise refusal(
                 "rate_too_low", text, channel=channel.name, rate_hz=channel.rate, needed_hz=slot.sample_rate
             )
-    pairs = _in_units(pairs, recording) if plan.depends_on_gain else pairs
-    channels = tuple(channel for _, channel in pairs)
-    sets: list[FeatureFunction] = [*plan.sets, *functions]
+    pairs = _in_units(pairs, recording) if plan.needs_units(functions) else pairs
+    channels, sets = tuple(channel for _, channel in pairs), plan.sets
     speed = speed_channel(recording) if any(map(_needs_speed, sets)) else None
     seconds, starts = window_times(channels if speed is None else (*channels, speed), plan)
-    # Windows that pass no filter are the recording's own, and have an analysis that the rules may have begun.
-    shared = [each for each in sets if isinstance(each, AnalysisFeatures) and plan.filter == Filter()]
-    found = _from_analyses(analysis, shared, channels, seconds, starts)
-    at_speed = any(_needs_speed(each) for each in sets if each not in shared)
-    speeds = window_speeds(analysis, seconds, starts) if at_speed else None
+    found = analysed_columns(analysis, plan, channels, seconds, starts)
+    plain = {
+        at: each for at, each in enumerate(sets) if not isinstance(each, ChannelFeatures | JointFeatures)
+    }
+    speeds = window_speeds(analysis, seconds, starts) if any(map(_needs_speed, plain.values())) else None
+    own = [declared(function) for function in functions]
+    names = numbered(each.name for each in own)
+    own = [replace(each, name=name) for each, name in zip(own, names, strict=True)]
+    alone = plain | {len(sets) + at: each for at, each in enumerate(own) if not each.all_channels}
+    together = {len(sets) + at: each for at, each in enumerate(own) if each.all_channels}
 
     notices = [
         f"Channel '{channel.name}' was taken for '{slot.name}'."
         for slot, channel in pairs
         if len(recording.channels) > 1
-        and not plan.each_channel
+        and not (plan.each_channel or plan.pooled)
         and channel.name.casefold() != slot.name.casefold()
     ]
-    tables = []
-    for slot, channel in pairs:
+
+    def blocks(slot: RatedSlot, channel: Channel) -> tuple[Context, Iterator[Floats]]:
         rate = channel.rate if plan.any_rate else slot.sample_rate
         context = Context(rate, channel.unit, channel.quantity, shaft_hz, recording.machine, channel.name)
-        prefix = (slot.quantity or "signal") if plan.each_channel else slot.name
-        blocks, done = [], 0
-        for block in window_blocks(channel, rate, seconds, starts):
-            windows, noticed = plan.filter.apply(block, context)
-            notices += noticed
-            rows = slice(done, done + len(windows))
-            # One set must not change what the next one sees.
-            windows.flags.writeable = False
-            results = (
-                as_columns(found[id(each), channel.name][rows])
-                if each in shared
-                else _computed(each, windows, context, None if speeds is None else speeds[rows])
-                for each in sets
-            )
-            blocks.append(_table(results, len(windows), prefix))
-            done += len(windows)
-        tables.append(pd.concat(blocks, ignore_index=True))
 
-    if plan.each_channel:
+        def filtered(block: Floats) -> Floats:
+            windows, noticed = plan.filter.apply(block, context)
+            notices.extend(noticed)
+            return windows
+
+        return context, map(filtered, window_blocks(channel, rate, seconds, starts))
+
+    tables = []
+    for slot, channel in () if plan.pooled else pairs:
+        columns = {at: each for (at, name), each in found.items() if name == channel.name}
+        columns |= _computed(alone, *blocks(slot, channel), speeds)
+        prefix = (slot.quantity or "signal") if plan.each_channel else slot.name
+        tables.append(_table(columns, len(starts), f"{prefix}."))
+    joint = {at: each for (at, name), each in found.items() if name is None}
+    joint |= _computed(together, *_stacked([blocks(*pair) for pair in pairs]), None) if together else {}
+    shared = _table(joint, len(starts), "")
+
+    if plan.each_channel and tables:
         # In time order, so that a split of one recording into stretches keeps a moment's channels together.
-        features = pd.concat(tables).sort_index(kind="stable", ignore_index=True)
-        starts = starts.repeat(len(tables))
+        rows = pd.concat(pd.concat([table, shared], axis=1) for table in tables)
+        features, starts = rows.sort_index(kind="stable", ignore_index=True), starts.repeat(len(tables))
     else:
-        features = pd.concat(tables, axis=1)
+        features = pd.concat([*tables, shared], axis=1)
     return Extracted(features, starts, channels, tuple(dict.fromkeys(notices)))
 
 
 def _channels(recording: Recording, plan: Plan) -> list[tuple[RatedSlot, Channel]]:
     try:
-        filled = fill_slots(plan.channels, recording, each_channel=plan.each_channel)
+        filled = fill_slots(plan.channels, recording, each_channel=plan.each_channel, pooled=plan.pooled)
     except ShaftwiseError as error:
         raise ShaftwiseError(f"{recording.name}: {error}") from None
     return [(plan.channels[position], channel) for position, channel in filled]
@@ -163,51 +170,66 @@ def _needs_speed(feature_set: FeatureFunction) -> bool:
     return isinstance(feature_set, FeatureSet) and not {"speed", "stated_speed"}.isdisjoint(feature_set.needs)
 
 
-def _from_analyses(
-    analysis: Analysis,
-    sets: Sequence[AnalysisFeatures],
-    channels: Sequence[Channel],
-    seconds: float,
-    starts: Floats,
-) -> dict[tuple[int, str], list[dict[str, float]]]:
-    """Each window's values, by the identity of the set and the name of the channel."""
-    found = defaultdict(list)
-    for window in (analysis.between(start, start + seconds) for start in starts if sets):
-        for each, name in product(sets, dict.fromkeys(channel.name for channel in channels)):
-            found[id(each), name].append(each.of_channel(window.channel(name)))
-    return found
+def _stacked(channels: Sequence[tuple[Context, Iterator[Floats]]]) -> tuple[Context, Iterator[Floats]]:
+    """The blocks of all channels as `[windows, channels, samples]`, and what holds for all of them."""
+    contexts = [context for context, _ in channels]
+    if len({each.sample_rate for each in contexts}) > 1:
+        rates = listing(f"'{each.channel}' {each.sample_rate:g} Hz" for each in contexts)
+        raise ShaftwiseError(
+            f"A function of all channels needs them at one rate, and they have {rates}. Pick some with `channels=`, or"
+            " set decimate_to_hz under [window] in the recipe."
+        )
+    shared = {
+        name: values.pop() if len(values := {getattr(each, name) for each in contexts}) == 1 else None
+        for name in ("unit", "quantity")
+    }
+    context = replace(contexts[0], channel="", channels=tuple(each.channel for each in contexts), **shared)
+    # Channels that were recorded at different rates come in blocks of different sizes.
+    windows = zip(*(chain.from_iterable(blocks) for _, blocks in channels), strict=True)
+    return context, (np.array(some) for some in iter(lambda: list(islice(windows, WINDOWS_AT_ONCE)), []))
 
 
 def _computed(
-    feature_set: FeatureFunction, windows: Floats, context: Context, speeds: Floats | None
-) -> Columns:
-    if speeds is None or not _needs_speed(feature_set) or (speeds == context.shaft_hz).all():
-        return _named(feature_set(windows, context), feature_set)
-    # A context has one speed, so windows whose speed is measured go through one at a time.
-    own = zip(windows, speeds.tolist(), strict=True)
-    return as_columns([feature_set(window[None], replace(context, shaft_hz=hz)) for window, hz in own])
+    parts: Mapping[int, FeatureSet | Declared],
+    context: Context,
+    blocks: Iterator[Floats],
+    speeds: Floats | None,
+) -> dict[int, Columns]:
+    """The columns of each set or function, under its key. `speeds` has each window's, if a set needs them."""
+    found, done = defaultdict(list), 0
+    for windows in blocks if parts else ():
+        # One set must not change what the next one sees.
+        windows.flags.writeable = False
+        own = None if speeds is None else speeds[done : done + len(windows)]
+        for at, each in parts.items():
+            if isinstance(each, Declared):
+                found[at].append(_checked(as_named(each(windows, context), each.name), len(windows)))
+            elif own is None or not _needs_speed(each) or (own == context.shaft_hz).all():
+                found[at].append(each(windows, context))
+            else:
+                # A context has one speed, so windows whose speed is measured go through one at a time.
+                single = zip(windows, own.tolist(), strict=True)
+                found[at] += [each(window[None], replace(context, shaft_hz=hz)) for window, hz in single]
+        done += len(windows)
+    return {at: as_columns(results) for at, results in found.items()}
 
 
-def _table(results: Iterable[Columns], windows: int, prefix: str) -> pd.DataFrame:
-    columns: dict[str, Floats] = {}
-    for name, values in (column for result in results for column in result.items()):
-        if name in columns:
-            raise ShaftwiseError(f"Two feature sets both give the column '{name}'. Remove or rename one.")
-        columns[name] = np.asarray(values, dtype=np.float64)
-        if columns[name].shape != (windows,):
+def _checked(columns: Columns, windows: int) -> Columns:
+    for name, values in columns.items():
+        if np.shape(values) != (windows,):
             raise ShaftwiseError(
-                f"The feature '{name}' has shape {columns[name].shape} for {windows} windows. "
+                f"The feature '{name}' has shape {np.shape(values)} for {windows} windows. "
                 "Return one value for each window, as with axis=-1."
             )
-    return pd.DataFrame({f"{prefix}.{name}": values for name, values in columns.items()})
+    return columns
 
 
-def _named(result: Columns | pd.DataFrame | Floats, function: FeatureFunction) -> Columns:
-    """A user's function may also return a DataFrame, or an array, whose columns take its name."""
-    if isinstance(result, pd.DataFrame):
-        return {str(name): result[name].to_numpy() for name in result}
-    if not isinstance(result, np.ndarray | np.generic):
-        return result
-    if result.ndim == 2:
-        return {f"{function_name(function)}{number}": column for number, column in enumerate(result.T, 1)}
-    return {function_name(function): result}
+def _table(results: Mapping[int, Columns], windows: int, prefix: str) -> pd.DataFrame:
+    """The columns in the order of their sets."""
+    columns: dict[str, Floats] = {}
+    for name, values in (column for at in sorted(results) for column in results[at].items()):
+        if prefix + name in columns:
+            raise ShaftwiseError(f"Two feature sets both give the column '{name}'. Remove or rename one.")
+        columns[prefix + name] = values
+    values = np.array(list(columns.values()), dtype=np.float64).reshape(len(columns), windows)
+    return pd.DataFrame(values.T, columns=list(columns))

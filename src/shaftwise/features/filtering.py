@@ -10,7 +10,7 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.schema import Schema
 from shaftwise.dsp.filters import band_pass, notch
-from shaftwise.features.context import Context
+from shaftwise.features.context import Context, ratio
 from shaftwise.recording import Channel
 
 # In any other quantity the strongest line is a shaft's or a gear's, and must stay.
@@ -26,12 +26,14 @@ class Filter(Schema):
     """`notch_hz` removes one line, of width notch_hz / quality.
 
     As "supply" it is the machine file's supply, or else the one that each window shows, or else none.
+    `normalise` then gives each window a mean of 0 and a standard deviation of 1.
     """
 
     low_hz: PositiveFloat | None = None
     high_hz: PositiveFloat | None = None
     notch_hz: PositiveFloat | Literal["supply"] | None = None
     quality: PositiveFloat = 30
+    normalise: bool = False
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -54,7 +56,12 @@ class Filter(Schema):
                 ]
             )
             notices = () if all(supplies) else (NOT_NOTCHED,)
-        return band_pass(windows, rate, low_hz=self.low_hz, high_hz=self.high_hz), notices
+        windows = band_pass(windows, rate, low_hz=self.low_hz, high_hz=self.high_hz)
+        if self.normalise:
+            windows = ratio(
+                windows - windows.mean(axis=-1, keepdims=True), windows.std(axis=-1, keepdims=True)
+            )
+        return windows, notices
 
 
 def _supply_hz(window: Floats, context: Context) -> float | None:

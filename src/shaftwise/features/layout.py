@@ -75,12 +75,18 @@ def common_slots(choice: ChannelChoice, recordings: Sequence[Recording]) -> tupl
 
 
 def fill_slots(
-    slots: Sequence[Slot], recording: Recording, *, each_channel: bool
+    slots: Sequence[Slot], recording: Recording, *, each_channel: bool, pooled: bool = False
 ) -> list[tuple[int, Channel]]:
     """The channels to use, each with the position of its slot. Raises ShaftwiseError if they do not fit.
 
-    Where each channel is its own sample, any number of them will do, and all count as the first slot.
+    Where each channel is its own sample, any number of them will do, and all count as the first slot. Where they are
+    `pooled`, any number will do of each quantity.
     """
+    if pooled:
+        signals = {slot.quantity: at for at, slot in reversed(list(enumerate(slots))) if _is_signal(slot)}
+        firsts = (match_channels([slots[at]], recording.channels)[0] for at in signals.values())
+        places = {channel.quantity: at for at, channel in zip(signals.values(), firsts, strict=True)}
+        return [(places[each.quantity], each) for each in recording.channels if each.quantity in places]
     if not each_channel:
         return list(enumerate(match_channels(slots, recording.channels)))
     names = {slot.name.strip().casefold() for slot in slots}

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import Literal, NamedTuple
 
-from shaftwise.core.units import find_unit
+from shaftwise.core.units import VIBRATION_OR_SOUND, Quantity, find_unit
 from shaftwise.machine.forcing import BEARING_FAULTS, forcing_frequencies
 from shaftwise.recording import Channel, Recording
 
-Need = Literal["speed", "stated_speed", "bearing"]
+Need = Literal["speed", "rough_speed", "stated_speed", "bearing", "gears", "vibration", "current"]
 
 
 def speed_channel(recording: Recording) -> Channel | None:
@@ -23,7 +23,11 @@ def _has_stated_speed(recording: Recording) -> bool:
 
 
 def _has_speed(recording: Recording) -> bool:
-    return _has_stated_speed(recording) or any(each.quantity == "tachometer" for each in recording.channels)
+    return _has_stated_speed(recording) or _has(recording, "tachometer")
+
+
+def _has(recording: Recording, *quantities: Quantity | None) -> bool:
+    return any(each.quantity in quantities for each in recording.channels)
 
 
 def _has_bearing(recording: Recording) -> bool:
@@ -38,11 +42,31 @@ class _Requirement(NamedTuple):
 
 _REQUIREMENTS: dict[Need, _Requirement] = {
     "speed": _Requirement(_has_speed, "the shaft speed", "Pass `rpm=`, or give rpm in the manifest."),
+    "rough_speed": _Requirement(
+        lambda recording: _has_speed(recording) or bool(recording.machine.rpm_range),
+        "the shaft speed",
+        "Pass `rpm=`, or give rpm in the manifest.",
+    ),
     "stated_speed": _Requirement(
         _has_stated_speed, "a stated speed", "Pass `rpm=`, or train the model again."
     ),
     "bearing": _Requirement(
         _has_bearing, "the bearing's geometry", "Pass `bearing=`, or a machine file with `machine=`."
+    ),
+    "gears": _Requirement(
+        lambda recording: bool(forcing_frequencies(recording.machine, "mesh")),
+        "the gears' tooth counts",
+        "Add [[stages]] to the machine file.",
+    ),
+    "vibration": _Requirement(
+        lambda recording: _has(recording, *VIBRATION_OR_SOUND),
+        "a channel of vibration",
+        "If there is one, pass `quantity=`.",
+    ),
+    "current": _Requirement(
+        lambda recording: _has(recording, "current"),
+        "a channel of current",
+        "If there is one, pass `quantity='current'`.",
     ),
 }
 

@@ -1,7 +1,8 @@
 """How features are computed. A recipe's wishes, and the recordings' layout, give a fixed plan."""
 
+import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated, Self
 
@@ -11,11 +12,12 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.core.schema import Schema
 from shaftwise.core.units import conversion_factor
-from shaftwise.features.context import FeatureFunction, FeatureSet
+from shaftwise.features.context import FeatureFunction, FeatureSet, JointFeatures
 from shaftwise.features.filtering import Filter
+from shaftwise.features.functions import Declared, declared
 from shaftwise.features.layout import ChannelChoice, common_slots, fill_slots
 from shaftwise.features.needs import unmet
-from shaftwise.features.sets import FEATURE_SETS, FeatureChoice, function_name
+from shaftwise.features.sets import FEATURE_SETS, FeatureChoice
 from shaftwise.recording import BLOCK_SAMPLES, Channel, Recording
 from shaftwise.recording.quality import signal_fault
 from shaftwise.recording.segments import running_segments
@@ -28,13 +30,15 @@ RATE_TOLERANCE = 0.002
 class Windowing(Schema):
     """With neither `seconds` nor `samples`, the whole recording is one window.
 
-    `shrink` shortens the window where the training recordings are shorter than it.
+    `shrink` shortens the window where the training recordings are shorter than it. A faster channel is decimated to
+    `decimate_to_hz`, and `samples` counts at that rate.
     """
 
     seconds: PositiveFloat | None = None
     samples: Annotated[PositiveInt, Field(ge=8)] | None = None
     overlap: Annotated[float, Field(ge=0, lt=1)] = 0
     shrink: bool = False
+    decimate_to_hz: PositiveFloat | None = None
 
     @model_validator(mode="after")
     def _one_length(self) -> Self:
@@ -92,15 +96,28 @@ class Plan(Schema):
         """The feature sets, each in the version that the plan was made with."""
         return [choice.build(self.versions.get(choice.set)) for choice in self.features]
 
+    def needs_units(self, functions: Sequence[FeatureFunction]) -> bool:
+        """Whether the channels must be in the units that the plan was made with, for its sets or these functions."""
+        sets = [each for each in self.sets if not isinstance(each, JointFeatures)]
+        return _depends_on_gain([*sets, *map(declared, functions)], self.filter)
+
     @property
-    def depends_on_gain(self) -> bool:
-        """Whether the channels must be in the units that the plan was made with."""
-        return bool(self.functions) or any(built.depends_on_gain for built in self.sets)
+    def pooled(self) -> bool:
+        """Whether every column is of all the channels together, so that any number of them will do."""
+        return _pooled(self.sets, self.functions)
 
     @property
     def any_rate(self) -> bool:
         """Whether windows are taken at the channel's own rate, and as long as the recording allows."""
         return not self.functions and all(FEATURE_SETS[choice.set].any_rate for choice in self.features)
+
+
+def _depends_on_gain(parts: Iterable[FeatureSet | Declared], chosen: Filter) -> bool:
+    return not chosen.normalise and any(each.depends_on_gain for each in parts)
+
+
+def _pooled(sets: Iterable[FeatureSet], functions: Sequence[object]) -> bool:
+    return not functions and all(isinstance(each, JointFeatures) for each in sets)
 
 
 def outline(recording: Recording, segments: bool) -> Recording:
@@ -128,28 +145,32 @@ def make_plan(
 ) -> tuple[Plan, list[str]]:
     """The plan for these recordings, and notices of what it does to them. It looks at no sample or label."""
     slots, notices = common_slots(extraction, recordings)
-    fitting, filled = [], []
+    fitting, filled, own_functions = [], [], [declared(function) for function in functions]
+    pooled = _pooled((choice.build() for choice in extraction.features), functions)
     for recording in recordings:
         try:
-            filled.append(fill_slots(slots, recording, each_channel=extraction.each_channel))
+            filled.append(fill_slots(slots, recording, each_channel=extraction.each_channel, pooled=pooled))
         except ShaftwiseError:
             continue  # Extraction meets the same error, and reports it for that recording alone.
         fitting.append(recording)
     pairs = [pair for pairs in filled for pair in pairs]
+    if pooled:
+        slots, pairs = _first_of_each(slots, pairs)
     channels = [
         [channel for position, channel in pairs if extraction.each_channel or position == number]
         for number in range(len(slots))
     ]
+    highest = extraction.window.decimate_to_hz or math.inf
     rated = [
-        RatedSlot(**slot.model_dump(), sample_rate=min(channel.rate for channel in own))
+        RatedSlot(**slot.model_dump(), sample_rate=min(highest, *(channel.rate for channel in own)))
         for slot, own in zip(slots, channels, strict=True)
     ]
 
     choices, left_out = _supplied(extraction.features, fitting)
     notices += left_out
-    if clash := _unit_clash(slots, channels):
+    if not extraction.filter.normalise and (clash := _unit_clash(slots, channels)):
         kept = [choice for choice in choices if not (choice.optional and choice.build().depends_on_gain)]
-        if functions or any(choice.build().depends_on_gain for choice in kept):
+        if _depends_on_gain([*own_functions, *(choice.build() for choice in kept)], extraction.filter):
             raise ShaftwiseError(
                 f"The recordings differ in unit: {clash}. State each one's unit in the manifest."
             )
@@ -170,15 +191,24 @@ def make_plan(
         filter=extraction.filter,
         features=tuple(choice.spelled_out() for choice in choices),
         versions={choice.set: FEATURE_SETS[choice.set].version for choice in choices},
-        functions=tuple(function_name(function) for function in functions),
+        functions=tuple(function.name for function in own_functions),
         each_channel=extraction.each_channel,
     )
     notices += [
         f"Channel '{slot.name}' comes at several rates, and is resampled to {slot.sample_rate:g} Hz."
         for slot, own in zip(rated, channels, strict=True)
-        if not plan.any_rate and max(each.rate for each in own) > slot.sample_rate * (1 + RATE_TOLERANCE)
+        if not plan.any_rate
+        and min(highest, max(each.rate for each in own)) > slot.sample_rate * (1 + RATE_TOLERANCE)
     ]
     return plan, notices
+
+
+def _first_of_each(
+    slots: Sequence[Slot], pairs: Sequence[tuple[int, Channel]]
+) -> tuple[list[Slot], list[tuple[int, Channel]]]:
+    """Only the slots that are filled, and the channels with their new positions."""
+    used = sorted({position for position, _ in pairs})
+    return [slots[at] for at in used], [(used.index(position), channel) for position, channel in pairs]
 
 
 def _supplied(
@@ -194,7 +224,9 @@ def _supplied(
         needs = choice.build().needs
         lacks = [lack for recording in recordings if (lack := unmet(needs, recording))]
         if lacks and choice.optional:
-            notices.append(f"The feature set '{choice.set}' is left out, because it needs {lacks[0]}")
+            # That a machine has no gears, or that no current was recorded, is no news.
+            if len(lacks) < len(recordings) or not isinstance(choice.build(), JointFeatures):
+                notices.append(f"The feature set '{choice.set}' is left out, because it needs {lacks[0]}")
         elif len(lacks) == len(recordings):
             raise ShaftwiseError(f"The feature set '{choice.set}' needs {lacks[0]}")
         else:

@@ -7,11 +7,16 @@ from pydantic import Field, model_validator
 
 from shaftwise.core.errors import look_up
 from shaftwise.core.schema import Schema
-from shaftwise.features.bearing import BearingEvidence
-from shaftwise.features.context import FeatureFunction, FeatureSet
+from shaftwise.features.bearing import BearingEvidence, BearingPatterns
+from shaftwise.features.context import FeatureSet
 from shaftwise.features.envelope import EnvelopeShape
+from shaftwise.features.gears import AverageStatistics, GearStatistics
+from shaftwise.features.kurtosis import SpectralKurtosis
+from shaftwise.features.levels import RigLevels
+from shaftwise.features.lines import CurrentLines, GearLines, ShaftLines
 from shaftwise.features.peaks import BandPeaks, ShaftHarmonics, SpectrumLevel
 from shaftwise.features.pinned.bearing import BearingEvidence1
+from shaftwise.features.pinned.bearing2 import BearingEvidence2
 from shaftwise.features.raw import RawSamples
 from shaftwise.features.spectral import SpectralShape
 from shaftwise.features.statistics import TimeStatistics
@@ -26,10 +31,21 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {
     "harmonics": ShaftHarmonics,
     "band-peaks": BandPeaks,
     "raw": RawSamples,
+    "spectral-kurtosis": SpectralKurtosis,
+    "synchronous-average": AverageStatistics,
+    "gear-indicators": GearStatistics,
     "bearing": BearingEvidence,
+    "bearing-patterns": BearingPatterns,
+    "shaft-lines": ShaftLines,
+    "gear-lines": GearLines,
+    "current-lines": CurrentLines,
+    "levels": RigLevels,
 }
 # The earlier versions that stored models use.
-PINNED_SETS: dict[tuple[str, int | None], type[FeatureSet]] = {("bearing", 1): BearingEvidence1}
+PINNED_SETS: dict[tuple[str, int | None], type[FeatureSet]] = {
+    ("bearing", 1): BearingEvidence1,
+    ("bearing", 2): BearingEvidence2,
+}
 
 
 class FeatureChoice(Schema):
@@ -63,8 +79,3 @@ class FeatureChoice(Schema):
     def spelled_out(self) -> "FeatureChoice":
         """The choice with every default written down, so that a later change of default leaves it alone."""
         return FeatureChoice(set=self.set, options=self.build().model_dump(mode="json"))
-
-
-def function_name(function: FeatureFunction) -> str:
-    """The name under which a model stores a user's feature function."""
-    return str(getattr(function, "__name__", type(function).__name__)).strip("<>")

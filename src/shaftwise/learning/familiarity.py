@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from shaftwise.core.arrays import Floats
+from shaftwise.features.meaning import USUAL_HEIGHTS, fault_of, speaks_for, starts_at_zero
 from shaftwise.learning.dataset import Dataset
 from shaftwise.learning.splits import NEVER, Splitter
 from shaftwise.learning.validation import Learned, plain_answers
@@ -19,6 +20,8 @@ MEASURED_ROWS = 50_000
 FALSE_UNFAMILIAR = 0.03
 # A column that hardly varies within a class would else outweigh all the others.
 LEAST_SPREAD = 0.05
+# Half of a bearing's evidence that is plain to see, and the decades of a line that is twice as tall.
+NEW_EVIDENCE, TALLER = 0.5, 0.3
 TINY = 1e-9
 
 
@@ -29,7 +32,9 @@ def fit_familiarity(data: Dataset, splitter: Splitter, false_alarms: float = FAL
     """
     grouping, overall = splitter.grouping(data), Scaling.of(data.features)
     within = (data.features - data.features.groupby(data.labels.to_numpy()).transform("mean")).std(ddof=0)
-    scaling = replace(overall, scale=np.fmax(within.to_numpy(np.float64), LEAST_SPREAD * overall.scale))
+    evidence = np.array([bool(fault_of(name)) for name in overall.columns])
+    least = np.where(evidence, NEW_EVIDENCE, LEAST_SPREAD * overall.scale)
+    scaling = replace(overall, scale=np.fmax(within.to_numpy(np.float64), least))
     # Rows are taken from the groups in turn, so that a rare one stays in the reference.
     order = np.random.default_rng(splitter.seed).permutation(len(data))
     turn = pd.Series(order).groupby(grouping.groups[order]).cumcount().to_numpy()
@@ -46,7 +51,26 @@ def fit_familiarity(data: Dataset, splitter: Splitter, false_alarms: float = FAL
         nearest.append(np.where(own_group, np.inf, squares).min(axis=1))
     distances = pd.Series(np.sqrt(np.concatenate(nearest))).groupby(cases[measured]).quantile(FAR_QUANTILE)
     count = len(np.unique(grouping.groups[measured]))
-    return Familiarity(scaling, reference, _limit(distances.to_numpy(np.float64), count, false_alarms))
+    limit = _limit(distances.to_numpy(np.float64), count, false_alarms)
+    return Familiarity(scaling, reference, limit, _ceilings(data) if evidence.any() else {})
+
+
+def _ceilings(data: Dataset) -> dict[str, dict[str, float]]:
+    """For each label, how much evidence of the faults that it does not name a recording may hold.
+
+    That is a little more than any training row had or, to be cleared, than any healthy one had. One bearing fault
+    casts ghosts of the others, so only health has ceilings for those.
+    """
+    evidence, ceilings = data.features[[name for name in data.features if fault_of(name)]], {}
+    for label in data.labels.unique():
+        sound = label == data.healthy
+        highest = (evidence[data.labels == label] if sound else evidence).max().dropna()
+        ceilings[label] = {
+            name: max(value + (NEW_EVIDENCE if starts_at_zero(name) else TALLER), USUAL_HEIGHTS.get(name, -np.inf))
+            for (name, value), own in zip(highest.items(), speaks_for(label, highest.index), strict=True)
+            if sound or not (own or starts_at_zero(name))
+        }
+    return ceilings
 
 
 def _limit(distances: Floats, groups: int, false_alarms: float) -> float:

@@ -100,7 +100,7 @@ class Method:
             estimator = DummyClassifier()
         else:
             class_names = tuple(data.classes[place] for place in places if data.classes)
-            estimator = _prepared(prototype, data, splitter, class_names)
+            estimator = _prepared(prototype, data, scaling, splitter, class_names)
         try:
             estimator.fit(rows, target)
         except (ValueError, TypeError, ArithmeticError, np.linalg.LinAlgError) as error:
@@ -114,7 +114,7 @@ class Method:
 
 
 def _prepared(
-    prototype: Estimator, data: Dataset, splitter: Splitter, class_names: tuple[str, ...]
+    prototype: Estimator, data: Dataset, scaling: Scaling, splitter: Splitter, class_names: tuple[str, ...]
 ) -> Estimator:
     """A fresh, seeded copy, told what it asks to know of the data.
 
@@ -134,6 +134,8 @@ def _prepared(
                 estimator.set_params(**{key: splitter.seed})
             case "feature_names":
                 estimator.set_params(**{key: tuple(data.features.columns)})
+            case "feature_scaling":
+                estimator.set_params(**{key: np.stack([scaling.centre, scaling.scale])})
             case "class_names":
                 names = ("healthy" if name == data.healthy else name for name in class_names)
                 estimator.set_params(**{key: tuple(names)})

@@ -3,6 +3,7 @@
 import io
 import json
 import zipfile
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from os import PathLike
@@ -16,7 +17,7 @@ from pydantic import FiniteFloat, PositiveFloat, TypeAdapter
 
 from shaftwise.core.errors import ShaftwiseError, detail, listing
 from shaftwise.features.context import FeatureFunction
-from shaftwise.features.sets import function_name
+from shaftwise.features.functions import declared
 from shaftwise.io.output import atomic
 from shaftwise.model.calibration import Calibration
 from shaftwise.model.familiarity import Familiarity
@@ -60,6 +61,7 @@ def _pack_model(model: Model, folder: str, files: dict[str, bytes]) -> dict[str,
             "scaling": _pack_scaling(familiarity.scaling, f"{folder}familiarity", files),
             "reference": _pack_array(familiarity.reference, f"{folder}familiarity/reference.npy", files),
             "limit": familiarity.limit,
+            "ceilings": familiarity.ceilings,
         },
         "fallback": model.fallback and _pack_model(model.fallback, f"{folder}fallback/", files),
     }
@@ -133,13 +135,15 @@ def load_model(path: str | PathLike[str], *, features: Sequence[FeatureFunction]
             " train again."
         ) from error
     needed = model.card.plan.functions if model.card.plan else ()
-    given = {function_name(function): function for function in features}
-    if missing := [name for name in needed if name not in given]:
+    given = [declared(function).name for function in features]
+    if missing := list(Counter(needed) - Counter(given)):
         raise ShaftwiseError(
             f"{path} was trained with your own feature functions: {listing(missing)}. "
             "In Python, pass them: shaftwise.load_model(path, features=[...])."
         )
-    return replace(model, functions=tuple(given[name] for name in needed))
+    # Functions of one name are taken in the order given.
+    named = {name: iter([each for each in features if declared(each).name == name]) for name in needed}
+    return replace(model, functions=tuple(next(named[name]) for name in needed))
 
 
 def _unpack(archive: zipfile.ZipFile, source: str) -> Model | LifeModel:
@@ -178,8 +182,12 @@ def _unpack_model(archive: zipfile.ZipFile, index: dict[str, Any], source: str) 
     card = Card.parse(index["card"], source)
     stored = index["familiarity"]
     scaling = _unpack_scaling(archive, stored["scaling"], card.columns)
-    familiarity = Familiarity(scaling, _unpack_array(archive, stored["reference"]), float(stored["limit"]))
+    ceilings = TypeAdapter(dict[str, dict[str, FiniteFloat]]).validate_python(stored.get("ceilings", {}))
+    reference = _unpack_array(archive, stored["reference"])
+    familiarity = Familiarity(scaling, reference, float(stored["limit"]), ceilings)
     familiarity.distance(_blank_row(card.columns))
+    for label in ceilings:
+        familiarity.unexplained(_blank_row(card.columns), label)
     return Model(
         card,
         index["label"] and _unpack_predictor(archive, index["label"], card.columns),

@@ -1,6 +1,7 @@
 """Whether features resemble those that a model was trained on."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -21,11 +22,21 @@ def squared_distances(rows: Standardised, reference: Standardised) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Familiarity:
-    """A recording is unfamiliar if a tenth of its windows are farther than `limit` from all `reference` rows."""
+    """A recording is unfamiliar if a tenth of its windows are farther than `limit` from all `reference` rows.
+
+    It is so too if a column passes its ceiling for the predicted label: it shows what that label never did.
+    """
 
     scaling: Scaling
     reference: Standardised
     limit: float
+    ceilings: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+
+    def unexplained(self, features: pd.DataFrame, label: str) -> tuple[str, ...]:
+        """The columns that pass their ceilings for that label, the farthest first."""
+        ceilings = pd.Series(self.ceilings.get(label, {}), dtype=np.float64)
+        excess = features[ceilings.index].quantile(FAR_QUANTILE) - ceilings
+        return tuple(excess[excess > 0].sort_values(ascending=False).index)
 
     def distance(self, features: pd.DataFrame) -> float:
         """How far one recording's rows lie from the reference, as an RMS of the scaled columns.

@@ -139,6 +139,7 @@ class Model:
         NotAssessableError
             If a feature lacks a finite value that training seldom lacked, or if every feature lacks one.
         """
+        features = features.reindex(columns=list(self.card.columns))
         self._require_values(features)
         excess = self.familiarity.distance(features) / self.familiarity.limit
         if self.passes_or_fails:
@@ -151,15 +152,16 @@ class Model:
         possible = self.calibration.candidates(probabilities)
         best, doubts = self.labels[ranked[0]], answers.doubts.mean(axis=0)
         most = self.calibration.most_uncertainty
-        if excess > 1:
-            drivers = self.familiarity.most_unusual(features, DRIVERS)
+        unexplained = self.familiarity.unexplained(features, best)
+        if unexplained or excess > 1:
+            drivers = unexplained[:DRIVERS] or self.familiarity.most_unusual(features, DRIVERS)
         else:
             drivers = self.label.drivers(features, int(ranked[0]), DRIVERS)
         return Prediction(
             prediction=best,
             probabilities=dict(zip(self.labels, probabilities.tolist(), strict=True)),
             candidates=tuple(self.labels[column] for column in ranked if possible[column]),
-            unfamiliar=excess > 1,
+            unfamiliar=bool(unexplained) or excess > 1,
             uncertainty=Uncertainty(*doubts.tolist()),
             rejected=most is not None and bool(doubts.sum() > most),
             drivers=drivers,

@@ -50,7 +50,7 @@ class Recipe(Extraction):
     @property
     def needs_signals(self) -> bool:
         """Whether the method is its features, so that it means nothing on someone else's table."""
-        return any(choice.set in ("raw", "bearing") for choice in self.features)
+        return any(choice.set == "raw" or choice.build().any_rate for choice in self.features)
 
 
 def built_in() -> dict[str, Path]:

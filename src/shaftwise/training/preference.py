@@ -5,22 +5,36 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from shaftwise.features.meaning import fault_of, faults_named, speaks_for
 from shaftwise.learning.scores import score_labels
 from shaftwise.learning.validation import Trials
 from shaftwise.training.data import TrainingData
 from shaftwise.training.study import Scored, Study
 
-# The preferred recipe rests on physics, and so carries over to another machine. The other must beat its error
-# rate by this much, and by twice as much where it can score by recognising a specimen.
+# Where the preferred recipe has evidence for the labels, it carries over to another machine. The other must then beat
+# its error rate by this much, and by twice as much where it can score by recognising a specimen.
 MARGIN = 0.15
 
 
 def covers(preferred: TrainingData, general: TrainingData) -> bool:
-    """Whether both have the same recordings, and enough of them to hold whole ones out."""
+    """Whether it has evidence of some fault in the same recordings, and enough of them to hold whole ones out."""
     ours, theirs = (prepared.rows.about for prepared in (preferred, general))
     enough = "label" in ours and (ours.groupby("label")["recording"].nunique() > 1).sum() > 1
     tested = [one.set_aside and set(one.set_aside.table.about["recording"]) for one in (preferred, general)]
-    return bool(enough) and set(ours["recording"]) == set(theirs["recording"]) and tested[0] == tested[1]
+    same = set(ours["recording"]) == set(theirs["recording"]) and tested[0] == tested[1]
+    return bool(enough) and same and any(map(fault_of, preferred.rows.features))
+
+
+def _margin(preferred: Study) -> float:
+    """Without geometry, and with a label that names nothing that is measured, the general recipe gets the doubt."""
+    data, trials = preferred.data, preferred.held_out.trials
+    columns = list(data.features.dropna(axis=1))
+    named = all(any(speaks_for(label, columns)) for label in data.classes if label != data.healthy)
+    distinct = len({frozenset(faults_named(label)) for label in data.classes}) == len(data.classes)
+    plan = preferred.prepared.tabulated.plan
+    if not ((named and distinct) or (plan and "bearing" in plan.versions)):
+        return -MARGIN
+    return MARGIN * (2 if trials.grouping.held_out in ("recording", "row") else 1)
 
 
 def chosen(preferred: Study, general: Study) -> Study:
@@ -29,7 +43,7 @@ def chosen(preferred: Study, general: Study) -> Study:
     Shuffled windows are scored with the general recipe, whose windows are those that the papers shuffle.
     """
     ours, theirs = preferred.held_out.trials, general.held_out.trials
-    margin = MARGIN * (2 if ours.grouping.held_out in ("recording", "row") else 1)
+    margin = _margin(preferred)
     repeats = min(len(ours.folds), len(theirs.folds))
     outputs, doubts, losses = (
         _on_rows_of(ours, theirs, values[:repeats])

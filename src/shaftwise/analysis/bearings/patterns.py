@@ -1,7 +1,7 @@
 """Families of lines at any frequency, and what their pattern says of their cause when no geometry does."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,9 +13,10 @@ from shaftwise.analysis.bearings.search import SIDEBAND_CHANCES, EnvelopeSearch
 from shaftwise.analysis.known_lines import CONFUSABLE
 from shaftwise.analysis.speed import STATED_REACH
 from shaftwise.core.arrays import Booleans, Floats
+from shaftwise.core.caching import cached
 from shaftwise.dsp.lines import read_at
 from shaftwise.dsp.spectra import RawSpectrum, hann
-from shaftwise.machine.forcing import harmonics
+from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency, harmonics
 from shaftwise.recording import Channel
 
 # Half the rate of an element's impacts, which is the slowest family of a bearing, lies over this order.
@@ -61,6 +62,28 @@ class Pattern:
     rings: bool
     flat: bool
     lines_hz: list[float]
+
+    def foretold(self, search: EnvelopeSearch, faults: Sequence[ForcingFrequency], within: float) -> bool:
+        """Whether it lies within that share of one of these faults."""
+        places = [fault.hz(search.shaft_hz) for fault in faults]
+        # An element may strike only one race hard.
+        places += [
+            fault.hz(search.shaft_hz) / 2
+            for fault in faults
+            if fault.kind == "rolling_element" and not self.flat
+        ]
+        return any(abs(self.match.hz / hz - 1) <= within for hz in places)
+
+    def is_foreign(self, search: EnvelopeSearch, faults: Sequence[ForcingFrequency]) -> bool:
+        """Whether it is too slow for a bearing or does not ring, and no geometry or sidebands speak for it."""
+        unlike = self.kind is None or (self.kind == "outer_race" and self.flat)
+        return unlike and not self.foretold(search, faults, BEARING_SLIP)
+
+
+@cached
+def unknown_patterns(search: EnvelopeSearch) -> tuple[Pattern, ...]:
+    """The strongest families among the lines that have no known cause."""
+    return tuple(patterns(search, search.lines))
 
 
 def patterns(search: EnvelopeSearch, lines: EnvelopeLines, most: int = MOST_FAMILIES) -> Iterator[Pattern]:

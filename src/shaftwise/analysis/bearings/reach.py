@@ -7,12 +7,13 @@ import numpy as np
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.spectrum import NOISE_BINS
 from shaftwise.core.reasons import Reason
-from shaftwise.core.units import find_unit
+from shaftwise.core.units import Quantity, find_unit
 from shaftwise.dsp.spectra import power_spectrum
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import BearingGroup, bearing_groups
 from shaftwise.recording import Channel
 
+QUANTITIES: tuple[Quantity | None, ...] = ("acceleration", "velocity", "sound", None)
 # Without geometry, families are sought as for a bearing whose inner race is struck this often a revolution.
 UNKNOWN_TOP_ORDER = 8.0
 # The envelope must hold three harmonics of the fastest fault, over at least so many revolutions, to be searched at all.
@@ -32,6 +33,11 @@ NOISE_KURTOSIS = 3.5
 LOUD_NOISE = 3.0
 NOISE_BANDS = 16
 NOISE_SAMPLES = 1 << 15
+
+
+def groups_or_unknown(machine: Machine) -> tuple[BearingGroup, ...]:
+    """The machine's groups of bearings or, if it names none, one without geometry on shaft 1."""
+    return bearing_groups(machine) or (BearingGroup((), (), 1.0),)
 
 
 def top_order(group: BearingGroup) -> float:

@@ -40,6 +40,12 @@ class CurrentSignature:
         """The motor's number of poles."""
         return round(2 * self.spectrum.supply_hz / self.rotor.synchronous_hz)
 
+    def bar_offsets(self) -> Floats:
+        """Every distance from the supply, in Hz, at which a broken bar's sideband may lie: 2 × slip × supply."""
+        spectrum, rotor = self.spectrum, self.rotor
+        low, high = (2 * rotor.slip(hz) * spectrum.supply_hz for hz in (rotor.high_hz, rotor.low_hz))
+        return spectrum.grid(low, high)
+
     def lines(self, hz: Floats) -> tuple[Line, ...]:
         """The lines at these frequencies, from the lowest up, in dB relative to the supply line."""
         return tuple(

@@ -6,7 +6,6 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from shaftwise.learning.estimators import Estimator
-from shaftwise.learning.estimators.evidence import EvidenceClassifier
 from shaftwise.learning.graphs.builder import Builder, Value
 from shaftwise.learning.graphs.convert import convert
 
@@ -26,7 +25,6 @@ def linear_scores(classifier: Estimator, graph: Builder, rows: Value) -> Value:
     return graph.one_member(graph.affine(rows, classifier.coef_.T, classifier.intercept_))
 
 
-@convert.register(EvidenceClassifier)
 @convert.register(LinearDiscriminantAnalysis)
 @convert.register(LogisticRegression)
 def _softmax(classifier: Estimator, graph: Builder, rows: Value) -> Value:

@@ -6,6 +6,7 @@ from sklearn.base import is_classifier
 from shaftwise.learning.estimators import Bootstrap, Estimator
 from shaftwise.learning.estimators.bayesian import BayesianLogistic
 from shaftwise.learning.estimators.clusters import ClusterClassifier
+from shaftwise.learning.estimators.evidence import EvidenceClassifier
 from shaftwise.learning.estimators.lstm import Lstm
 from shaftwise.learning.estimators.lstm_cell import Singles
 from shaftwise.learning.estimators.networks import Network
@@ -41,6 +42,15 @@ def _svm(model: GaussianSvm, graph: Builder, rows: Value) -> Value:
 def _clusters(model: ClusterClassifier, graph: Builder, rows: Value) -> Value:
     nearest = graph("ArgMax", closeness(graph, rows, model.centres_), axis=-1, keepdims=0)
     return graph.one_member(graph("Gather", model.shares_, nearest))
+
+
+@convert.register
+def _evidence(model: EvidenceClassifier, graph: Builder, rows: Value) -> Value:
+    scores = graph.affine(rows, model.coef_.T, model.intercept_)
+    if len(model.landmarks_):
+        likeness = graph("Exp", closeness(graph, graph("Mul", rows, model.metric_), model.landmarks_))
+        scores = graph("Add", scores, graph("MatMul", likeness, model.pulls_))
+    return graph("Softmax", graph.one_member(scores))
 
 
 @convert.register

@@ -5,9 +5,15 @@ from dataclasses import dataclass, replace
 
 from shaftwise.analysis.bearings.combs import DEEP, HARMONICS, LIKELY, EnvelopeLines, Match
 from shaftwise.analysis.bearings.irregular import Impacts, irregular_impacts
-from shaftwise.analysis.bearings.patterns import LOWEST_ORDER, Pattern, patterns, submultiple
+from shaftwise.analysis.bearings.patterns import (
+    LOWEST_ORDER,
+    Pattern,
+    patterns,
+    submultiple,
+    unknown_patterns,
+)
 from shaftwise.analysis.bearings.search import SLIP_REACH, EnvelopeSearch, FaultFamily
-from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency
+from shaftwise.machine.forcing import ForcingFrequency
 from shaftwise.rules.bearings.weight import MODERATE_DEPTH, in_bursts, is_large, is_likely, is_plain, is_sure
 
 # A second fault must have this share of the first one's depth, or it may be a product of the first.
@@ -55,10 +61,8 @@ def name_faults(
     search: EnvelopeSearch, faults: Sequence[ForcingFrequency], others: Sequence[ForcingFrequency] = ()
 ) -> Naming:
     """Which of these faults the search shows, and what else that a bearing may have made, but for the `others`."""
-    found = [
-        each for each in patterns(search, search.lines) if not _foretold(search, each, others, SLIP_REACH)
-    ]
-    foreign = [each for each in found if _is_foreign(search, each, faults)]
+    found = [each for each in unknown_patterns(search) if not each.foretold(search, others, SLIP_REACH)]
+    foreign = [each for each in found if each.is_foreign(search, faults)]
     aside = [line for each in foreign for line in each.lines_hz]
     lines = search.lines.without(aside) if aside else search.lines
     fitted = [search.family(fault, lines) for fault in faults]
@@ -112,7 +116,7 @@ def _hidden_pattern(
         family = _by_pattern(search, each, everything)
         if search.is_locked(each.match.hz):
             family = replace(family, fault=replace(family.fault, kind="bearing"), rival="harmonic")
-        known = _foretold(search, each, others, SLIP_REACH) or _is_foreign(search, each, faults)
+        known = each.foretold(search, others, SLIP_REACH) or each.is_foreign(search, faults)
         if search.stands_out(family) and not known:
             yield family
 
@@ -131,25 +135,6 @@ def _survives(pattern: Pattern, search: EnvelopeSearch) -> bool:
 
 def _is_pickup(search: EnvelopeSearch, pattern: Pattern) -> bool:
     return pattern.flat and search.channel.rate >= 2 * PICKUP_HZ
-
-
-def _is_foreign(search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency]) -> bool:
-    """Whether it is too slow for a bearing or does not ring, and neither the geometry nor sidebands speak for it."""
-    unlike = pattern.kind is None or (pattern.kind == "outer_race" and pattern.flat)
-    return unlike and not _foretold(search, pattern, faults, BEARING_SLIP)
-
-
-def _foretold(
-    search: EnvelopeSearch, pattern: Pattern, faults: Sequence[ForcingFrequency], within: float
-) -> bool:
-    places = [fault.hz(search.shaft_hz) for fault in faults]
-    # An element may strike only one race hard.
-    places += [
-        fault.hz(search.shaft_hz) / 2
-        for fault in faults
-        if fault.kind == "rolling_element" and not pattern.flat
-    ]
-    return any(abs(pattern.match.hz / hz - 1) <= within for hz in places)
 
 
 def _by_pattern(search: EnvelopeSearch, pattern: Pattern, lines: EnvelopeLines) -> FaultFamily:

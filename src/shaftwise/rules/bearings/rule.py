@@ -5,16 +5,20 @@ from dataclasses import replace
 
 from shaftwise.analysis.bearings.combs import HARMONICS
 from shaftwise.analysis.bearings.demodulation import Band, band_depths, demodulate
-from shaftwise.analysis.bearings.reach import can_search, shared_orders, shortfall
+from shaftwise.analysis.bearings.reach import (
+    QUANTITIES,
+    can_search,
+    groups_or_unknown,
+    shared_orders,
+    shortfall,
+)
 from shaftwise.analysis.bearings.search import LONGEST_TURNS
 from shaftwise.analysis.channel import FELT_HZ, ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Reference
 from shaftwise.core.errors import refusal
 from shaftwise.core.reasons import Reason
-from shaftwise.core.units import Quantity
 from shaftwise.dsp.spectra import RawSpectrum
-from shaftwise.machine import Machine
 from shaftwise.machine.forcing import BEARING_FAULTS, BearingGroup, bearing_groups
 from shaftwise.results.diagnosis import Finding
 from shaftwise.rules.bearings.evidence import pictures
@@ -24,8 +28,6 @@ from shaftwise.rules.outcome import Outcome, skipped, together
 from shaftwise.rules.rivals import one_each
 from shaftwise.rules.rule import Rule, speed
 
-QUANTITIES: tuple[Quantity | None, ...] = ("acceleration", "velocity", "sound", None)
-UNKNOWN = BearingGroup((), (), 1.0)
 NO_GEOMETRY = (
     "No bearing geometry is known, so only clear damage could be seen. Pass `bearing=`, or add [[bearings]] to the"
     " machine file."
@@ -51,12 +53,10 @@ def _channels(analysis: Analysis) -> list[ChannelAnalysis]:
     return channels
 
 
-def _groups(machine: Machine) -> tuple[BearingGroup, ...]:
-    return bearing_groups(machine) or (UNKNOWN,)
-
-
 def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
-    outcome = together(_check_group(analysis, baseline, group) for group in _groups(analysis.machine))
+    outcome = together(
+        _check_group(analysis, baseline, group) for group in groups_or_unknown(analysis.machine)
+    )
     # Beside a fault, what is faint in the same channel is most likely its echo, whichever bearing it fits.
     loud = {each.channel for each in outcome.findings}
     return replace(outcome, suspected=tuple(each for each in outcome.suspected if each.channel not in loud))
@@ -154,7 +154,7 @@ def telling_band(channel: ChannelAnalysis) -> Band:
             signal, rate, top_hz=rate / 32, narrowest_hz=rate / 16, longest_seconds=len(signal) / rate
         )
         return envelopes.bands[envelopes.deepest]
-    best = max((_naming(channel, group) for group in _groups(channel.machine)), key=_interest)
+    best = max((_naming(channel, group) for group in groups_or_unknown(channel.machine)), key=_interest)
     return best.search.envelopes.bands[best.row]
 
 
@@ -162,7 +162,7 @@ def depth_spectrum(channel: ChannelAnalysis, band: Band) -> RawSpectrum:
     """The envelope spectrum of any band in depths, as this rule measures them."""
     signal, rate, top_hz, seconds = channel.steady.read(), channel.steady.rate, 0.0, channel.steady.seconds
     if channel.speed:
-        shaft_order, order = shared_orders(_groups(channel.machine)[0], channel.machine)
+        shaft_order, order = shared_orders(groups_or_unknown(channel.machine)[0], channel.machine)
         top_hz = (len(HARMONICS) + 0.25) * order * channel.speed.hz
         seconds = LONGEST_TURNS / (shaft_order * channel.speed.hz)
     return band_depths(signal, rate, band, top_hz=max(top_hz, FELT_HZ), longest_seconds=seconds)

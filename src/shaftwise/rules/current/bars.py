@@ -9,7 +9,6 @@ from shaftwise.analysis.current.slip import USUAL_SLIP, RotorSpeed
 from shaftwise.analysis.current.spectrum import CurrentSpectrum
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Reference
-from shaftwise.core.arrays import Floats
 from shaftwise.core.reasons import Reason
 from shaftwise.machine import Machine
 from shaftwise.machine.forcing import forcing_frequencies
@@ -46,13 +45,6 @@ SIDEBAND = (
 )
 
 
-def _offsets(signature: CurrentSignature) -> Floats:
-    """Every distance from the supply at which the sideband may lie: 2 × slip × supply."""
-    spectrum, rotor = signature.spectrum, signature.rotor
-    low, high = (2 * rotor.slip(hz) * spectrum.supply_hz for hz in (rotor.high_hz, rotor.low_hz))
-    return spectrum.grid(low, high)
-
-
 def _hidden_hz(signature: CurrentSignature) -> float:
     return max(signature.spectrum.resolved_hz, WANDER_HZ)
 
@@ -68,7 +60,7 @@ def _above_skirt(spectrum: CurrentSpectrum, offset: float) -> float:
 
 def _strongest(signature: CurrentSignature) -> float | None:
     """The offset of the highest true line among those that the slip allows."""
-    spectrum, offsets = signature.spectrum, _offsets(signature)
+    spectrum, offsets = signature.spectrum, signature.bar_offsets()
     # The slip's bounds are no sharper than half a bin.
     offsets = spectrum.grid(offsets[0] - spectrum.bin_hz / 2, offsets[-1] + spectrum.bin_hz / 2)
     hz = spectrum.supply_hz - offsets[offsets >= _hidden_hz(signature)]
@@ -83,7 +75,7 @@ def _strongest(signature: CurrentSignature) -> float | None:
 
 def _unseen(signature: CurrentSignature) -> Reason | None:
     """Why the lack of a sideband proves nothing; None if any that a sound rotor lacks would have shown."""
-    spectrum, offsets, hidden = signature.spectrum, _offsets(signature), _hidden_hz(signature)
+    spectrum, offsets, hidden = signature.spectrum, signature.bar_offsets(), _hidden_hz(signature)
     if signature.rotor.assumed:
         return Reason(
             "no_speed",
@@ -171,7 +163,7 @@ def _judge(
     }
     threshold, doubt = FAULT_DB, 0.0 if signature.rotor.assumed else BAND_DB
     if baseline and not _unseen(baseline):
-        offsets = _offsets(baseline)
+        offsets = baseline.bar_offsets()
         resolved = offsets[offsets >= _hidden_hz(baseline)]
         before = float(baseline.spectrum.level(baseline.spectrum.supply_hz - resolved).max())
         text = text + "; in the baseline the lower one is at least {baseline_db:.0f} dB under"
