@@ -32,8 +32,8 @@ class Context:
     machine
         What is known of the machine.
     channels
-        For a function of all channels, their names in the order of the windows. Its `unit` and `quantity` are those
-        that all share.
+        For a function of all channels, their names in training, in the order of the windows. Its `unit` and
+        `quantity` are those that all share.
     """
 
     sample_rate: float
@@ -52,11 +52,13 @@ class FeatureSet(Schema):
     """Turns `[windows, samples]` into named columns, one value a window. Its fields are its options.
 
     A change to a formula raises `version`, so that a stored model never silently gets other numbers.
-    `any_rate` says that the columns depend on neither the sample rate nor the window's exact length.
+    `any_rate` says that the columns depend on neither the sample rate nor the window's exact length. A set of
+    `all_channels` gets `[windows, channels, samples]`.
     """
 
     version: ClassVar[int] = 1
     any_rate: ClassVar[bool] = False
+    all_channels: ClassVar[bool] = False
 
     @property
     def needs(self) -> tuple[Need, ...]:

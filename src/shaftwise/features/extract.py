@@ -105,8 +105,9 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
     own = [declared(function) for function in functions]
     names = numbered(each.name for each in own)
     own = [replace(each, name=name) for each, name in zip(own, names, strict=True)]
-    alone = plain | {len(sets) + at: each for at, each in enumerate(own) if not each.all_channels}
-    together = {len(sets) + at: each for at, each in enumerate(own) if each.all_channels}
+    parts: dict[int, FeatureSet | Declared] = {**plain, **dict(enumerate(own, len(sets)))}
+    alone = {at: each for at, each in parts.items() if not each.all_channels}
+    together = {at: each for at, each in parts.items() if each.all_channels}
 
     notices = [
         f"Channel '{channel.name}' was taken for '{slot.name}'."
@@ -134,7 +135,9 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
         prefix = (slot.quantity or "signal") if plan.each_channel else slot.name
         tables.append(_table(columns, len(starts), f"{prefix}."))
     joint = {at: each for (at, name), each in found.items() if name is None}
-    joint |= _computed(together, *_stacked([blocks(*pair) for pair in pairs]), None) if together else {}
+    if together:
+        trained = tuple(channel.name if plan.each_channel else slot.name for slot, channel in pairs)
+        joint |= _computed(together, *_stacked([blocks(*pair) for pair in pairs], trained), speeds)
     shared = _table(joint, len(starts), "")
 
     if plan.each_channel and tables:
@@ -170,20 +173,22 @@ def _needs_speed(feature_set: FeatureFunction) -> bool:
     return isinstance(feature_set, FeatureSet) and not {"speed", "stated_speed"}.isdisjoint(feature_set.needs)
 
 
-def _stacked(channels: Sequence[tuple[Context, Iterator[Floats]]]) -> tuple[Context, Iterator[Floats]]:
+def _stacked(
+    channels: Sequence[tuple[Context, Iterator[Floats]]], names: tuple[str, ...]
+) -> tuple[Context, Iterator[Floats]]:
     """The blocks of all channels as `[windows, channels, samples]`, and what holds for all of them."""
     contexts = [context for context, _ in channels]
     if len({each.sample_rate for each in contexts}) > 1:
         rates = listing(f"'{each.channel}' {each.sample_rate:g} Hz" for each in contexts)
         raise ShaftwiseError(
-            f"A function of all channels needs them at one rate, and they have {rates}. Pick some with `channels=`, or"
+            f"Features of all channels need them at one rate, and they have {rates}. Pick some with `channels=`, or"
             " set decimate_to_hz under [window] in the recipe."
         )
     shared = {
         name: values.pop() if len(values := {getattr(each, name) for each in contexts}) == 1 else None
         for name in ("unit", "quantity")
     }
-    context = replace(contexts[0], channel="", channels=tuple(each.channel for each in contexts), **shared)
+    context = replace(contexts[0], channel="", channels=names, **shared)
     # Channels that were recorded at different rates come in blocks of different sizes.
     windows = zip(*(chain.from_iterable(blocks) for _, blocks in channels), strict=True)
     return context, (np.array(some) for some in iter(lambda: list(islice(windows, WINDOWS_AT_ONCE)), []))

@@ -1,6 +1,7 @@
 """Levels of the amplitude spectrum: as a whole, at the peak of chosen bands, and at shaft harmonics."""
 
-from typing import Annotated, Literal, Self
+from itertools import pairwise
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
@@ -15,6 +16,7 @@ from shaftwise.features.needs import Need
 PADDING = 4
 # Far under any sensor's noise in any unit. It keeps the level of a flat window finite.
 LEAST_AMPLITUDE = 1e-20
+USUAL_BANDS, MOST_BANDS = {"orders": 24, "hz": 12}, 200
 BAND_TOO_HIGH = (
     "The band from {low_hz:g} to {high_hz:g} Hz needs a sample rate of {needed_hz:g} Hz or more, not"
     " {rate_hz:g} Hz. Record faster, or lower the recipe's bands."
@@ -127,13 +129,56 @@ class BandPeaks(FeatureSet):
                 raise refusal("rate_too_low", BAND_TOO_HIGH, needed_hz=2 * high, **facts)
             if inside.sum() < PADDING:
                 raise refusal("too_short", BAND_TOO_NARROW, needed_seconds=1 / (high - low), **facts)
-            places = spectrum.hz[inside] / ((self.unit == "orders" and context.shaft_hz) or 1)
-            lines = spectrum.values[:, inside]
-            shares = ratio(lines**2, (lines**2).sum(axis=-1, keepdims=True))
-            offsets = places - (shares * places).sum(axis=-1, keepdims=True)
-            columns |= {
-                f"band{number}_amplitude": 20 * np.log10(lines.max(axis=-1, initial=LEAST_AMPLITUDE)),
-                f"band{number}_frequency": places[lines.argmax(axis=-1)],
-                f"band{number}_bandwidth": np.sqrt((shares * offsets**2).sum(axis=-1)),
-            }
+            per = (self.unit == "orders" and context.shaft_hz) or 1
+            peak = _peak(spectrum.hz[inside] / per, spectrum.values[:, inside])
+            columns |= {f"band{number}_{name}": values for name, values in peak.items()}
         return columns
+
+
+class BandBank(FeatureSet):
+    """The columns of `BandPeaks` for many bands of every channel, of which the selector `bands` keeps a few.
+
+    In `orders` there is a band about each whole order of shaft 1, and in `hz` each is half an octave, down from half
+    the sample rate. Levels are over the channels' mean RMS, which keeps their differences and depends on no gain.
+    """
+
+    all_channels: ClassVar[bool] = True
+
+    unit: Literal["hz", "orders"] = "hz"
+    count: Annotated[int, Field(ge=1, le=MOST_BANDS)] | None = None
+
+    @property
+    def needs(self) -> tuple[Need, ...]:
+        """The speed, for bands in orders."""
+        return ("speed",) if self.unit == "orders" else ()
+
+    def __call__(self, windows: Floats, context: Context) -> Columns:
+        count = self.count or USUAL_BANDS[self.unit]
+        if self.unit == "orders":
+            edges, per = np.arange(count + 1) + 0.5, context.shaft_hz or 1
+            names = [f"{order}x" for order in range(1, count + 1)]
+        else:
+            edges, per = context.sample_rate / 2 * 2 ** (np.arange(-count, 1) / 2), 1
+            names = [f"from_{float(f'{low:.3g}'):g}_hz" for low in edges[:-1]]
+        level = np.sqrt(np.square(windows).mean(axis=-1)).mean(axis=-1)[:, None, None]
+        hz, amplitudes = _amplitudes(ratio(windows, level), context, PADDING)
+        # A band that is narrower than a line, or lies too high, has the nearest line.
+        firsts = np.searchsorted(hz, edges * per).clip(max=len(hz) - 1)
+        columns: dict[str, Floats] = {}
+        for at, channel in enumerate(context.channels):
+            for band, (first, last) in zip(names, pairwise(firsts), strict=True):
+                inside = slice(first, max(last, first + 1))
+                peak = _peak(hz[inside] / per, amplitudes[:, at, inside])
+                columns |= {f"{channel}.band_{band}_{name}": values for name, values in peak.items()}
+        return columns
+
+
+def _peak(places: Floats, lines: Floats) -> dict[str, Floats]:
+    """Of `[windows, places]`: the highest line's level in dB and its place, and the spread of the power."""
+    shares = ratio(lines**2, (lines**2).sum(axis=-1, keepdims=True))
+    offsets = places - (shares * places).sum(axis=-1, keepdims=True)
+    return {
+        "amplitude": 20 * np.log10(lines.max(axis=-1, initial=LEAST_AMPLITUDE)),
+        "frequency": places[lines.argmax(axis=-1)],
+        "bandwidth": np.sqrt((shares * offsets**2).sum(axis=-1)),
+    }

@@ -14,7 +14,7 @@ from shaftwise.features.gears import AverageStatistics, GearStatistics
 from shaftwise.features.kurtosis import SpectralKurtosis
 from shaftwise.features.levels import RigLevels
 from shaftwise.features.lines import CurrentLines, GearLines, ShaftLines
-from shaftwise.features.peaks import BandPeaks, ShaftHarmonics, SpectrumLevel
+from shaftwise.features.peaks import BandBank, BandPeaks, ShaftHarmonics, SpectrumLevel
 from shaftwise.features.pinned.bearing import BearingEvidence1
 from shaftwise.features.pinned.bearing2 import BearingEvidence2
 from shaftwise.features.raw import RawSamples
@@ -30,6 +30,7 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {
     "spectrum-level": SpectrumLevel,
     "harmonics": ShaftHarmonics,
     "band-peaks": BandPeaks,
+    "band-bank": BandBank,
     "raw": RawSamples,
     "spectral-kurtosis": SpectralKurtosis,
     "synchronous-average": AverageStatistics,

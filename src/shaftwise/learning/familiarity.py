@@ -66,7 +66,9 @@ def _ceilings(data: Dataset) -> dict[str, dict[str, float]]:
         sound = label == data.healthy
         highest = (evidence[data.labels == label] if sound else evidence).max().dropna()
         ceilings[label] = {
-            name: max(value + (NEW_EVIDENCE if starts_at_zero(name) else TALLER), USUAL_HEIGHTS.get(name, -np.inf))
+            name: max(
+                value + (NEW_EVIDENCE if starts_at_zero(name) else TALLER), USUAL_HEIGHTS.get(name, -np.inf)
+            )
             for (name, value), own in zip(highest.items(), speaks_for(label, highest.index), strict=True)
             if sound or not (own or starts_at_zero(name))
         }

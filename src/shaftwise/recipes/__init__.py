@@ -1,11 +1,11 @@
 """Recipes: TOML files that name the parts of a method. The built-in ones lie beside this module."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeInt
+from pydantic import BeforeValidator, Field, NonNegativeInt
 
 from shaftwise.core.errors import look_up
 from shaftwise.core.schema import Schema, checked
@@ -14,14 +14,23 @@ from shaftwise.features.plan import Extraction
 from shaftwise.io import read_toml
 from shaftwise.io.options import Options, wants_segments
 from shaftwise.learning.selection import Selector
+from shaftwise.recipes.sweeps import flattened, variants
 
 DEFAULT_RECIPE = "auto"
 
 
+def _paths(sweep: Any) -> Any:
+    return flattened(sweep) if isinstance(sweep, Mapping) else sweep
+
+
 class SeveritySettings(Schema):
-    """`within_label` gives each label a severity model of its own. `as_classes` takes the grades for classes."""
+    """`within_label` gives each label a severity model of its own. `as_classes` takes the grades for classes.
+
+    `estimator` also learns a life, unless `life_estimator` names another.
+    """
 
     estimator: str = "forest"
+    life_estimator: str | None = None
     compare: tuple[str, ...] = ()
     within_label: bool = True
     as_classes: bool = False
@@ -34,10 +43,16 @@ class Recipe(Extraction):
 
     `estimator` is the one that trains; of several, inner folds choose. `compare` lists those to compare.
     `prefer` names a recipe that takes this one's place where the recordings suit it and it does about as well.
+    `extends` names the built-in recipe that gives every key which the file lacks. `sweep` lists values of other keys,
+    each of which `compare` runs.
     """
 
     name: str
     description: str = ""
+    extends: str | None = None
+    sweep: Annotated[dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]], BeforeValidator(_paths)] = (
+        Field(default_factory=dict)
+    )
     prefer: str | None = None
     selection: tuple[Selector, ...] = ()
     estimator: str | Annotated[tuple[str, ...], Field(min_length=1)] = "forest"
@@ -51,6 +66,11 @@ class Recipe(Extraction):
     def needs_signals(self) -> bool:
         """Whether the method is its features, so that it means nothing on someone else's table."""
         return any(choice.set == "raw" or choice.build().any_rate for choice in self.features)
+
+    def swept(self) -> list["Recipe"]:
+        """A recipe for each combination of the values of `sweep`, or else this one."""
+        varied = list(variants(self.model_dump(mode="json"), self.sweep)) if self.sweep else []
+        return [Recipe.parse(each, f"Recipe {each['name']}") for each in varied] or [self]
 
 
 def built_in() -> dict[str, Path]:
@@ -70,7 +90,17 @@ def load_recipe(recipe: str | PathLike[str] | Recipe | None) -> Recipe:
     if isinstance(recipe, Recipe):
         return recipe
     path = recipe_path(recipe or DEFAULT_RECIPE)
-    return Recipe.parse({"name": path.stem} | read_toml(path), str(recipe or DEFAULT_RECIPE))
+    return Recipe.parse({"name": path.stem} | _stated(path), str(recipe or DEFAULT_RECIPE))
+
+
+def _stated(path: Path) -> dict[str, Any]:
+    """The file's keys, and those of the recipe that it extends which it lacks."""
+    own = read_toml(path)
+    keys = {key.strip().casefold(): value for key, value in own.items()}
+    if "extends" not in keys:
+        return own
+    base = _stated(look_up(built_in(), str(keys["extends"]).casefold(), "built-in recipe"))
+    return {key: value for key, value in base.items() if key not in keys} | own
 
 
 def chosen_recipe(

@@ -81,7 +81,7 @@ def _candidates(recipe: Recipe, estimator: str | Estimator | None) -> list[Candi
     usual = recipe.name == DEFAULT_RECIPE
     if estimator is None and usual:
         return default_candidates()
-    wanted = recipe.severity.estimator if estimator is None else estimator
+    wanted = (recipe.severity.life_estimator or recipe.severity.estimator) if estimator is None else estimator
     learner = learner_of(recipe, wanted, classifies=False)
     return [Candidate(learner, SEQUENCE if learner.name.startswith("lstm") else TRENDS if usual else LATEST)]
 

@@ -74,6 +74,8 @@ ESTIMATORS = {
     "rank-svm": Forms(partial(SvmClassifier, ranks=True), partial(SvmRegressor, ranks=True)),
     "whitened-svm": Forms(partial(SvmClassifier, ranks=True, whiten=True), None),
     "adaboost": Forms(boosting.stump_classifier, boosting.stump_regressor),
+    "adaboost-one-vs-rest": Forms(boosting.one_vs_rest_classifier, None),
+    "adaboost-trees": Forms(boosting.tree_classifier, boosting.tree_regressor),
     "adaboost-logistic": Forms(boosting.logistic_classifier, None),
     "adaboost-svm": Forms(boosting.svm_classifier, None),
     "adaboost-forest": Forms(boosting.forest_classifier, boosting.forest_regressor),

@@ -10,12 +10,14 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 from sklearn.linear_model import LogisticRegression
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from shaftwise.learning.estimators.base import Estimator
 
 STUMPS = 100
+SMALL_DEPTH = 3
 # Linear models have little to add to one another after this many rounds.
 LINEAR_ROUNDS = 30
 LINEAR_ITERATIONS = 5000
@@ -78,6 +80,21 @@ def stump_classifier() -> Estimator:
 def stump_regressor() -> Estimator:
     """AdaBoost for a number over stumps, which are trees of one split."""
     return BoostedRegressor(DecisionTreeRegressor(max_depth=1), n_estimators=STUMPS)
+
+
+def one_vs_rest_classifier() -> Estimator:
+    """For each label, AdaBoost over stumps against all the others. One stump cannot tell more than two apart."""
+    return OneVsRestClassifier(stump_classifier())
+
+
+def tree_classifier() -> Estimator:
+    """AdaBoost for labels over trees of three levels."""
+    return BoostedClassifier(DecisionTreeClassifier(max_depth=SMALL_DEPTH), n_estimators=STUMPS)
+
+
+def tree_regressor() -> Estimator:
+    """AdaBoost for a number over trees of three levels. A median of stumps has little more than two values."""
+    return BoostedRegressor(DecisionTreeRegressor(max_depth=SMALL_DEPTH), n_estimators=STUMPS)
 
 
 def logistic_classifier() -> Estimator:

@@ -5,12 +5,13 @@ import sklearn
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.dummy import DummyClassifier
 from sklearn.model_selection import GridSearchCV, RandomizedSearchCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.svm import SVC
 
 from shaftwise.learning.estimators import Estimator
 from shaftwise.learning.graphs.builder import Builder, Value
-from shaftwise.learning.graphs.convert import as_one_member, convert, skl2onnx_outputs
+from shaftwise.learning.graphs.convert import as_one_member, by_skl2onnx, convert, skl2onnx_outputs
 from shaftwise.learning.graphs.kernels import pair_margins
 from shaftwise.learning.graphs.linear import linear_scores
 
@@ -36,6 +37,17 @@ def _pipeline(pipeline: Estimator, graph: Builder, rows: Value) -> Value:
         if step not in (None, "passthrough"):
             rows = graph.double(skl2onnx_outputs(step, graph, rows)[0])
     return as_one_member(pipeline[-1], graph, rows)
+
+
+@convert.register(OneVsRestClassifier)
+def _one_vs_rest(classifier: Estimator, graph: Builder, rows: Value) -> Value:
+    if not hasattr(classifier, "predict_proba"):
+        return by_skl2onnx(classifier, graph, rows)
+    pairs = [as_one_member(each, graph, rows) for each in classifier.estimators_]
+    if len(pairs) == 1:
+        return pairs[0]
+    shares = graph("Concat", *(graph("Gather", each, [1], axis=-1) for each in pairs), axis=-1)
+    return graph("Div", shares, graph("ReduceSum", shares, [-1]))
 
 
 @convert.register(CalibratedClassifierCV)

@@ -10,7 +10,7 @@ from shaftwise.core.arrays import Floats, Integers
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.core.schema import Schema
 from shaftwise.learning.dataset import Dataset
-from shaftwise.learning.selection.fitness import NeighbourFitness
+from shaftwise.learning.selection.fitness import FITNESSES
 from shaftwise.learning.selection.mrmr import Mrmr
 from shaftwise.learning.selection.selected import Selected
 from shaftwise.learning.splits import Fold, Splitter
@@ -33,6 +33,7 @@ class GeneticSearch(Schema):
     """
 
     method: Literal["genetic"]
+    fitness: Literal["neighbour", "boosted-trees"] = "neighbour"
     keep: PositiveInt = 20
     population: Annotated[int, Field(ge=2)] = 30
     tournament: PositiveInt = 3
@@ -47,7 +48,7 @@ class GeneticSearch(Schema):
         if not (folds := _inner_folds(data, splitter)):
             return Mrmr(method="mrmr", keep=self.keep).select(data, splitter)
         random = np.random.default_rng(splitter.seed)
-        fitness = NeighbourFitness(data, folds, random)
+        fitness = FITNESSES[self.fitness](data, folds, random)
         score_of = cache(lambda subset: fitness(np.array(subset)))
         columns = data.features.shape[1]
 
