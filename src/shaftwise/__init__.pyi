@@ -2,15 +2,19 @@ from . import simulate as simulate
 from .analysis.spectrum import Spectrum as Spectrum
 from .core.errors import ShaftwiseError as ShaftwiseError
 from .features.context import Context as Context
+from .features.functions import feature_function as feature_function
 from .io import read as read
 from .io import read_machine as read_machine
+from .learning.estimators.windows import OnWindows as OnWindows
 from .machine import Machine as Machine
 from .model.archive import load_model as load_model
 from .model.life import LifeModel as LifeModel
 from .model.model import Model as Model
 from .prognosis.results import Forecast as Forecast
+from .recipes import Recipe as Recipe
 from .recording import Channel as Channel
 from .recording import Recording as Recording
+from .report import write_figures as write_figures
 from .report import write_report as write_report
 from .report import write_table as write_table
 from .results.assets import AssetDiagnosis as AssetDiagnosis
@@ -33,3 +37,4 @@ from .workflows.inspect import inspect as inspect
 from .workflows.stream import FeatureStream as FeatureStream
 from .workflows.stream import Stream as Stream
 from .workflows.train import train as train
+from .workflows.transformer import FeatureTransformer as FeatureTransformer

@@ -39,6 +39,12 @@ Predictions = Annotated[
 ]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
+Transfer = Annotated[
+    bool, typer.Option("--transfer", help="Also train on each held-out value, and try on the others.")
+]
+Figures = Annotated[
+    Path | None, typer.Option(metavar="FOLDER", help="Write figures for a paper, as PDF and PNG.")
+]
 Report = Annotated[Path | None, typer.Option(metavar="R.html", help="Write a report that works offline.")]
 
 
@@ -65,7 +71,10 @@ STUDY = {
     "target": _flag(str, "What to learn and score: label, severity or life.", default="label"),
     "healthy": (Healthy, None),
     "max_life": _flag(float | None, "Cap the life that is learned, in the unit of the times.", "T"),
-    "hold_out": _flag(str | None, "Hold out its values, not specimens.", "COLUMN"),
+    "hold_out": _flag(
+        list[str] | None, "Hold out its values, not specimens. Repeat for combinations.", "COLUMN"
+    ),
+    "transfer": (Transfer, False),
     "folds": _flag(int | None, "By default 5, or fewer for few groups."),
     "repeats": _flag(int | None, "Splits to average; by default several on small data."),
     "seed": _flag(int, "Decides the folds and the fit.", default=0),
@@ -95,6 +104,7 @@ def check_outputs(context: typer.Context, inputs: Iterable[str], *others: str | 
 
     `inputs` may be folders and manifests, which stand for further files. `others` are single files.
     """
+    from shaftwise.core.errors import ShaftwiseError, import_extra
     from shaftwise.io import output
     from shaftwise.io.inputs import files_of
     from shaftwise.io.manifest import with_partners
@@ -105,6 +115,12 @@ def check_outputs(context: typer.Context, inputs: Iterable[str], *others: str | 
     }
     output.check_extension(outputs.get("report"), "report")
     output.check_extension(outputs.get("predictions"), "table of predictions")
-    output.check_extension(outputs.get("table"), "planner's table")
+    output.check_extension(
+        outputs.get("table"), "table of scores" if "estimator" in given else "planner's table"
+    )
+    if given.get("figures"):
+        import_extra("matplotlib", "figures", "A figure for a paper")
+    if given.get("target", "").casefold() == "life" and (given.get("figures") or given.get("table")):
+        raise ShaftwiseError("--table and --figures are for labels or severity. For a life, pass --report.")
     single = with_partners(Path(path) for path in (given.get("machine"), *others) if path)
     output.check_outputs(outputs.values(), chain(single, files_of(inputs, given.get("sheet"))))

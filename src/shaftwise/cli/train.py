@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -23,10 +24,13 @@ def train(
     test: options.Test = None,
     predictions: options.Predictions = None,
     report: options.Report = None,
+    figures: options.Figures = None,
     as_json: options.Json = False,
     **shared: Any,
 ) -> None:
     """Train a model, and score it on specimens that it has not seen."""
+    from shaftwise.report import write_figures
+    from shaftwise.training.results import Training
     from shaftwise.workflows.train import train as run
 
     options.check_outputs(context, [*data, *(test or ())], recipe)
@@ -38,6 +42,8 @@ def train(
         training.save_predictions(predictions)
     if report:
         terminal.save_report(training, report)
+    if figures and isinstance(training, Training):
+        write_figures(training, figures)
     terminal.report_failures(training.failures, as_json)
     if as_json:
         terminal.print_json(training.to_json())
@@ -45,7 +51,9 @@ def train(
             terminal.complain(warning, "Warning")
     else:
         print_training(training)
-        terminal.say(f"Wrote {', '.join(str(path) for path in (output, predictions, report) if path)}")
+        terminal.say(
+            f"Wrote {', '.join(str(path) for path in (output, predictions, report, figures) if path)}"
+        )
     if training.failures:
         raise typer.Exit(terminal.SOME_FAILED)
 
@@ -98,6 +106,7 @@ def print_training(training: "Training | LifeTraining") -> None:
                 for name, scores in graded
             ],
         )
+    print_by_value(training)
     terminal.say()
     if training.false_alarm_rate is not None:
         terminal.say(
@@ -113,5 +122,22 @@ def print_training(training: "Training | LifeTraining") -> None:
         terminal.say(notice, "dim")
 
 
+def print_by_value(training: "Training", of: str = "") -> None:
+    """The score on each held-out value, and the matrix of trained-on against tried-on, if there are any."""
+    if (by_value := training.by_value) is None:
+        return
+    terminal.say()
+    terminal.say(f"{training.measure}{of} on each {training.validation.held_out}", "bold")
+    rows = [("all others", *map(_two, by_value["score"]))]
+    if training.transfer is not None:
+        rows += [(str(value), *map(_two, row[by_value.index])) for value, row in training.transfer.iterrows()]
+    if training.transfer is None:
+        terminal.print_table(
+            ("Value", "Scored", "Score"), zip(by_value.index, by_value["scored"], rows[0][1:], strict=True)
+        )
+    else:
+        terminal.print_table(("Trained on", *(f"Tried on {value}" for value in by_value.index)), rows)
+
+
 def _two(value: float | None) -> str:
-    return "–" if value is None else f"{value:.2f}"
+    return "–" if value is None or math.isnan(value) else f"{value:.2f}"

@@ -32,7 +32,7 @@ def analysed_columns(
             replace(recording, channels=tuple(given.get(each.name, each) for each in recording.channels))
         )
     rate = min(slot.sample_rate for slot in plan.channels if slot.quantity not in STEADY_QUANTITIES)
-    found = defaultdict(list)
+    found: dict[tuple[int, str | None], list[dict[str, float]]] = defaultdict(list)
     for start in starts:
         part = _filtered(analysis.between(start, start + seconds), plan.filter)
         window = Window(part, tuple(each for each in part.channels() if each.name in given), rate)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -184,7 +185,7 @@ def _stacked(
             f"Features of all channels need them at one rate, and they have {rates}. Pick some with `channels=`, or"
             " set decimate_to_hz under [window] in the recipe."
         )
-    shared = {
+    shared: dict[str, Any] = {
         name: values.pop() if len(values := {getattr(each, name) for each in contexts}) == 1 else None
         for name in ("unit", "quantity")
     }

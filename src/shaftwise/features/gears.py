@@ -55,7 +55,7 @@ class GearStatistics(ChannelFeatures):
 
     def of_channel(self, channel: ChannelAnalysis) -> dict[str, float]:
         """The columns of one window."""
-        columns = {}
+        columns: dict[str, float] = {}
         for shaft in (each for each in shafts(channel.machine) if each.teeth):
             needed_hz = 2 * (max(shaft.teeth) + SIDEBANDS) * shaft.order * channel.known_speed.hz
             if channel.steady.rate <= needed_hz:

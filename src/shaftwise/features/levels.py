@@ -30,7 +30,7 @@ class RigLevels(JointFeatures):
 
     def of_window(self, window: Window) -> dict[str, float]:
         """The levels in one window."""
-        columns = {}
+        columns: dict[str, float] = {}
         kinds = {"vibration": window.select(*VIBRATION_OR_SOUND), "current": window.select("current")}
         shaft_hz = speed.hz if (speed := window.analysis.speed) else None
         for kind, channels in kinds.items():

@@ -18,6 +18,7 @@ EXTENSIONS = {
     "table of features": (".parquet", ".csv"),
     "table of predictions": (".csv", ".txt", ""),
     "planner's table": (".xlsx", ".csv"),
+    "table of scores": (".csv", ".tex"),
     "signal": (".parquet", ".csv", ".wav"),
 }
 

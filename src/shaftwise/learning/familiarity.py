@@ -61,7 +61,7 @@ def _ceilings(data: Dataset) -> dict[str, dict[str, float]]:
     That is a little more than any training row had or, to be cleared, than any healthy one had. One bearing fault
     casts ghosts of the others, so only health has ceilings for those.
     """
-    evidence, ceilings = data.features[[name for name in data.features if fault_of(name)]], {}
+    evidence, ceilings = data.features[[name for name in data.features.columns if fault_of(name)]], {}
     for label in data.labels.unique():
         sound = label == data.healthy
         highest = (evidence[data.labels == label] if sound else evidence).max().dropna()
@@ -69,7 +69,7 @@ def _ceilings(data: Dataset) -> dict[str, dict[str, float]]:
             name: max(
                 value + (NEW_EVIDENCE if starts_at_zero(name) else TALLER), USUAL_HEIGHTS.get(name, -np.inf)
             )
-            for (name, value), own in zip(highest.items(), speaks_for(label, highest.index), strict=True)
+            for name, value, own in zip(highest.index, highest, speaks_for(label, highest.index), strict=True)
             if sound or not (own or starts_at_zero(name))
         }
     return ceilings

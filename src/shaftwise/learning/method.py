@@ -11,6 +11,7 @@ from sklearn.dummy import DummyClassifier
 from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.learning.dataset import Dataset, pool
 from shaftwise.learning.estimators import Estimator, bootstrapped
+from shaftwise.learning.estimators.windows import OnWindows, channel_count, takes_windows
 from shaftwise.learning.graphs import FittedGraph
 from shaftwise.learning.selection import Selector
 from shaftwise.learning.splits import INNER_FOLDS, Splitter
@@ -126,6 +127,8 @@ def _prepared(
             f"Predicting the {data.target} takes {wanted}, which {type(prototype).__name__} is not."
         )
     estimator = clone(prototype)
+    if takes_windows(estimator) and not isinstance(estimator, OnWindows) and channel_count(scaling.columns):
+        estimator = OnWindows(estimator)
     settings = estimator.get_params()
     splitting = [key for key in settings if key.rpartition("__")[2] == "cv"]
     for key, value in settings.items():

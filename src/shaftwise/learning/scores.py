@@ -23,7 +23,8 @@ MAX_GRADES = 20
 class Cases:
     """The scored recordings of some trials. `outputs` and `doubts` are `[repeats, cases, ...]`.
 
-    `names` tell the same case in the trials of another recipe. `folds` are those of the first repeat.
+    `names` tell the same case in the trials of another recipe. `folds` are those of the first repeat. `rows` has
+    the first row of each in the data.
     """
 
     names: np.ndarray
@@ -33,6 +34,7 @@ class Cases:
     folds: Integers
     outputs: Floats
     doubts: Floats
+    rows: Integers
 
     @classmethod
     def of(cls, trials: Trials) -> "Cases":
@@ -47,13 +49,15 @@ class Cases:
         truth, labels = data.truth[first], data.labels.to_numpy()[first]
         groups, folds = trials.grouping.groups[first], trials.folds[0, first]
         scored = np.asarray(np.isfinite(outputs).all(axis=(0, 2)))
-        return cls(names.to_numpy(), truth, labels, groups, folds, outputs, doubts).take(scored)
+        return cls(names.to_numpy(), truth, labels, groups, folds, outputs, doubts, first).take(scored)
 
     def take(self, cases: Booleans | Integers, repeats: int | None = None) -> "Cases":
         """These cases, given as a mask or as positions, in the first `repeats` repeats or else in all."""
         names, truth, labels = self.names[cases], self.truth[cases], self.labels[cases]
         outputs, doubts = self.outputs[:repeats, cases], self.doubts[:repeats, cases]
-        return Cases(names, truth, labels, self.groups[cases], self.folds[cases], outputs, doubts)
+        return Cases(
+            names, truth, labels, self.groups[cases], self.folds[cases], outputs, doubts, self.rows[cases]
+        )
 
     def losses(self, *, of_labels: bool) -> Floats:
         """Each case's share of wrong answers over the repeats, or its mean absolute error."""
@@ -89,6 +93,7 @@ class Scores:
     accuracy: float | None
     balanced_accuracy: float | None
     interval: tuple[float, float]
+    spread: float
     confusion: dict[str, dict[str, float]]
 
     @property
@@ -106,7 +111,6 @@ class LabelScores(Scores):
     accuracy: float
     balanced_accuracy: float
     chance: float
-    spread: float
     macro_precision: float
     macro_f1: float
     per_class: dict[str, ClassMetrics]
@@ -119,7 +123,10 @@ class LabelScores(Scores):
 
 @dataclass(frozen=True)
 class SeverityScores(Scores):
-    """`interval` is the 95 % one of `mae`. The accuracies are of the nearest grade, where there are grades."""
+    """`interval` is the 95 % one of `mae`. The accuracies are of the nearest grade, where there are grades.
+
+    `spread` is the standard deviation of `mae` over the folds.
+    """
 
     mae: float
     rmse: float
@@ -239,6 +246,7 @@ def score_severity(trials: Trials, constant: Trials, *, within_label: bool) -> S
         accuracy=None if right is None else float(right.mean()),
         balanced_accuracy=None if right is None else _balanced(right, grades),
         mae=float(misses.mean()),
+        spread=float(pool(misses, cases.folds).std()),
         rmse=float(np.sqrt((errors**2).mean(axis=1)).mean()),
         interval=_interval(resampled_means(misses, np.zeros_like(grades), cases.groups)),
         confusion={} if nearest is None else _grade_confusion(cases, nearest),

@@ -25,13 +25,17 @@ Fold = tuple[Integers, Integers]
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """Rows of one `groups` number are held out together, and those of one `cases` number scored as one."""
+    """Rows of one `groups` number are held out together, and those of one `cases` number scored as one.
+
+    `columns` are those whose values the user chose to hold out.
+    """
 
     held_out: str
     groups: Integers
     cases: Integers
     split_by_recording: tuple[str, ...] = ()
     unscored: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
 
     @property
     def count(self) -> int:
@@ -41,13 +45,13 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Splitter:
-    """Holds out the values of `column`, or else the strongest groups that the data allow.
+    """Holds out the values of `columns`, or else the strongest groups that the data allow.
 
     `shuffled` ignores all groups, as the papers do. `repeats` is by default more than 1 on small data.
     One splitter serves the outer and the inner folds.
     """
 
-    column: str | None = None
+    columns: tuple[str, ...] = ()
     shuffled: bool = False
     folds: int | None = None
     seed: int = 0
@@ -57,10 +61,10 @@ class Splitter:
         """Which rows of `data` are held out together, and which are scored as one."""
         if self.shuffled:
             return Grouping("shuffled", np.arange(len(data)), np.arange(len(data)))
-        if self.column and data.about[self.column].nunique() > 1:
-            groups = codes(data.about[self.column])
+        if self.columns and (groups := codes(*(data.about[name] for name in self.columns))).any():
             cases = codes(pd.Series(data.recordings), pd.Series(groups))
-            return Grouping(self.column.removeprefix(META), groups, cases)
+            held_out = " and ".join(name.removeprefix(META) for name in self.columns)
+            return Grouping(held_out, groups, cases, columns=self.columns)
         return _strongest_grouping(data)
 
     def deal(self, data: Dataset, grouping: Grouping, repeat: int = 0) -> Integers:
@@ -89,7 +93,7 @@ class Splitter:
     def _fold_count(self, grouping: Grouping, most_in_a_class: int) -> int:
         if self.folds:
             return min(self.folds, grouping.count)
-        if self.column and grouping.count <= ONE_AT_A_TIME:
+        if self.columns and grouping.count <= ONE_AT_A_TIME:
             return grouping.count
         return max(2, min(DEFAULT_FOLDS, most_in_a_class))
 

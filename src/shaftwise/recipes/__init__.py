@@ -17,6 +17,7 @@ from shaftwise.learning.selection import Selector
 from shaftwise.recipes.sweeps import flattened, variants
 
 DEFAULT_RECIPE = "auto"
+RAW_RECIPE = "raw"
 
 
 def _paths(sweep: Any) -> Any:
@@ -44,12 +45,13 @@ class Recipe(Extraction):
     `estimator` is the one that trains; of several, inner folds choose. `compare` lists those to compare.
     `prefer` names a recipe that takes this one's place where the recordings suit it and it does about as well.
     `extends` names the built-in recipe that gives every key which the file lacks. `sweep` lists values of other keys,
-    each of which `compare` runs.
+    each of which `compare` runs. `on_request` keeps a built-in recipe out of a comparison that does not name it.
     """
 
     name: str
     description: str = ""
     extends: str | None = None
+    on_request: bool = False
     sweep: Annotated[dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]], BeforeValidator(_paths)] = (
         Field(default_factory=dict)
     )

@@ -1,10 +1,20 @@
 """From a recipe's names to something that learns."""
 
+from dataclasses import dataclass
+
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.learning.estimators import ESTIMATORS, Estimator, build_estimator, estimator_name
 from shaftwise.learning.method import Choice, Learner, Method
 from shaftwise.learning.tuning import Tuning
 from shaftwise.recipes import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class OwnEstimator:
+    """A user's estimator, with the name that results give it."""
+
+    name: str
+    estimator: Estimator
 
 
 def learner_of(recipe: Recipe, estimator: str | tuple[str, ...] | Estimator, *, classifies: bool) -> Learner:
@@ -13,6 +23,8 @@ def learner_of(recipe: Recipe, estimator: str | tuple[str, ...] | Estimator, *, 
         return Choice([_method(recipe, name, classifies) for name in estimator])
     if isinstance(estimator, str):
         return _method(recipe, estimator, classifies)
+    if isinstance(estimator, OwnEstimator):
+        return Method(estimator.name, estimator.estimator, recipe.selection)
     if not hasattr(estimator, "get_params"):
         raise ShaftwiseError(f"The estimator must be a name or a scikit-learn estimator, not {estimator!r}.")
     return Method(type(estimator).__name__, estimator, recipe.selection)

@@ -70,7 +70,7 @@ def write_report(
 
 
 def write_table(
-    result: Diagnoses,
+    result: "Diagnoses | Comparison",
     path: str | PathLike[str],
     *,
     wording: Callable[[str], str] = str,
@@ -79,18 +79,46 @@ def write_table(
 ) -> None:
     """Write the planner's table: a row for each machine, with its action, finding, level and change.
 
+    Of a comparison, write its table of scores.
+
     Parameters
     ----------
     result
-        What `diagnose` returned, by recording or by asset.
+        What `diagnose` returned, by recording or by asset; or what `compare` returned for labels or severity.
     path
-        The file to write, which ends in `.xlsx` or `.csv`.
+        The file to write, which ends in `.xlsx` or `.csv`; for a comparison, in `.csv` or `.tex`.
     wording, velocity_unit, frequency_unit
         As for `write_report`.
     """
     from shaftwise.report.diagnoses import machines_of
     from shaftwise.report.table import write_plan
 
+    if not isinstance(result, Diagnosis | AssetDiagnosis | Sequence):
+        from shaftwise.report.paper import write_comparison
+
+        check_extension(Path(path), "table of scores")
+        write_comparison(result, Path(path))
+        return
     check_extension(Path(path), "planner's table")
     machines = machines_of(result if isinstance(result, Sequence) else [result])
     write_plan(machines, Path(path), ShownUnits.of(velocity_unit, frequency_unit), wording)
+
+
+def write_figures(result: "Comparison | Training", folder: str | PathLike[str]) -> list[Path]:
+    """Write figures for a paper, each as PDF and PNG. It needs the extra `figures`.
+
+    Parameters
+    ----------
+    result
+        What `compare` or `train` returned for labels or severity.
+    folder
+        It gets `scores`, and each method's `confusion` and any `transfer`, numbered by rank.
+
+    Returns
+    -------
+    list of Path
+        The files that were written.
+    """
+    from shaftwise.report.paper import save_figures
+
+    return save_figures(result, Path(folder))

@@ -4,7 +4,7 @@ from shaftwise.learning.pictures import importance_chart
 from shaftwise.report.meaning import training_meaning
 from shaftwise.report.page import ReportFile
 from shaftwise.results.charts import Chart, Trace
-from shaftwise.results.figures import Figure, chart_figure, confusion_figure, curve_figure
+from shaftwise.results.figures import Figure, chart_figure, confusion_figure, curve_figure, transfer_figure
 from shaftwise.training.results import Training
 from shaftwise.workflows.compare import Comparison
 
@@ -26,7 +26,7 @@ def write_learning(result: Training | Comparison, file: ReportFile) -> None:
     def bars(name: str, column: str) -> Trace:
         return Trace(name, names, table[column].to_numpy(), "bars")
 
-    score = "Balanced accuracy" if result.results[0].target == "label" else "Mean absolute error"
+    score = result.results[0].measure
     charts = [
         Chart(
             "Held out and shuffled", "", score, (bars("held out", "held_out"), bars("shuffled", "shuffled"))
@@ -55,7 +55,17 @@ def _figures(training: Training) -> list[Figure]:
     matrices = [
         confusion_figure(scores.confusion, name) for name, scores in scored.items() if scores.confusion
     ]
-    return matrices + [chart_figure(chart) for chart in training.charts if chart.series]
+    charts = [chart for chart in training.charts if chart.series]
+    if (by_value := training.by_value) is not None:
+        bars = Trace("", list(by_value.index), by_value["score"].to_numpy(), "bars")
+        charts.insert(
+            0, Chart(f"Each {training.validation.held_out}, held out", "", training.measure, (bars,))
+        )
+    if (matrix := training.transfer) is not None:
+        matrices.append(
+            transfer_figure(matrix, training.measure, higher_is_better=training.target == "label")
+        )
+    return matrices + [chart_figure(chart) for chart in charts]
 
 
 def _examples(training: Training) -> dict[str, list[Figure]]:

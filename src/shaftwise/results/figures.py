@@ -4,7 +4,7 @@ import base64
 import html
 from collections.abc import Callable, Mapping
 from itertools import cycle
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from shaftwise.results.charts import Chart, Trace
 from shaftwise.results.colours import FOUND, INK, PALETTE, colour_of
 from shaftwise.results.curves import Curve, Marks
 from shaftwise.results.wording import plain
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 Figure = dict[str, Any]
 
@@ -122,14 +125,36 @@ def confusion_figure(confusion: Mapping[str, Mapping[str, float]], title: str) -
     """Shaded by the share of each true class, and labelled with the count."""
     predicted = list(next(iter(confusion.values())))
     counts = np.array([list(row.values()) for row in confusion.values()])
+    cells = [[f"{round(count, 1):g}" for count in row] for row in counts]
+    shares, hover = counts / counts.sum(axis=1, keepdims=True), "%{y} taken for %{x}: %{z:.0%}"
+    return _matrix_figure(title, ("Predicted", predicted), ("True", list(confusion)), shares, cells, hover)
+
+
+def transfer_figure(scores: "DataFrame", title: str, *, higher_is_better: bool) -> Figure:
+    """Trained-on against tried-on, the darker the better."""
+    values = scores.to_numpy()
+    cells = [["–" if np.isnan(score) else f"{score:.2f}" for score in row] for row in values]
+    shades = np.nan_to_num(values if higher_is_better else 1 - values / np.nanmax(values, initial=1e-300))
+    sides = ("Tried on", list(scores.columns)), ("Trained on", list(scores.index))
+    return _matrix_figure(title, *sides, shades, cells, "Trained on %{y}, tried on %{x}: %{text}")
+
+
+def _matrix_figure(
+    title: str,
+    across: tuple[str, list[str]],
+    down: tuple[str, list[str]],
+    shades: np.ndarray,
+    cells: list[list[str]],
+    hover: str,
+) -> Figure:
     heat = {
         "type": "heatmap",
-        "x": [text(label) for label in predicted],
-        "y": [text(label) for label in confusion],
-        "z": (counts / counts.sum(axis=1, keepdims=True)).tolist(),
-        "text": [[f"{round(count, 1):g}" for count in row] for row in counts],
+        "x": [text(label) for label in across[1]],
+        "y": [text(label) for label in down[1]],
+        "z": shades.tolist(),
+        "text": cells,
         "texttemplate": "%{text}",
-        "hovertemplate": "%{y} taken for %{x}: %{z:.0%}<extra></extra>",
+        "hovertemplate": f"{hover}<extra></extra>",
         "colorscale": [[0, "#f7fafd"], [1, INK]],
         "zmin": 0,
         "zmax": 1,
@@ -140,12 +165,12 @@ def confusion_figure(confusion: Mapping[str, Mapping[str, float]], title: str) -
     names = {"type": "category", "showgrid": False}
     return figure(
         title,
-        "Predicted",
-        "True",
+        across[0],
+        down[0],
         heat,
         x=names,
         y=names | {"autorange": "reversed"},
-        height=190 + 45 * len(confusion),
+        height=190 + 45 * len(cells),
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any, TypedDict
 import pandas as pd
 
 from shaftwise.core.errors import ShaftwiseError, look_up
-from shaftwise.core.schema import checked_options
+from shaftwise.core.schema import checked, checked_options
 from shaftwise.features.context import FeatureFunction
 from shaftwise.features.stored_tables import features_for
 from shaftwise.features.tabulation import Tabulated, tabulate
@@ -25,7 +25,7 @@ from shaftwise.training.labelled import Labelled
 # More splits than this no longer move a mean.
 MAX_REPEATS = 1000
 _KINDS = {
-    **dict.fromkeys(("target", "hold_out"), str),
+    "target": str,
     **dict.fromkeys(("folds", "repeats", "seed"), int),
     **dict.fromkeys(("reject", "false_alarms", "max_life"), float),
 }
@@ -36,7 +36,8 @@ class ProtocolOptions(TypedDict, total=False):
     """The keywords of `train` and `compare` that make a `StudyProtocol`. `StudyOptions` explains them."""
 
     target: str
-    hold_out: str | None
+    hold_out: str | Sequence[str] | None
+    transfer: bool
     folds: int | None
     repeats: int | None
     seed: int
@@ -47,7 +48,9 @@ class ProtocolOptions(TypedDict, total=False):
 
 
 class StudyOptions(Options, ProtocolOptions, total=False):
-    """`hold_out` names a column whose values are held out in place of the specimens.
+    """`hold_out` names a column whose values are held out in place of the specimens, or several for their combinations.
+
+    `transfer` also trains on each of those values alone, and tries the model on each other one.
 
     `repeats` is the number of splits, by default more than one on small data. `reject` is the share of
     answers, the most uncertain, to call inconclusive. `false_alarms` is the rate for a model of healthy data.
@@ -61,7 +64,8 @@ class StudyProtocol:
     """What is learned and how it is validated: the options of `StudyOptions`, checked and with their defaults."""
 
     target: str = "label"
-    hold_out: str | None = None
+    hold_out: tuple[str, ...] = ()
+    transfer: bool = False
     folds: int | None = None
     repeats: int | None = None
     seed: int = 0
@@ -76,6 +80,9 @@ class StudyProtocol:
         remaining: Any = options
         given = {key: remaining.pop(key) for key in ProtocolOptions.__optional_keys__ if key in remaining}
         given = {key: value for key, value in given.items() if value is not None}
+        columns = given.get("hold_out") or ()
+        columns = columns if isinstance(columns, list | tuple) else [columns]
+        given["hold_out"] = tuple(dict.fromkeys(checked("hold_out", name, str) for name in columns))
         protocol = cls(**checked_options(given, _KINDS))
         repeats = protocol.repeats
         limits = {
@@ -94,19 +101,29 @@ class StudyProtocol:
             raise ShaftwiseError("`max_life=` caps a life. Pass `target='life'`, or leave it out.")
         if target == "life" and (protocol.reject or (repeats or 1) > 1):
             raise ShaftwiseError("`target='life'` takes neither `reject=` nor `repeats=`. Leave them out.")
+        if protocol.transfer and (target == "life" or not protocol.hold_out):
+            raise ShaftwiseError(
+                "`transfer=` is for labels or severity, and needs the column in `hold_out=`."
+            )
         healthy = healthy_labels(protocol.healthy)
         if target == "life" and healthy:
             raise ShaftwiseError("`target='life'` reads no labels. Leave out `healthy=`.")
         return replace(protocol, target=target, healthy=healthy)
 
+    @property
+    def held_out(self) -> str:
+        """What a model of lives holds out, in words."""
+        return " and ".join(self.hold_out) or "specimen"
+
     def splitter(self, rows: Labelled) -> Splitter:
         """The splitter that holds out the values of `hold_out`, or else the strongest groups that `rows` allow."""
-        column = self.hold_out and rows.column_name(self.hold_out)
-        return Splitter(column, False, self.folds, self.seed, self.repeats)
+        return Splitter(
+            tuple(map(rows.column_name, self.hold_out)), False, self.folds, self.seed, self.repeats
+        )
 
     def shuffler(self) -> Splitter:
         """The splitter that ignores the groups, for the score that papers report."""
-        return Splitter(None, True, self.folds or DEFAULT_FOLDS, self.seed, self.repeats)
+        return Splitter((), True, self.folds or DEFAULT_FOLDS, self.seed, self.repeats)
 
 
 @dataclass(frozen=True, eq=False)

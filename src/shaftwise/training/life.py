@@ -19,6 +19,7 @@ from shaftwise.prognosis.trends import LATEST, SEQUENCE, TRENDS
 from shaftwise.recipes import DEFAULT_RECIPE, Recipe, chosen_recipe
 from shaftwise.recipes.learners import learner_of
 from shaftwise.training.data import StudyProtocol
+from shaftwise.training.entrants import Entrant
 from shaftwise.training.life_data import LifeData, life_data
 from shaftwise.training.life_results import LifeComparison, LifeTraining
 from shaftwise.training.skipped import Skipped
@@ -47,30 +48,22 @@ def train_life(
 
 
 def compare_life(
-    data: Any,
-    recipes: Sequence[RecipeGiven],
-    functions: Sequence[FeatureFunction],
-    estimators: Sequence[str | Estimator],
-    test: Any,
-    protocol: StudyProtocol,
-    options: Options,
+    data: Any, rivals: Sequence[Entrant], test: Any, protocol: StudyProtocol, options: Options
 ) -> LifeComparison:
     """A named recipe runs the regressors that it lists. Else the default runs beside AdaBoost and a line."""
     stated, batch = settle(options)
-    for name in estimators:
-        if isinstance(name, str):
-            estimator_name(name)
     results, skipped = [], []
-    for given in recipes or [None]:
-        recipe = chosen_recipe(given, functions, options)
-        prepared = life_data(data, test, recipe, functions, protocol, stated, batch)
+    for rival in rivals:
+        recipe = rival.recipe
+        prepared = life_data(data, test, recipe, rival.functions, protocol, stated, batch)
         listed = [None, "adaboost", "linear"] if recipe.name == DEFAULT_RECIPE else recipe.severity.compare
-        entrants: Sequence[str | Estimator | None] = estimators or listed or [None]
-        for estimator in entrants:
+        estimators: Sequence[str | Estimator | None] = rival.estimators or listed or [None]
+        for estimator in estimators:
             try:
                 results.append(_trained(prepared, estimator, protocol, batch))
             except ShaftwiseError as error:
-                skipped.append(Skipped(recipe.name, str(estimator or "the default"), str(error)))
+                name = getattr(estimator, "name", estimator) or "the default"
+                skipped.append(Skipped(recipe.name, name, str(error)))
     if not results:
         raise ShaftwiseError(skipped[0].reason)
     return LifeComparison(tuple(results), tuple(skipped))
@@ -93,7 +86,7 @@ def _trained(
     learner = LifeLearner(candidates, protocol.max_life, protocol.seed)
     table = cross_validate(learner, lives, protocol.folds, batch)
     groups = lives.about["group"].nunique()
-    held_out = score(table, protocol.hold_out or "specimen", groups, protocol.max_life)
+    held_out = score(table, protocol.held_out, groups, protocol.max_life)
     life, chosen = learner.fit(lives)
     tested = None
     if prepared.tested:

@@ -90,7 +90,9 @@ def life_data(
         )
     values = [own[names] for own in values]
     logged = [name for name in names if named_role(name) == "vibration" and (whole[name].dropna() > 0).all()]
-    lives = Lives.of(histories, values, logged, _groups(gathered, protocol.hold_out))
+    by_column = [_groups(gathered, column) for column in protocol.hold_out or ["specimen"]]
+    groups = [", ".join(map(str, own)) for own in zip(*by_column, strict=True)]
+    lives = Lives.of(histories, values, logged, groups)
     used = set(lives.about["specimen"].unique())
     if unused := [one.specimen for one in histories if one.specimen not in used]:
         notice = f"{listing(unused)}: left out, for want of a usable reading before the failure."
@@ -156,9 +158,9 @@ def _shared_names(histories: Sequence[History], *, of_features: bool) -> list[st
     return [name for name in shared if not (recorded and name.endswith(".rms") and "rms" in shared)]
 
 
-def _groups(gathered: Gathered, column: str | None) -> list[str]:
+def _groups(gathered: Gathered, column: str) -> list[str]:
     specimens = [history.specimen for history in gathered.histories]
-    wanted = (column or "specimen").casefold().removeprefix(META)
+    wanted = column.casefold().removeprefix(META)
     if wanted == "specimen":
         # The points of one machine fail together.
         return [specimen.removesuffix(f" / {gathered.meta[specimen].get('point')}") for specimen in specimens]
@@ -175,7 +177,7 @@ def _require_failures(lives: Lives, protocol: StudyProtocol) -> None:
     if failures < MIN_FAILURES:
         raise ShaftwiseError(
             f"Learning a life takes failures of {MIN_FAILURES} or more values of"
-            f" {protocol.hold_out or 'specimen'}, and the data have {failures}. Give 'failed_at' for more, or"
+            f" {protocol.held_out}, and the data have {failures}. Give 'failed_at' for more, or"
             " forecast with `limit=`."
         )
     if protocol.folds and failures - math.ceil(failures / protocol.folds) < MIN_FAILURES - 1:

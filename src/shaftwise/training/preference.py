@@ -22,13 +22,13 @@ def covers(preferred: TrainingData, general: TrainingData) -> bool:
     enough = "label" in ours and (ours.groupby("label")["recording"].nunique() > 1).sum() > 1
     tested = [one.set_aside and set(one.set_aside.table.about["recording"]) for one in (preferred, general)]
     same = set(ours["recording"]) == set(theirs["recording"]) and tested[0] == tested[1]
-    return bool(enough) and same and any(map(fault_of, preferred.rows.features))
+    return bool(enough) and same and any(map(fault_of, preferred.rows.features.columns))
 
 
 def _margin(preferred: Study) -> float:
     """Without geometry, and with a label that names nothing that is measured, the general recipe gets the doubt."""
     data, trials = preferred.data, preferred.held_out.trials
-    columns = list(data.features.dropna(axis=1))
+    columns = data.features.dropna(axis=1).columns
     named = all(any(speaks_for(label, columns)) for label in data.classes if label != data.healthy)
     distinct = len({frozenset(faults_named(label)) for label in data.classes}) == len(data.classes)
     plan = preferred.prepared.tabulated.plan

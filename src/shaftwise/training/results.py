@@ -1,5 +1,6 @@
 """The result of training: a model, and what it is worth."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -25,6 +26,7 @@ from shaftwise.results.curves import Curve
 from shaftwise.results.diagnosis import Failure
 from shaftwise.training.predictions import prediction_table
 from shaftwise.training.study import Study
+from shaftwise.training.transfer import scores_by_value
 
 LIBRARIES = ("shaftwise", "numpy", "scipy", "pywavelets", "scikit-learn", "onnx")
 # A column that is empty in this share of the training rows may be empty when the model is used, too.
@@ -53,6 +55,10 @@ class Training:
         The scores of the severity, also where a model of labels learned it beside them.
     predictions
         Each row's fold and out-of-fold prediction in the first repeat.
+    by_value
+        With `hold_out`, a row for each value: the recordings `scored`, and their `score`. Else None.
+    transfer
+        With `transfer=True`, the score of a model that is trained on the row's value alone and tried on the column's.
     warnings
         Sentences on what the scores are worth.
     study
@@ -64,6 +70,7 @@ class Training:
     recipe: str
     study: Study = field(repr=False)
     fallback: "Training | None" = field(default=None, repr=False)
+    transfer: pd.DataFrame | None = field(default=None, repr=False)
 
     @property
     def estimator(self) -> str:
@@ -103,6 +110,17 @@ class Training:
         shuffled += ", general features" if self.fallback else ""
         named = {f"Unseen {self.validation.held_out}": self.validation, shuffled: self.shuffled}
         return named | ({"Test data": self.test} if self.test else {})
+
+    @property
+    def measure(self) -> str:
+        """What the score is, in words."""
+        return "Balanced accuracy" if self.target == "label" else "Mean absolute error"
+
+    @cached_property
+    def by_value(self) -> pd.DataFrame | None:
+        """The score on each value that `hold_out` held out."""
+        trials = self.study.held_out.trials
+        return scores_by_value(trials, trials.grouping.columns) if trials.grouping.columns else None
 
     @property
     def false_alarm_rate(self) -> float | None:
@@ -242,6 +260,8 @@ class Training:
             "recipe": self.recipe,
             "estimator": self.estimator,
             **self._results(),
+            "by_value": _as_json(self.by_value),
+            "transfer": _as_json(self.transfer),
             "features": list(fit.predictor.scaling.columns if fit else self.model.card.columns),
             "settings": dict(fit.settings) if fit else {},
             "diagnostics": dict(fit.diagnostics) if fit else {},
@@ -259,3 +279,7 @@ class Training:
     def save_predictions(self, path: str | PathLike[str]) -> None:
         """Write `predictions` as CSV. `path` may not be one of the inputs."""
         write_predictions(self.predictions, Path(path), self.files)
+
+
+def _as_json(table: pd.DataFrame | None) -> Any:
+    return None if table is None else json.loads(table.to_json(orient="index"))

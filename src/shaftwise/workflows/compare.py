@@ -10,22 +10,19 @@ from typing import Any, Unpack
 import pandas as pd
 
 from shaftwise.core.errors import ShaftwiseError, detail
-from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
 from shaftwise.io.options import settle
 from shaftwise.io.output import write_predictions
-from shaftwise.learning.estimators import Estimator, estimator_name
-from shaftwise.learning.scores import paired_interval
-from shaftwise.recipes import DEFAULT_RECIPE, Recipe, built_in, chosen_recipe
+from shaftwise.learning.scores import LabelScores, paired_interval
+from shaftwise.recipes.learners import OwnEstimator
 from shaftwise.results.diagnosis import Failure
 from shaftwise.training.data import StudyOptions, StudyProtocol, TrainingData, TrainingInputs
+from shaftwise.training.entrants import EstimatorsGiven, FeaturesGiven, RecipeGiven, entrants
 from shaftwise.training.life import compare_life
 from shaftwise.training.life_results import LifeComparison
 from shaftwise.training.results import Training
 from shaftwise.training.skipped import Skipped
 from shaftwise.workflows.train import trained
-
-OWN_FEATURES = "own features"
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +94,11 @@ class Comparison:
         }
 
     def table(self) -> pd.DataFrame:
-        """A row for each result, best first. The score is the balanced accuracy, or the mean absolute error."""
+        """A row for each result, best first. The score is the balanced accuracy, or the mean absolute error.
+
+        `low` and `high` bound its 95 % interval, `spread` is its standard deviation over the folds, and `f1` is the
+        mean of the classes' F1 on the held-out groups.
+        """
 
         def row(result: Training) -> dict[str, Any]:
             held, shuffled, trials = result.validation, result.shuffled, result.study.held_out.trials
@@ -107,6 +108,8 @@ class Comparison:
                 "held_out": held.headline,
                 "low": held.interval[0],
                 "high": held.interval[1],
+                "spread": held.spread,
+                **({"f1": held.macro_f1} if isinstance(held, LabelScores) else {}),
                 "shuffled": shuffled.headline,
                 "shuffled_low": shuffled.interval[0],
                 "shuffled_high": shuffled.interval[1],
@@ -130,9 +133,9 @@ class Comparison:
 def compare(
     data: Any,
     *,
-    recipes: Sequence[str | PathLike[str] | Recipe] = (),
-    estimators: Sequence[str | Estimator] = (),
-    features: Sequence[FeatureFunction] = (),
+    recipes: Sequence[RecipeGiven] = (),
+    estimators: EstimatorsGiven = (),
+    features: FeaturesGiven = (),
     test: Any = None,
     **options: Unpack[StudyOptions],
 ) -> Comparison | LifeComparison:
@@ -143,10 +146,13 @@ def compare(
     recipes
         Each runs all the estimators that it lists, unless `estimators` are given. With none, each built-in recipe
         that suits the data runs its own estimator; given `estimators`, only the default recipe runs.
+        A recipe with a `[sweep]` runs once for each combination of its values.
     estimators
-        Names, or scikit-learn estimators.
+        Names, scikit-learn estimators, or pairs of a name and an estimator. A dict gives each recipe a list of its own,
+        as in `{"gabot": ["forest"], "auto": [SVC()]}`.
     features
-        Your own feature functions, which make one more recipe.
+        Your own feature functions, which make one more recipe; but if names repeat, each makes its own. A dict names
+        each such recipe and gives its functions.
     data, test, **options
         As for `train`.
 
@@ -156,35 +162,24 @@ def compare(
         With the `results`, `ranked` best first, and each one's `standing`.
     """
     protocol = StudyProtocol.taken_from(options)
+    rivals = entrants(recipes, estimators, features, options, of_lives=protocol.target == "life")
     if protocol.target == "life":
-        return compare_life(data, recipes, features, estimators, test, protocol, options)
+        return compare_life(data, rivals, test, protocol, options)
     stated, batch = settle(options)
-    for name in estimators:
-        if isinstance(name, str):
-            estimator_name(name)
     source = TrainingInputs(collect(data, stated), test, stated, batch, protocol.healthy)
-    names = recipes or ([DEFAULT_RECIPE] if estimators else list(built_in()))
-    entrants: list[tuple[Recipe, tuple[FeatureFunction, ...]]] = [
-        (chosen_recipe(name, (), options), ()) for name in names
-    ]
-    if features:
-        entrants.append(
-            (
-                chosen_recipe(None, features, options).model_copy(update={"name": OWN_FEATURES}),
-                tuple(features),
-            )
-        )
-
     outcomes: list[Training | Skipped] = []
-    for recipe, functions in entrants:
+    for rival in rivals:
+        recipe = rival.recipe
         try:
-            prepared = source.for_recipe(recipe, functions)
-            _require_suited(prepared, source, by_choice=bool(recipes or functions))
+            prepared = source.for_recipe(recipe, rival.functions)
+            _require_suited(prepared, source, by_choice=rival.named)
         except ShaftwiseError as error:
             outcomes.append(Skipped(recipe.name, None, str(error)))
             continue
         listed = recipe.severity.compare if protocol.target == "severity" else recipe.compare
-        outcomes += _results(source, prepared, estimators or (listed if recipes else ()) or [None], protocol)
+        outcomes += _results(
+            source, prepared, rival.estimators or (listed if rival.named else ()) or [None], protocol
+        )
     results = tuple(outcome for outcome in outcomes if isinstance(outcome, Training))
     skipped = tuple(outcome for outcome in outcomes if isinstance(outcome, Skipped))
     if not results:
@@ -213,14 +208,14 @@ def _require_suited(prepared: TrainingData, source: TrainingInputs, *, by_choice
 def _results(
     source: TrainingInputs,
     prepared: TrainingData,
-    estimators: Sequence[str | Estimator | None],
+    estimators: Sequence[str | OwnEstimator | None],
     protocol: StudyProtocol,
 ) -> Iterator[Training | Skipped]:
     for estimator in estimators:
         try:
             yield trained(source, prepared, estimator, protocol, whole=False)
         except Exception as error:  # An estimator may be the user's own, and fail in any way.
-            name = estimator if isinstance(estimator, str | None) else type(estimator).__name__
+            name = estimator if isinstance(estimator, str | None) else estimator.name
             # Whoever wrote an estimator needs its own error.
             own = f"{type(error).__name__}: {error}" if name is not estimator else None
             reason = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from typing import Any, Unpack
 
@@ -10,13 +11,16 @@ from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
 from shaftwise.io.options import settle
 from shaftwise.learning.estimators import Estimator, estimator_name
-from shaftwise.recipes import Recipe, chosen_recipe, load_recipe
+from shaftwise.learning.estimators.windows import takes_windows
+from shaftwise.parallel.batch import Batch
+from shaftwise.recipes import RAW_RECIPE, Recipe, chosen_recipe, load_recipe
 from shaftwise.training.data import StudyOptions, StudyProtocol, TrainingData, TrainingInputs
 from shaftwise.training.life import train_life
 from shaftwise.training.life_results import LifeTraining
 from shaftwise.training.preference import chosen, covers
 from shaftwise.training.results import Training
 from shaftwise.training.study import study, with_severity
+from shaftwise.training.transfer import transfer_matrix
 
 
 def train(
@@ -38,9 +42,11 @@ def train(
         A built-in one's name, a path or a `Recipe`. By default, `auto`.
     features
         Functions `(windows, context) -> {name: values}`, where `windows` is `[windows, samples]`. They join the
-        features of a `recipe` that is named, and else take the place of the default's.
+        features of a `recipe` that is named, and else take the place of the default's. `feature_function` declares
+        more of them.
     estimator
-        A name or any scikit-learn estimator, in place of the recipe's.
+        A name or any scikit-learn estimator, in place of the recipe's. One that takes `[windows, channels, samples]`,
+        as aeon's and `OnWindows` do, gets the recipe `raw` by default.
     test
         More data, which only the finished model sees.
     target
@@ -49,7 +55,9 @@ def train(
         The label of sound parts, if it is no usual word.
     hold_out, folds, repeats, seed
         The column whose values are held out in place of specimens, the number of folds, the splits to average, and
-        what decides them.
+        what decides them. Of several columns, each combination of values is held out.
+    transfer
+        Also train on each value of `hold_out` alone, and try that model on each other value.
     reject
         The share of answers, the most uncertain, to call `inconclusive`.
     false_alarms
@@ -66,7 +74,9 @@ def train(
     if protocol.target == "life":
         return train_life(data, recipe, features, estimator, test, protocol, options)
     stated, batch = settle(options)
-    wanted = chosen_recipe(recipe, features, options)
+    wanted = chosen_recipe(
+        RAW_RECIPE if recipe is None and takes_windows(estimator) else recipe, features, options
+    )
     if isinstance(estimator, str):
         estimator_name(estimator)
     source = TrainingInputs(collect(data, stated), test, stated, batch, protocol.healthy)
@@ -82,14 +92,35 @@ def trained(
     whole: bool = True,
 ) -> Training:
     """One method on prepared data, or the recipe that it prefers if that wins. Without `whole`, only its scores."""
-    name, batch = prepared.recipe.name, source.batch
     as_the_recipe_says = estimator is None and not prepared.functions and protocol.target == "label"
     preferred = _preferred(source, prepared) if as_the_recipe_says else None
-    if preferred is None:
-        return Training(name, study(prepared, estimator, protocol, batch, whole=whole))
-    general = study(prepared, None, protocol, batch, whole=whole)
-    winner = chosen(study(preferred, None, protocol, batch, whole=False), general)
-    if winner.prepared is prepared:
+    recipes = [prepared, preferred] if preferred else [prepared]
+    training = _studied(recipes, estimator, protocol, source.batch, whole=whole)
+    if not protocol.transfer:
+        return training
+    within = replace(protocol, hold_out=(), repeats=1)
+    matrix = transfer_matrix(
+        recipes,
+        protocol.splitter(prepared.rows).columns,
+        lambda parts: _studied(parts, estimator, within, source.batch, whole=False).study,
+    )
+    return replace(training, transfer=matrix)
+
+
+def _studied(
+    recipes: Sequence[TrainingData],
+    estimator: str | Estimator | None,
+    protocol: StudyProtocol,
+    batch: Batch,
+    *,
+    whole: bool,
+) -> Training:
+    """`recipes` has the data of the recipe, and then of the one that it prefers, if that suits them."""
+    name, general = recipes[0].recipe.name, study(recipes[0], estimator, protocol, batch, whole=whole)
+    if len(recipes) == 1 or general.label is None:
+        return Training(name, general)
+    winner = chosen(study(recipes[1], None, protocol, batch, whole=False), general)
+    if winner.prepared is recipes[0]:
         return Training(name, winner)
     return Training(
         name, with_severity(winner, protocol, batch) if whole else winner, Training(name, general)

@@ -31,8 +31,10 @@ if TYPE_CHECKING:
 
     class RegressorMixin(Untyped): ...
 
+    class TransformerMixin(Untyped): ...
+
 else:
-    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+    from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, TransformerMixin  # noqa: F401 (for others)
 
 
 class MemberEstimator(BaseEstimator):
