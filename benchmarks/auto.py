@@ -1,6 +1,6 @@
 """The default recipe on parts and rigs that it has not seen, beside the published methods and MiniRocket.
 
-Run: python benchmarks/auto.py [scores] [rivals] [confidence] [novelty]
+Run: python benchmarks/auto.py [scores] [rigs] [rivals] [confidence] [novelty]
 """
 
 import sys
@@ -18,16 +18,54 @@ PUBLISHED = ("starter-gear", "helical-gearbox", "current-wavelet", "bldc-statist
 SEEDS = 3
 
 
+def _adi():
+    table = manifest("adi").drop(columns="severity")
+    return table[~table["label"].isin(["misalignment", "bent_shaft"])]
+
+
+def _ims():
+    """All four bearings before 60 h, and bearing 1 from 100 h until the machine stops."""
+    table = manifest("ims")
+    hours = (pd.to_datetime(table["time"]) - pd.to_datetime(table["time"]).min()).dt.total_seconds() / 3600
+    kept = (hours < 60) | ((table["specimen"] == "bearing1") & hours.between(100, 163))
+    table = table.assign(label=np.where(hours < 60, "healthy", "outer_race"))
+    return table[kept].drop(columns=["time", "failed_at"]).iloc[::3]
+
+
+def rigs():
+    """Bearings of a rig that the model has not seen. Then faults that it has not seen."""
+    adi = _adi()
+    every = {name: table.drop(columns="severity") for name, table in BEARING_SETS.items()} | {
+        "mfpt": manifest("mfpt"),
+        "wind-turbine": manifest("wind-turbine").drop(columns="time"),
+        "ims": _ims(),
+        "adi": adi[adi["label"] != "imbalance"],
+    }
+
+    def tried(model, table):
+        answers = [result.model for result in shaftwise.diagnose(table, model=model, curves=False)]
+        right = table["label"] == [answer.prediction for answer in answers]
+        unfamiliar = sum(answer.unfamiliar for answer in answers)
+        return f"{right.groupby(table['label']).mean().mean():.2f}, {unfamiliar} of {len(table)} unfamiliar"
+
+    model = shaftwise.train([every[name] for name in BEARING_SETS], repeats=1).model
+    for name in [each for each in every if each not in BEARING_SETS]:
+        print(f"{name}, trained on cwru and paderborn: {tried(model, every[name])}", flush=True)
+    print(f"adi's imbalances: {tried(model, adi[adi['label'] == 'imbalance'])}")
+    for name, table in every.items():
+        others = shaftwise.train([each for key, each in every.items() if key != name], repeats=1).model
+        print(f"{name}, trained on the five others: {tried(others, table)}", flush=True)
+
+
 def scores():
     for name, table in BEARING_SETS.items():
         found = shaftwise.train(table.drop(columns="severity"), repeats=5).validation
         print(f"{name}, by bearing, {found.repeats} splits: {found.balanced_accuracy:.3f}", flush=True)
-    model = shaftwise.train(
-        [table.drop(columns="severity") for table in BEARING_SETS.values()], repeats=1
-    ).model
-    mfpt = manifest("mfpt")
-    answers = [result.model.prediction for result in shaftwise.diagnose(mfpt, model=model, curves=False)]
-    print(f"mfpt, trained on both: {(mfpt['label'] == answers).sum()} of {len(mfpt)}")
+    adi = _adi()
+    for weight, part in adi.groupby("weight"):
+        found = shaftwise.train(part, test=adi[adi["weight"] != weight], repeats=1).test
+        cleared = sum(row["healthy"] for label, row in found.confusion.items() if label != "healthy")
+        print(f"adi, trained at {weight}: {found.balanced_accuracy:.3f}, {cleared:.0f} faulty called healthy")
     dudu = [shaftwise.train(folder() / "tables/dudu-bldc.csv", seed=seed) for seed in range(SEEDS)]
     print(f"dudu-bldc, by recording: {np.mean([found.validation.balanced_accuracy for found in dudu]):.3f}")
     print(
@@ -138,6 +176,6 @@ def novelty():
 
 
 if __name__ == "__main__":
-    for part in (scores, rivals, confidence, novelty):
+    for part in (scores, rigs, rivals, confidence, novelty):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -12,7 +12,7 @@ from public_data import folder
 
 import shaftwise
 from shaftwise.parallel.batch import Batch
-from shaftwise.workflows.simulate import write_simulated_set
+from shaftwise.workflows.simulate import write_simulated_histories, write_simulated_set
 
 # Recipe, data, whether to run all the recipe's estimators, and options.
 RUNS = (
@@ -21,22 +21,33 @@ RUNS = (
     ("gabot", "tables/mafaulda.csv", False, {}),
     ("gabot", "tables/mafaulda.csv", False, {"target": "severity"}),
     ("gabot", "induction-motor", False, {"repeats": 1}),
+    ("gabot-paper", "induction-motor", False, {"repeats": 1, "folds": 2}),
     ("current-wavelet", "paderborn", False, {"repeats": 1}),
     ("current-wavelet", "induction-motor", False, {"repeats": 1}),
-    ("starter-gear", "stator-shorts", True, {"repeats": 1}),
+    ("starter-gear", "stator-shorts", False, {}),
+    ("starter-gear-paper", "stator-shorts", False, {}),
     ("bldc-windows", "stator-shorts", True, {"repeats": 1}),
     ("starter-gear", "simulated starter", True, {"repeats": 1}),
-    ("starter-gear", "simulated starter", True, {"repeats": 1, "target": "severity", "folds": 2}),
+    ("starter-gear-paper", "simulated starter", False, {"repeats": 1}),
+    ("starter-gear", "simulated starter", False, {"repeats": 1, "target": "severity"}),
+    ("starter-gear-paper", "simulated starter", False, {"repeats": 1, "target": "severity"}),
+    ("starter-gear", "simulated starter lives", False, {"target": "life"}),
+    ("starter-gear-paper", "simulated starter lives", False, {"target": "life"}),
     ("bldc-statistics", "simulated brushless", False, {"repeats": 1}),
-    ("bldc-windows", "simulated brushless", True, {"repeats": 1, "folds": 2}),
+    ("bldc-windows", "simulated brushless", True, {"repeats": 1}),
+    ("bldc-windows-paper", "simulated brushless", False, {"repeats": 1}),
 )
+# The settings were chosen on other simulated specimens than those of this seed.
+SEED = 100
 
 
 def located(data, scratch):
     if not data.startswith("simulated"):
         return folder() / data
-    signal = data.split()[1]
-    return write_simulated_set(Path(scratch) / signal, signal=signal, recordings=1, batch=Batch())
+    options = {"signal": data.split()[1], "seed": SEED, "batch": Batch()}
+    if data.endswith("lives"):
+        return write_simulated_histories(Path(scratch), specimens=16, recordings=25, seconds=5, **options)
+    return write_simulated_set(Path(scratch), recordings=1, **options)
 
 
 def run(recipe, data, all_estimators, options):
@@ -46,6 +57,14 @@ def run(recipe, data, all_estimators, options):
             print(f"  {skipped}")
         return comparison.results
     return [shaftwise.train(data, recipe=recipe, **options)]
+
+
+def scores(result):
+    held = result.validation
+    if hasattr(held, "log_error"):
+        return f"log error {held.log_error:.3f}, by the age alone {held.baselines['by_age'].log_error:.3f}"
+    error = f", off by {held.mae:.2f}, a constant by {held.constant_mae:.2f}" if hasattr(held, "mae") else ""
+    return f"shuffled {result.shuffled.accuracy:.3f}   by {held.held_out} {held.balanced_accuracy:.3f}{error}"
 
 
 if __name__ == "__main__":
@@ -58,9 +77,4 @@ if __name__ == "__main__":
             results = run(recipe, located(data, scratch), all_estimators, options)
         print(f"{name}: {time.perf_counter() - started:.0f} s")
         for result in results:
-            held, shuffled = result.validation, result.shuffled
-            print(
-                f"  {result.estimator:20} shuffled {shuffled.accuracy:.3f}   by {held.held_out}"
-                f" {held.balanced_accuracy:.3f}",
-                flush=True,
-            )
+            print(f"  {result.estimator:20} {scores(result)}", flush=True)

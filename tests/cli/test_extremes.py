@@ -44,7 +44,7 @@ def test_arguments_of_the_wrong_kind(signal, make_table):
         lambda: shaftwise.read(signal, start=[1]),
         lambda: shaftwise.diagnose(signal, baseline=5),
         lambda: shaftwise.train(make_table(), folds=2.5),
-        lambda: shaftwise.train(make_table(), hold_out=["a"]),
+        lambda: shaftwise.train(make_table(), hold_out=[["a"]]),
         lambda: shaftwise.forecast(make_table(), limit="high"),
     ):
         with pytest.raises(ShaftwiseError, match="must be a"):

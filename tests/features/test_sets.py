@@ -53,7 +53,9 @@ def test_each_statistic_knows_whether_it_depends_on_gain(name):
     assert same != STATISTICS[name].depends_on_gain
 
 
-@pytest.mark.parametrize("name", FEATURE_SETS)
+@pytest.mark.parametrize(
+    "name", [name for name, kind in FEATURE_SETS.items() if not (kind.any_rate or kind.all_channels)]
+)
 def test_every_set_treats_windows_alone_and_knows_about_gain(name):
     recording = vibration("outer_race", seconds=3, sample_rate=8000)
     windows = recording.channels[0].read().reshape(3, -1)

@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import mutual_info_score
 
 from shaftwise.learning.dataset import Dataset
-from shaftwise.learning.selection import CorrelationFilter, GeneticSearch, Mrmr
+from shaftwise.learning.selection import BestBands, CorrelationFilter, GeneticSearch, Mrmr
 from shaftwise.learning.selection.mrmr import mutual_information
 from shaftwise.learning.splits import Splitter
 
@@ -88,3 +88,21 @@ def test_a_specimens_fingerprint_only_wins_when_the_folds_are_shuffled():
 def test_a_handful_of_rows_with_gaps_still_gives_columns(selector, labels):
     features = noise(3).head(len(labels)).assign(x1=np.nan)
     assert selector.select(labelled(features, list(labels)), Splitter()).columns
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_boosted_trees_as_the_fitness_find_the_telling_column(numeric):
+    features = noise(4).head(120)
+    data = graded(features, features.x2) if numeric else labelled(features, features.x2 > 0)
+    search = GeneticSearch(method="genetic", fitness="boosted-trees", keep=1, population=12, patience=2)
+    assert search.select(data, Splitter()).columns == ["x2"]
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_the_best_band_is_kept_without_its_idle_columns_and_with_all_that_are_no_bands(numeric):
+    names = [f"i.band{band}_{kind}" for band in (1, 2) for kind in ("amplitude", "frequency", "bandwidth")]
+    features, grade = noise(7).set_axis([*names, "age"], axis=1), np.arange(ROWS) % 3
+    features[["i.band1_amplitude", "i.band2_amplitude", "i.band2_bandwidth"]] += np.outer(grade, [1, 3, -3])
+    data = graded(features, grade) if numeric else labelled(features, grade)
+    chosen = BestBands(method="bands", keep=1).select(data, Splitter()).columns
+    assert chosen == ["i.band2_amplitude", "i.band2_bandwidth", "age"]

@@ -52,7 +52,7 @@ def test_parts_of_one_file_stay_together(make_table):
 
 def test_a_chosen_column_is_held_out_a_value_at_a_time(make_table):
     table = make_table().assign(**{"meta.load": np.tile(["0", "50"], 45)})
-    grouping, table = folded(table, Splitter("meta.load"))
+    grouping, table = folded(table, Splitter(("meta.load",)))
     assert grouping.held_out == "load"
     assert table.groupby("fold")["meta.load"].nunique().tolist() == [1, 1]
 

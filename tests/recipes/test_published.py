@@ -1,20 +1,22 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 import pywt
 from scipy import special, stats
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.model_selection import cross_val_score
 
-from shaftwise import Recording
+import shaftwise
+from shaftwise import Recording, ShaftwiseError
 from shaftwise.features.examples import example_curves
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import make_plan, outline
 from shaftwise.machine import Machine, Stage
-from shaftwise.recipes import load_recipe
+from shaftwise.recipes import Recipe, built_in, load_recipe
 from shaftwise.recipes.learners import learner_of
-from shaftwise.simulate import BRUSHLESS_CONDITIONS, brushless, cranking
+from shaftwise.simulate import BRUSHLESS_CONDITIONS, STARTER_CONDITIONS, brushless, cranking
 from shaftwise.workflows.features import feature_table
 
 PUBLISHED = ("starter-gear", "helical-gearbox", "current-wavelet", "bldc-statistics", "bldc-windows", "gabot")
@@ -31,7 +33,7 @@ def features_of(recipe, recording):
     return extract(recording, plan_of(recipe, recording)).features
 
 
-@pytest.mark.parametrize("name", PUBLISHED)
+@pytest.mark.parametrize("name", [*PUBLISHED, *(name for name in built_in() if name.endswith("-paper"))])
 def test_every_estimator_that_a_recipe_names_takes_its_settings(name):
     recipe = load_recipe(name)
     for estimator in (recipe.estimator, *recipe.compare):
@@ -77,7 +79,7 @@ def test_the_helical_recipe_has_eleven_statistics_a_quarter_second():
 
 def test_raw_windows_are_the_samples_of_both_channels_at_stride_50():
     simulated = brushless(seconds=0.5)
-    found = features_of("bldc-windows", simulated)
+    found = features_of("bldc-windows-paper", simulated)
     for channel in simulated.channels:
         expected = np.lib.stride_tricks.sliding_window_view(channel.read(), 100)[::50]
         columns = [f"{channel.name}.sample{number}" for number in range(1, 101)]
@@ -101,14 +103,14 @@ def test_the_26_statistics_tell_simulated_conditions_apart_by_the_measured_speed
 
 
 def test_each_simulated_crank_is_a_row_and_lost_teeth_raise_the_upper_band():
-    healthy, broken = (features_of("starter-gear", cranking(name)) for name in ("healthy", "two_teeth"))
+    healthy, broken = (features_of("starter-gear-paper", cranking(name)) for name in ("healthy", "two_teeth"))
     assert healthy.shape == broken.shape == (8, 6)
     assert broken["current.band2_amplitude"].median() > healthy["current.band2_amplitude"].max()
 
 
 def test_the_example_spectrum_marks_bands_and_mesh_lines():
     recording = replace(NOISE, rpm=2700, machine=Machine(stages=(Stage(teeth=(25, 86)),)))
-    spectrum, _ = example_curves(recording, recording.channels[0], plan_of("starter-gear", recording))
+    spectrum, _ = example_curves(recording, recording.channels[0], plan_of("starter-gear-paper", recording))
     assert {marks.name: marks.positions for marks in spectrum.marks if "shaft" not in marks.name} == {
         "Band 1": (3200, 6400),
         "Band 2": (6400, 9600),
@@ -123,7 +125,7 @@ def test_the_example_spectrum_marks_bands_and_mesh_lines():
         ("current-wavelet", "paderborn", 132),
         ("current-wavelet", "induction-motor", 132),
         ("gabot", "induction-motor", 6 * 60),
-        ("starter-gear", "stator-shorts", 3 * 6),
+        ("starter-gear", "stator-shorts", 3 * 12 * 3),
         ("bldc-windows", "stator-shorts", 3 * 100),
     ],
 )
@@ -131,3 +133,69 @@ def test_every_real_recording_gives_finite_features(data, recipe, folder, column
     result = feature_table(data / folder / "manifest.csv", recipe=recipe)
     assert (result.failures, result.table.features.shape[1]) == ((), columns)
     assert np.isfinite(result.table.features).all(axis=None)
+
+
+def test_decimated_windows_hold_the_slow_ripple_and_nothing_of_gain_or_offset():
+    times = np.arange(25000) / 50000
+    slow = np.sin(2 * np.pi * 100 * times)
+    recording = Recording.from_array(7 + 0.2 * (slow + np.sin(2 * np.pi * 1900 * times)), 50000, unit="A")
+    found = features_of("bldc-windows", recording)
+    assert found.shape == (19, 100)
+    assert found.iloc[2, 15:-15].tolist() == pytest.approx(2**0.5 * slow[2500:5000:25][15:-15], abs=0.03)
+
+
+def test_the_starter_recipe_chooses_its_bands_and_tells_unseen_simulated_starters(tmp_path):
+    rows = [
+        {
+            "file": cranking(label, seconds=5, specimen=3 * at + number),
+            "label": label,
+            "specimen": f"{at}.{number}",
+        }
+        for at, label in enumerate(STARTER_CONDITIONS)
+        for number in range(3)
+    ]
+    training = shaftwise.train(pd.DataFrame(rows), recipe="starter-gear", repeats=1)
+    assert training.validation.balanced_accuracy > 0.7
+    assert len({name.rpartition("_")[0] for name in training.to_json()["features"]}) == 6
+    training.save(tmp_path / "m")
+    [result] = shaftwise.diagnose(cranking("two_teeth", specimen=99), model=tmp_path / "m", curves=False)
+    assert result.model.prediction == "two_teeth"
+
+
+def test_a_bank_of_orders_follows_the_speed_and_keeps_the_channels_difference():
+    recipe, times = (
+        Recipe(name="", features=[{"set": "band-bank", "unit": "orders", "count": 4}]),
+        np.arange(4000) / 4000,
+    )
+    for hz, gain in ((20, 1), (31, 500)):
+        tone = gain * np.sin(2 * np.pi * 3.2 * hz * times)
+        found = features_of(recipe, Recording.from_array([tone, 3 * tone], 4000, rpm=60 * hz)).iloc[0]
+        assert found["ch1.band_3x_frequency"] == pytest.approx(3.2, abs=0.01)
+        assert found[["ch1.band_3x_amplitude", "ch2.band_3x_amplitude"]].tolist() == pytest.approx(
+            20 * np.log10([0.5**0.5, 3 * 0.5**0.5]), abs=0.1
+        )
+
+
+def test_the_wavelet_papers_table_is_one_sweep():
+    swept = load_recipe("current-wavelet-paper").swept()
+    assert {(each.features[0].options["wavelet"], each.filter.notch_hz) for each in swept} == {
+        (wavelet, notch) for wavelet in ("db4", "sym4", "haar") for notch in ("supply", None)
+    }
+    assert swept[-1].name == "current-wavelet-paper (wavelet haar, notch_hz off)"
+    assert swept[-1].estimators == load_recipe("current-wavelet").estimators
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ("features.wavlet.levels = [3]", "no table 'wavlet'.*wavelet"),
+        ("features.levels = [3]", "Say which"),
+        ("features.wavelet.level = [3]", "unknown key 'level'"),
+        ('"window.seconds" = [1, -1]', "seconds -1"),
+        ("window.seconds = []", "sweep"),
+    ],
+)
+def test_a_wrong_sweep_is_refused_by_name(tmp_path, line, told):
+    (tmp_path / "r.toml").write_text(f'Extends = "current-wavelet"\n[sweep]\n{line}\n')
+    with pytest.raises(ShaftwiseError, match=told):
+        load_recipe(tmp_path / "r.toml").swept()

@@ -52,19 +52,58 @@ def test_without_geometry_the_model_falls_back_and_says_so(two_rigs):
     assert any("fell back on general features" in notice for notice in result.notices)
 
 
-def test_labels_that_bearings_do_not_explain_go_to_general_features():
+@pytest.mark.parametrize(("label", "recipe"), [("looseness", "analysis"), ("kind B", "auto")])
+def test_a_label_that_names_a_shaft_fault_stands_on_its_lines_and_another_on_general_features(label, recipe):
     rows = [
         {
-            "file": vibration(fault, severity=1, specimen=number, sample_rate=6000, seconds=1.5),
-            "label": fault,
+            "file": replace(
+                vibration(fault, severity=1, specimen=number, sample_rate=6000, seconds=1.5),
+                machine=Machine(),
+            ),
+            "label": name,
             "specimen": f"{fault}{number}",
         }
-        for fault in ("healthy", "looseness")
+        for fault, name in (("healthy", "healthy"), ("looseness", label))
         for number in range(6)
     ]
     training = shaftwise.train(pd.DataFrame(rows), repeats=1, folds=3)
-    assert training.model.card.recipe["name"] == "auto"
+    assert training.model.card.recipe["name"] == recipe
     assert training.validation.balanced_accuracy > 0.8
+
+
+@pytest.mark.parametrize("fault", ["imbalance", "misalignment", "looseness", "cage", None])
+def test_what_a_model_of_bearings_never_saw_is_unfamiliar_and_not_cleared(two_rigs, fault):
+    recording = vibration(fault or "healthy", severity=0.8, specimen=40, seconds=2, sample_rate=12000)
+    if fault is None:
+        hiss = np.random.default_rng(0).normal(size=24000)
+        recording = replace(recording, channels=(replace(recording.channels[0], samples=hiss),))
+    [result] = shaftwise.diagnose(recording, model=two_rigs, curves=False)
+    assert result.model.unfamiliar
+    assert result.model.prediction in FAULTS
+    assert result.verdict != "no_fault_found"
+    assert any(name.startswith(fault or "sensor") for name in result.model.drivers)
+
+
+def test_a_sound_machine_is_still_cleared_whatever_its_gain_and_number_of_channels(two_rigs):
+    recording = vibration(specimen=3, seed=5, seconds=2, sample_rate=12000, axial=True)
+    louder = replace(
+        recording, channels=tuple(replace(each.scaled(300), unit=None) for each in recording.channels)
+    )
+    first, second = shaftwise.diagnose([recording, louder], model=two_rigs, curves=False)
+    assert (first.model.prediction, first.model.unfamiliar) == ("healthy", False)
+    assert second.model.probabilities == pytest.approx(first.model.probabilities, abs=1e-3)
+
+
+def test_levels_tell_what_the_evidence_cannot_on_their_own_rig_and_are_silent_on_another(tmp_path):
+    parts = rig("6205", 0, count=3, rpm=1780, sample_rate=12000)
+    hissing = parts[parts["label"] == "healthy"].assign(label="rolling_element", specimen=list("abc"))
+    hissing["file"] = [replace(each, channels=(each.channels[0].scaled(4),)) for each in hissing["file"]]
+    training = shaftwise.train(pd.concat([parts, hissing]), recipe="analysis", repeats=1)
+    assert training.validation.per_class["rolling_element"].recall == 1
+    training.save(tmp_path / "m")
+    other = rig("6208", 30, count=1, rpm=1100, sample_rate=8000, gain=4)
+    answers = [result.model for result in shaftwise.diagnose(other, model=tmp_path / "m", curves=False)]
+    assert [(each.prediction, each.unfamiliar) for each in answers] == [(fault, True) for fault in FAULTS]
 
 
 def test_physics_against_the_model_is_inconclusive_and_shows_both(bearings, quick_recipe):

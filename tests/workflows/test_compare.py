@@ -42,7 +42,7 @@ def test_recipes_with_other_windows_hold_out_the_same_specimens(bearings):
 def test_a_recipe_that_does_not_suit_is_skipped_with_the_reason(
     bearings, make_table, monkeypatch, quick_recipe, table, skipped
 ):
-    monkeypatch.setattr("shaftwise.workflows.compare.built_in", lambda: [quick_recipe, "bldc-windows"])
+    monkeypatch.setattr("shaftwise.training.entrants.built_in", lambda: [quick_recipe, "bldc-windows"])
     comparison = shaftwise.compare(make_table() if table else bearings, repeats=1)
     assert [result.recipe for result in comparison.results] == ["quick"]
     assert skipped in comparison.skipped[0].reason

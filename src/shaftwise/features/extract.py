@@ -28,10 +28,8 @@ from shaftwise.features.needs import speed_channel, unmet
 from shaftwise.features.pinned.speeds import window_speeds
 from shaftwise.features.plan import RATE_TOLERANCE, Plan, RatedSlot
 from shaftwise.features.windows import window_blocks, window_times
-from shaftwise.recording import Channel, Recording
+from shaftwise.recording import BLOCK_SAMPLES, Channel, Recording
 from shaftwise.recording.quality import STOPPED
-
-WINDOWS_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,7 +190,7 @@ def _stacked(
     context = replace(contexts[0], channel="", channels=names, **shared)
     # Channels that were recorded at different rates come in blocks of different sizes.
     windows = zip(*(chain.from_iterable(blocks) for _, blocks in channels), strict=True)
-    return context, (np.array(some) for some in iter(lambda: list(islice(windows, WINDOWS_AT_ONCE)), []))
+    return context, (np.array([one, *islice(windows, BLOCK_SAMPLES // np.size(one))]) for one in windows)
 
 
 def _computed(
@@ -209,7 +207,8 @@ def _computed(
         own = None if speeds is None else speeds[done : done + len(windows)]
         for at, each in parts.items():
             if isinstance(each, Declared):
-                found[at].append(_checked(as_named(each(windows, context), each.name), len(windows)))
+                named = _checked(as_named(each(windows, context), each.name), len(windows))
+                found[at].append({f"{'all.' * each.all_channels}{name}": named[name] for name in named})
             elif own is None or not _needs_speed(each) or (own == context.shaft_hz).all():
                 found[at].append(each(windows, context))
             else:

@@ -22,6 +22,7 @@ FAULT_WORDS = {
     "current_unbalance": {"current", "voltage", "phase"},
     "sensor": set[str](),
 }
+MEASURES = {"harmonics", "impacts", "size", "large", "bursts", "pattern", "irregular", "line", "silence"}
 # A sound rotor's lines often stand 20 times over the noise of one order, even if those of a quiet rig did not.
 USUAL_HEIGHTS = {f"{fault}_line": 1.3 for fault in ("imbalance", "misalignment", "looseness", "rub")}
 # The columns of the set `levels` begin with this.
@@ -43,9 +44,13 @@ def faults_named(label: str) -> set[str]:
 
 
 def fault_of(column: str) -> str | None:
-    """The fault that a column is evidence for, if it is."""
-    fault = column.rpartition(".")[2].rpartition("_")[0]
-    return fault if fault in FAULT_WORDS else None
+    """The fault that a column is evidence for, if it is.
+
+    >>> [fault_of(name) for name in ("inner_race_size", "sensor_3", "x.rms")]
+    ['inner_race', None, None]
+    """
+    fault, _, measure = column.rpartition("_")
+    return fault if fault in FAULT_WORDS and measure in MEASURES else None
 
 
 def starts_at_zero(column: str) -> bool:

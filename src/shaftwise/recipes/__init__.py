@@ -77,7 +77,9 @@ class Recipe(Extraction):
 
 def built_in() -> dict[str, Path]:
     """The file of each built-in recipe, by its name."""
-    return {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
+    return {
+        path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"), key=lambda path: path.stem)
+    }
 
 
 def recipe_path(recipe: str | PathLike[str]) -> Path:

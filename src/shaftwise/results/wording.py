@@ -6,14 +6,16 @@ from shaftwise.results.faults import ADVICE
 
 # Faults and kinds of lines, whose names lose their underscores.
 _SPACED = "|".join(name for name in (*ADVICE, "element_spin", "blade_pass", "pole_pass") if "_" in name)
-_SIGNS = {"whitened": "odds when whitened", "named": "naming"} | {
-    each: each for each in ("odds", "depth", "harmonics", "bursts")
+_SIGNS = {"whitened": "odds when whitened", "named": "naming", "large": "lines of a fault's size"} | {
+    "irregular": "irregular impacts",
+    **{each: each for each in ("odds", "depth", "harmonics", "bursts", "impacts", "size", "pattern", "line")},
 }
 NAMES = {
     "velocity_mm_s": "velocity RMS (mm/s)",
     "high_frequency_rms_g": "high-frequency RMS (g)",
     "speed_source": "the speed was",
     "iso20816": "the ISO 20816 zone",
+    "sensor_silence": "a signal with no machine in it",
     "iso_zone": "ISO zone",
     "broken_bar_db": "broken-bar sidebands (dB)",
     "negative_sequence": "negative sequence",
@@ -22,9 +24,9 @@ NAMES = {
 }
 # A name that is part of a longer one, or of a file's, is the user's own.
 _NAME = re.compile(
-    rf"(?:(?P<dot>\.)?(?P<part>{_SPACED}|cage)_(?P<sign>{'|'.join(_SIGNS)})"
+    rf"(?:(?P<dot>\.)?(?P<part>{_SPACED}|cage|imbalance|misalignment|looseness|rub|eccentricity)_(?P<sign>{'|'.join(_SIGNS)})"
     rf"|(?<![\w/\\[-])(?:(?P<name>{'|'.join(NAMES)})|rms_(?P<low>\d+)_(?P<high>\d+)_hz"
-    rf"|shaft(?P<shaft>\d)_(?P<gear>[a-z0-9_]+)|(?P<fault>{_SPACED})))(?![\w/\\-]|\.\w)"
+    rf"|level\.(?P<level>\w+(?:\.5x)?)|shaft(?P<shaft>\d)_(?P<gear>[a-z0-9_]+)|(?P<fault>{_SPACED})))(?![\w/\\-]|\.\w)"
 )
 
 
@@ -33,6 +35,8 @@ def _words(found: re.Match[str]) -> str:
         return NAMES[found["name"]]
     if found["low"]:
         return f"RMS of {found['low']}–{found['high']} Hz"
+    if found["level"]:
+        return found["level"].replace("_to_", " share up to ").replace("_hz", " Hz").replace("_", " ")
     if found["gear"]:
         return f"shaft {found['shaft']} {found['gear'].replace('_', ' ')}"
     if found["sign"]:
