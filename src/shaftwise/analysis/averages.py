@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
 from shaftwise.analysis.display import Shown
 from shaftwise.analysis.speed import Speed
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import refusal
+from shaftwise.dsp import fft
 from shaftwise.dsp.lines import FLOOR_BINS, peak_near, prominence
 from shaftwise.dsp.orders import follow_lines, repeating_power, resample_to_angle
 from shaftwise.dsp.spectra import RawSpectrum

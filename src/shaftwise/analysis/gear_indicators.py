@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 from scipy.ndimage import uniform_filter1d
 
 from shaftwise.analysis.averages import SynchronousAverage
 from shaftwise.core.arrays import Floats
+from shaftwise.dsp import fft
 
 MESH_HARMONICS = 3
 SIDEBANDS = 6

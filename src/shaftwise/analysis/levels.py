@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import scipy
-from scipy import fft
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.speed import Speed
@@ -17,6 +15,8 @@ from shaftwise.analysis.zones import velocity_band
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import look_up
 from shaftwise.core.units import MOTIONS, conversion_factor, find_unit
+from shaftwise.dsp import fft
+from shaftwise.dsp.spectra import flat_topped
 from shaftwise.machine import Machine
 from shaftwise.recording import Channel
 from shaftwise.results.colours import INK
@@ -126,7 +126,7 @@ def measured_levels(channel: ChannelAnalysis) -> ChannelLevels:
         # The ends are tapered, or they would ring, and so only the middle half is true.
         hz = spectrum.hz[: np.searchsorted(spectrum.hz, band[1], "right")]
         turn = 1j ** (MOTIONS[wanted.quantity if wanted else ""] - MOTIONS[unit.quantity])
-        lines = fft.rfft(signal * scipy.signal.windows.tukey(len(signal)), norm="forward")[: len(hz)]
+        lines = fft.rfft(signal * flat_topped(len(signal)), norm="forward")[: len(hz)]
         length = min(len(signal), fft.next_fast_len(POINTS_PER_CYCLE * len(hz), real=True))
         whole = fft.irfft(
             lines * spectrum.to(symbol).gain(hz) * turn * (hz >= band[0]), length, norm="forward"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-import scipy
 from scipy.ndimage import maximum_filter1d
 
 from shaftwise.analysis.speed import Speed
@@ -58,7 +57,11 @@ def sure_lines(hz: Floats, power: Floats, resolution_hz: float, averages: int) -
     """The frequency and the power of each sure line of an unpadded Hann spectrum, as at its very top."""
     heights = prominence(power, width=FLOOR_BINS, averages=averages)
     # The first bin holds the window's leakage of any drift.
-    places = scipy.signal.find_peaks(power[1:], height=LEAST_SHARE * power.max())[0] + 1
+    inner = power[2:-1]
+    places = (
+        np.flatnonzero((inner > power[1:-2]) & (inner >= power[3:]) & (inner >= LEAST_SHARE * power.max()))
+        + 2
+    )
     # A line that the speed smears raises its own floor, so the top of a hump is held against a wider one.
     tops = places[power[places] >= maximum_filter1d(power, 2 * FLOOR_BINS)[places]]
     humps = tops[prominence(power, width=HUMP_BINS, averages=averages)[tops] >= SURE_HUMP]

@@ -6,7 +6,6 @@ from itertools import takewhile
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from shaftwise.analysis.known_lines import CONFUSABLE, supplies_hz
 from shaftwise.analysis.speed_traces import Traces
@@ -19,6 +18,8 @@ from shaftwise.machine.forcing import MAINS_DRIFT, forcing_frequencies
 from shaftwise.recording import Channel
 
 PADDING = 3
+# A peak is the highest of so many points on each side.
+PEAK_REACH = 7
 HARMONICS = 24
 # A peak is ranked among those within so many orders of it, so a hit counts for little where lines are dense.
 RANKED_ORDERS = 3
@@ -140,12 +141,15 @@ def _other_orders(machine: Machine) -> Floats:
 
 def _ratio(ratios: RawSpectrum, orders: Floats, candidates_hz: Floats) -> Floats:
     """`[order, candidate]`. Beyond the spectrum's end, a line counts neither way."""
-    return np.asarray(np.interp(np.outer(orders, candidates_hz), *ratios, right=1))
+    places, last = np.outer(orders, candidates_hz / ratios.hz[1]), len(ratios.hz) - 1
+    below = np.minimum(places.astype(np.intp), last - 1)
+    low = ratios.values.take(below)
+    return np.where(places > last, 1, low + (places - below) * (ratios.values.take(below + 1) - low))
 
 
 def _log_odds(ratios: Floats, chances: Floats | float) -> Floats:
     """Of the lines together, if each shows with its chance."""
-    return np.asarray(np.log(1 - chances + chances * ratios.T).sum(axis=1))
+    return np.asarray(np.log1p(np.reshape(chances, (-1, 1)) * (ratios - 1)).sum(axis=0))
 
 
 def _comb(ratios: Floats) -> Floats:
@@ -162,26 +166,23 @@ def _comb(ratios: Floats) -> Floats:
 def _peaks(signals: Floats, rate: float, top_hz: float, machine: Machine) -> list[tuple[Floats, Floats]]:
     """The frequencies and prominences of each row's peaks, without those of hum."""
     hz, power = power_spectrum(signals, rate, padding=PADDING)
-    power, found = power[:, hz <= top_hz], []
-    heights = prominence(power, width=FLOOR_BINS * PADDING)
-    # The width keeps out the side lobes of a strong line.
-    tops = (
-        (heights >= FAINTEST)
-        & (power >= ROUNDING * power.max(axis=1, keepdims=True))
-        & (power == maximum_filter1d(power, 5 * PADDING))
-    )
-    for row, tall, top in zip(power, heights, tops, strict=True):
-        places = np.flatnonzero(top[1:-1]) + 1
-        # A motor that slips never turns in step with a supply, so what does is hum.
-        for supply_hz in (
-            supplies_hz(machine) if machine.motor.kind not in ("synchronous", "brushless") else ()
-        ):
+    power = power[:, : np.searchsorted(hz, top_hz, "right")]
+    heights, found = prominence(power, width=FLOOR_BINS * PADDING), []
+    # A motor that slips never turns in step with a supply, so what does is hum.
+    supplies = supplies_hz(machine) if machine.motor.kind not in ("synchronous", "brushless") else ()
+    for row, tall in zip(power, heights, strict=True):
+        places = np.flatnonzero(tall[1:-1] >= FAINTEST) + 1
+        # The width keeps out the side lobes of a strong line.
+        around = row.take(np.arange(-PEAK_REACH, PEAK_REACH + 1)[:, None] + places, mode="clip")
+        places = places[row[places] >= around.max(axis=0, initial=ROUNDING * row.max())]
+        for supply_hz in supplies:
             cycles = hz[places] / supply_hz
-            hums = np.abs(cycles - np.rint(cycles)) <= MAINS_DRIFT * cycles.clip(0, 4)
-            # Under a Hann window, the lobes at d bins from a line reach 1 / (π d (d² - 1)) of its amplitude.
-            bins = np.maximum(np.abs(places[~hums, None] - places[hums]) / PADDING, 2)
-            lobes = (np.sqrt(row[places[hums]]) / (np.pi * bins * (bins**2 - 1))).max(axis=1, initial=0)
-            places = places[~hums][np.sqrt(row[places[~hums]]) >= LOBE_MARGIN * lobes]
+            hums = np.abs(cycles - np.rint(cycles)) <= MAINS_DRIFT * np.minimum(cycles, 4)
+            if hums.any():
+                # Under a Hann window, the lobes at d bins from a line reach 1 / (π d (d² - 1)) of its amplitude.
+                bins = np.maximum(np.abs(places[~hums, None] - places[hums]) / PADDING, 2)
+                lobes = (np.sqrt(row[places[hums]]) / (np.pi * bins * (bins**2 - 1))).max(axis=1)
+                places = places[~hums][np.sqrt(row[places[~hums]]) >= LOBE_MARGIN * lobes]
         before, at, after = (np.log(row[places + step] + 1e-30) for step in (-1, 0, 1))
         between = 0.5 * (before - after) / np.minimum(before - 2 * at + after, -1e-9)
         found.append(((places + between) * hz[1], tall[places]))

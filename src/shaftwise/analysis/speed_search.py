@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy import fft
 from scipy.ndimage import maximum_filter1d
 
 from shaftwise.analysis.known_lines import supplies_hz
@@ -15,6 +14,7 @@ from shaftwise.analysis.speed_traces import Traces
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import refusal
 from shaftwise.core.units import VIBRATION_OR_SOUND
+from shaftwise.dsp import fft
 from shaftwise.dsp.course import FEWEST_TURNS, fine_course, rough_course, sharpness, standing, steadied
 from shaftwise.dsp.orders import follow_lines, resample_to_angle
 from shaftwise.dsp.spectra import hann
@@ -200,7 +200,7 @@ def _drifts(traces: Traces) -> Iterator[tuple[Floats, bool]]:
     if traces.seconds * traces.shaft_hz < FEWEST_TURNS:
         return
     signals, per_turn, count = traces.signals(), traces.per_turn, traces.lines.shape[-1]
-    power = np.abs(fft.rfft(signals * hann(traces.samples).astype(np.float32))[:, :count]) ** 2
+    power = np.abs(fft.rfft(signals * hann(traces.samples, np.float32))[:, :count]) ** 2
     loose = traces.signals(~maximum_filter1d(standing(power) >= FIXED_LINE, 5))
     speeds = rough_course(loose, per_turn)
     strays = np.ptp(np.cumsum(speeds - 1)) >= STRAY_TURNS * per_turn

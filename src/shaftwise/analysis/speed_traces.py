@@ -6,9 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
+from scipy.fft import prev_fast_len
 
 from shaftwise.core.arrays import Booleans, Complexes, Floats
+from shaftwise.dsp import fft
+from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.lines import FLOOR_BINS, noise_floor
 from shaftwise.recording import Channel
 
@@ -39,7 +41,7 @@ class Traces:
             min(channel.seconds for channel in channels),
         )
         # A length with a large prime factor takes ten times as long to transform, so a few samples are left off.
-        seconds = fft.prev_fast_len(max(1, round(seconds * rate))) / rate
+        seconds = prev_fast_len(max(1, round(seconds * rate))) / rate
         top = int(min(TOP_ORDER * shaft_hz, rate / 2) * seconds) + 2
         rows = [row for channel in channels for row in _spectra(channel, seconds, shaft_hz, top)]
         lines: NDArray[Any] = np.zeros((len(rows), top), dtype=np.complex64)
@@ -85,5 +87,5 @@ def _spectra(channel: Channel, seconds: float, shaft_hz: float, top: int) -> Ite
 def _envelope_lines(band: Complexes, top: int) -> Complexes:
     analytic = fft.ifft(band, fft.next_fast_len(max(len(band) * 5 // 4, 2 * top), real=True))
     squared = np.square(analytic.real) + np.square(analytic.imag)
-    outline = np.log1p(squared / max(np.median(squared[:: 1 + len(squared) // 1500]), 1e-30))
+    outline = np.log1p(squared / max(percentiles(squared[:: 1 + len(squared) // 1500], [50])[0], 1e-30))
     return np.asarray(fft.rfft(outline - outline.mean())[: min(top, len(band) * 3 // 4 + 1)])

@@ -1,10 +1,13 @@
-"""Arrays as the compiled kernels take them, and percentiles without a sort."""
+"""Arrays as the compiled kernels take them, and quick percentiles."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from shaftwise.core.arrays import Floats
+
+# Rows up to this length are sorted sooner than they are partitioned.
+SORTED_LENGTH = 2048
 
 
 def as_rows(values: Floats) -> Floats:
@@ -15,9 +18,15 @@ def as_rows(values: Floats) -> Floats:
 
 
 def percentiles(values: Floats, percents: Sequence[float]) -> list[Floats]:
-    """As `np.percentile` along the last axis. One partition at a time takes NumPy's vectorised path."""
+    """As `np.percentile` along the last axis. A sort, or one partition at a time, takes NumPy's vectorised path."""
     work, last = np.array(values, order="C"), values.shape[-1] - 1
     places = [percent / 100 * last for percent in percents]
+    if last < SORTED_LENGTH:
+        work.sort()
+        return [
+            (low := work[..., int(place)]) + place % 1 * (work[..., min(int(place) + 1, last)] - low)
+            for place in places
+        ]
     ranks = sorted({int(place) for place in places})
 
     def settle(ranks: list[int], start: int, stop: int) -> None:

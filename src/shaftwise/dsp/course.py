@@ -7,10 +7,10 @@ slid over one another on a logarithmic frequency axis. The course is then trimme
 """
 
 import numpy as np
-from scipy import fft
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d, uniform_filter1d
 
 from shaftwise.core.arrays import Floats, Integers
+from shaftwise.dsp import fft
 from shaftwise.dsp.spectra import hann
 
 # Longer frames smear the lines themselves, and shorter ones drown them.
@@ -35,10 +35,7 @@ TRIMS = 3
 def sharpness(traces: Floats, per_turn: float) -> float:
     """How far the sharp lines stand out, summed. One line gives at most 20, and a smeared one nothing."""
     pieces = _pieces(traces, per_turn)
-    power = (
-        np.abs(fft.rfft(pieces * hann(pieces.shape[-1]).astype(np.float32)))[..., : pieces.shape[-1] // 4]
-        ** 2
-    )
+    power = np.abs(fft.rfft(pieces * hann(pieces.shape[-1], np.float32)))[..., : pieces.shape[-1] // 4] ** 2
     return float(np.maximum(standing(power) - SHARP, 0).sum()) / pieces.shape[1]
 
 
@@ -127,7 +124,7 @@ def _agreement(traces: Floats, starts: Integers, length: int) -> Floats:
     """`[frame, lag, shift]`: about the log odds that a frame is that earlier one, moved up by so many steps."""
     frames = np.lib.stride_tricks.sliding_window_view(traces, length, axis=-1)[:, starts]
     padded = fft.next_fast_len(2 * length, real=True)
-    power = np.abs(fft.rfft(frames * hann(length).astype(np.float32), padded)[..., : padded // 4]) ** 2
+    power = np.abs(fft.rfft(frames * hann(length, np.float32), padded)[..., : padded // 4]) ** 2
     heights = np.log1p(standing(power) / 2)
     bins = np.exp(np.arange(np.log(8), np.log(padded // 4 - 1), STEP))
     below = bins.astype(np.int64)
@@ -138,7 +135,7 @@ def _agreement(traces: Floats, starts: Integers, length: int) -> Floats:
     size = fft.next_fast_len(len(bins) + MOST_LAG * MOST_STEPS, real=True)
     lines = fft.rfft(heights[..., below] * (1 - share) + heights[..., below + 1] * share, size)
     # Only the shifts that a path can make are kept, with the negative ones at the end.
-    shifts = fft.ifftshift(np.arange(-MOST_LAG * MOST_STEPS, MOST_LAG * MOST_STEPS))
+    shifts = np.fft.ifftshift(np.arange(-MOST_LAG * MOST_STEPS, MOST_LAG * MOST_STEPS))
     agreement = np.zeros((len(starts), min(MOST_LAG, len(starts)), len(shifts)), dtype=np.float32)
     # Frames that overlap share their noise, and would agree at no shift.
     for lag in range(2, agreement.shape[1]):

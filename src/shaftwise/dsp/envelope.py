@@ -1,9 +1,9 @@
 """Amplitude demodulation."""
 
 import numpy as np
-from scipy import fft
 
 from shaftwise.core.arrays import Complexes, Floats
+from shaftwise.dsp import fft
 from shaftwise.dsp.filters import require_below_nyquist
 
 
@@ -25,7 +25,7 @@ def envelope(
     """
     require_below_nyquist(low_hz, sample_rate)
     samples = signal.shape[-1]
-    hz = fft.rfftfreq(samples, 1 / sample_rate)
+    hz = np.fft.rfftfreq(samples, 1 / sample_rate)
     inside = (hz > low_hz) & (hz < min(high_hz or np.inf, sample_rate / 2))
     lines = fft.rfft(signal) * (2 * inside)
     if whiten:

@@ -1,9 +1,12 @@
 """Lines in a spectrum: how far they stand over the noise around them."""
 
+from functools import lru_cache
+from typing import Any
+
 import numpy as np
 from scipy import special
 
-from shaftwise.core.arrays import Floats
+from shaftwise.core.arrays import Floats, Integers
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.spectra import RawSpectrum
 
@@ -11,6 +14,10 @@ from shaftwise.dsp.spectra import RawSpectrum
 FLOOR_BINS = 60
 # Noise reaches this prominence in one bin of 150,000.
 SURE_LINE = 12.0
+# The tail of a mean of spectra underflows near 700, by when it has long been a straight line.
+TAIL_END, TAIL_POINTS = 600, 2400
+# The layout of a floor is kept for spectra of up to so many lines.
+KEPT_PLAN = 1 << 16
 
 
 def noise_floor(power: Floats, *, width: int, step: int | None = None) -> Floats:
@@ -18,18 +25,27 @@ def noise_floor(power: Floats, *, width: int, step: int | None = None) -> Floats
 
     It is taken every `step` lines, by default half the width, and joined by straight lines.
     """
-    count = power.shape[-1]
-    width = max(1, min(width, count))
-    step = step or max(1, width // 2)
-    starts = np.unique([*range(0, count - width, step), count - width])
+    width = max(1, min(width, power.shape[-1]))
+    plan = _floor_plan if power.shape[-1] <= KEPT_PLAN else _floor_plan.__wrapped__
+    starts, counts, shares = plan(power.shape[-1], width, step or max(1, width // 2), power.dtype)
     medians = percentiles(
         np.lib.stride_tricks.sliding_window_view(power, width, axis=-1)[..., starts, :], [50]
     )[0]
+    rises = np.zeros_like(medians)
+    np.subtract(medians[..., 1:], medians[..., :-1], out=rises[..., :-1])
+    floor = rises.repeat(counts, axis=-1)
+    floor *= shares
+    floor += medians.repeat(counts, axis=-1)
+    return floor
+
+
+@lru_cache(32)
+def _floor_plan(count: int, width: int, step: int, kind: np.dtype[Any]) -> tuple[Integers, Integers, Floats]:
+    """Where each window starts, how many lines follow its centre, and how far each line lies towards the next one."""
+    starts = np.append(np.arange(0, count - width, step), count - width)
     place = np.interp(np.arange(count), starts + (width - 1) / 2, np.arange(len(starts)))
     below = place.astype(np.int64)
-    above = np.minimum(below + 1, len(starts) - 1)
-    low, high = np.take(medians, below, axis=-1), np.take(medians, above, axis=-1)
-    return low + (high - low) * (place - below).astype(power.dtype)
+    return starts, np.bincount(below, minlength=len(starts)), (place - below).astype(kind)
 
 
 def prominence(power: Floats, *, width: int, averages: int = 1) -> Floats:
@@ -38,15 +54,25 @@ def prominence(power: Floats, *, width: int, averages: int = 1) -> Floats:
     `averages` is the number of independent spectra whose mean `power` is.
     """
     floor = noise_floor(power, width=width)
-    over = np.divide(power, floor, out=np.zeros_like(power), where=floor > 0) * float(
-        special.gammaincinv(averages, 0.5)
-    )
+    # Where there is no noise at all, nothing stands over it.
+    floor[floor <= 0] = np.inf
+    over = np.divide(power, floor, out=floor)
+    over *= float(special.gammaincinv(averages, 0.5))
     if averages == 1:
         return over
-    # The tail underflows near 700, by when it has long been a straight line.
-    table = np.linspace(0, 600, 2400)
-    excess = np.interp(over, table, table + np.log(special.gammaincc(averages, table)))
-    return np.maximum(over - excess, 0).astype(power.dtype)
+    excess, slopes = _tail(averages)
+    place = np.minimum(over * ((TAIL_POINTS - 1) / TAIL_END), TAIL_POINTS - 1)
+    below = place.astype(np.intp)
+    over -= excess.take(below) + slopes.take(below) * (place - np.floor(place))
+    return np.maximum(over, 0, out=over)
+
+
+@lru_cache(16)
+def _tail(averages: int) -> tuple[Floats, Floats]:
+    """By how much a mean's tail lies over a single spectrum's, in its logarithm, and the step to the next point."""
+    table = np.linspace(0, TAIL_END, TAIL_POINTS)
+    excess = table + np.log(special.gammaincc(averages, table))
+    return excess.astype(np.float32), np.diff(excess, append=excess[-1]).astype(np.float32)
 
 
 def read_at(spectrum: RawSpectrum, hz: Floats) -> Floats:

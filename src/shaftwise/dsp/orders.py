@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import scipy
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from shaftwise.core.arrays import Floats
+from shaftwise.dsp import fft
 
 # A cubic spline is true to 1 % up to a quarter of the rate, so the rate is doubled first.
 OVERSAMPLING = 2
@@ -29,7 +30,9 @@ def follow_lines(
     `bands` holds each line's frequency and how far it may wander, in Hz.
     """
     # Padding keeps the end of the signal from wrapping round into its start.
-    length = fft.next_fast_len(len(signal) + round(2 * sample_rate / min(width for _, width in bands)), True)
+    length = fft.next_fast_len(
+        len(signal) + round(2 * sample_rate / min(width for _, width in bands)), real=True
+    )
     lines, step = fft.rfft(signal - signal.mean(), length), sample_rate / length
     for hz, width in bands:
         bins = np.arange(

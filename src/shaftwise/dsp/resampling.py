@@ -4,10 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 import scipy
-from scipy import fft
+from scipy.fft import prev_fast_len
 from tsdownsample import MinMaxDownsampler
 
 from shaftwise.core.arrays import Floats, Integers
+from shaftwise.dsp import fft
 
 # A ratio of rates is rounded to a fraction with at most this denominator: under 0.1 % off.
 MAX_DENOMINATOR = 1000
@@ -27,7 +28,7 @@ def resample(signal: Floats, sample_rate: float, *, to_rate: float) -> Floats:
 
 def low_end(signal: Floats, sample_rate: float, *, top_hz: float) -> tuple[float, Floats]:
     """A rate of a little over twice `top_hz`, and the signal at that rate, for a quicker look at its spectrum."""
-    length = fft.prev_fast_len(len(signal), real=True)
+    length = prev_fast_len(len(signal), real=True)
     kept = min(
         length, fft.next_fast_len(int(min(2.2 * top_hz * length / sample_rate, length)) + 2, real=True)
     )

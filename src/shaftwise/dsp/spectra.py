@@ -4,9 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from shaftwise.core.arrays import Floats
+from shaftwise.dsp import fft
 
 # The latest windows are kept, up to this length.
 KEPT_WINDOW = 1 << 18
@@ -19,16 +19,23 @@ class RawSpectrum(NamedTuple):
     values: Floats
 
 
-@lru_cache(8)
-def _hann(samples: int) -> Floats:
-    window = 0.5 - 0.5 * np.cos(np.arange(samples) * (2 * np.pi / samples))
+@lru_cache(32)
+def _hann(samples: int, kind: type) -> Floats:
+    window: Floats = (0.5 - 0.5 * np.cos(np.arange(samples) * (2 * np.pi / samples))).astype(kind)
     window.flags.writeable = False
     return window
 
 
-def hann(samples: int) -> Floats:
-    """The periodic Hann window of that length. The array may be shared: do not write to it."""
-    return (_hann if samples <= KEPT_WINDOW else _hann.__wrapped__)(samples)
+def hann(samples: int, kind: type = np.float64) -> Floats:
+    """The periodic Hann window of that length and type. The array may be shared: do not write to it."""
+    return (_hann if samples <= KEPT_WINDOW else _hann.__wrapped__)(samples, kind)
+
+
+def flat_topped(samples: int) -> Floats:
+    """Tukey's window: 1 over the middle half, with half a Hann window at each end."""
+    window, edge = np.ones(samples), samples // 4
+    window[:edge], window[samples - edge :] = np.split(hann(2 * edge), 2) if edge else (1, 1)
+    return window
 
 
 def _folded_power(signal: Floats, sample_rate: float, taper: Floats, padding: int) -> RawSpectrum:
@@ -45,9 +52,10 @@ def power_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> R
 
     `padding` gives about that many lines for each one, which shrinks the loss between lines (1.4 dB at 1).
     """
-    taper = hann(signal.shape[-1])
+    taper = hann(signal.shape[-1], np.result_type(signal, np.float32).type)
     hz, power = _folded_power(signal, sample_rate, taper, padding)
-    return RawSpectrum(hz, power / taper.sum() ** 2)
+    power /= taper.sum() ** 2
+    return RawSpectrum(hz, power)
 
 
 def amplitude_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> RawSpectrum:
@@ -78,4 +86,4 @@ def spectral_kurtosis(signal: Floats, sample_rate: float, *, frame: int) -> RawS
     frames = np.lib.stride_tricks.sliding_window_view(centred, frame, axis=-1)[..., :: frame // 4, :]
     power = np.abs(fft.rfft(frames * hann(frame))[..., 2:-2]) ** 2
     power /= np.maximum(power.mean(axis=-2, keepdims=True), 1e-300)
-    return RawSpectrum(fft.rfftfreq(frame, 1 / sample_rate)[2:-2], np.square(power).mean(axis=-2) - 2)
+    return RawSpectrum(np.fft.rfftfreq(frame, 1 / sample_rate)[2:-2], np.square(power).mean(axis=-2) - 2)

@@ -2,11 +2,11 @@
 
 import numpy as np
 from pydantic import PositiveInt
-from scipy import fft
 
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.gear_indicators import SIDEBANDS, gear_indicators
 from shaftwise.core.errors import refusal
+from shaftwise.dsp import fft
 from shaftwise.features.context import ChannelFeatures
 from shaftwise.features.needs import Need
 from shaftwise.features.statistics import StatisticNames, any_depends_on_gain, statistics_of

@@ -4,9 +4,10 @@ A burst has no steady phase, so its harmonics are broad humps that a search for 
 """
 
 import numpy as np
-from scipy import fft
+from scipy.fft import prev_fast_len
 
 from shaftwise.core.arrays import Floats
+from shaftwise.dsp import fft
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.envelope import whitened
 from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum
@@ -22,10 +23,9 @@ HUMP_RATIOS = (2.0, 1.5)
 
 def burst_spectrum(signal: Floats, sample_rate: float) -> RawSpectrum:
     """The spectrum of the squared envelope, in which rare strong impacts keep their weight."""
-    length = fft.prev_fast_len(len(signal), real=True)
-    analytic = fft.ifft(
-        whitened(fft.rfft((signal[:length] - signal.mean()) / signal.std()))[: length // 2], length
-    )
+    length = prev_fast_len(len(signal), real=True)
+    lines = fft.rfft(((signal[:length] - signal.mean()) / signal.std()).astype(np.float32))
+    analytic = fft.ifft(whitened(lines[: length // 2]), length)
     squared = analytic.real**2 + analytic.imag**2
     return amplitude_spectrum(squared / squared.mean(), sample_rate)
 

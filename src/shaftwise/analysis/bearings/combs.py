@@ -6,6 +6,7 @@ multiply, and are averaged over every band and frequency tried. That average is 
 it to K with a probability of at most about 1/K, however wide the search.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
@@ -15,6 +16,7 @@ import numpy as np
 from shaftwise.analysis.bearings.demodulation import PADDING, VISIBLE, Band, Envelopes
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.core.caching import cached
+from shaftwise.dsp.batches import percentiles
 
 RANKED_BINS = 400
 # A real line is taken to be as likely in any decade of rank, from this share of the bins up to the tallest.
@@ -66,6 +68,56 @@ class Match:
 
 
 @dataclass(frozen=True, eq=False)
+class Odds:
+    """A family's odds at each of `candidates_hz` in each of these `rows` of the envelopes: `ratios` × `weights`.
+
+    `lines_hz`, their bins in `index`, and whether those are `usable`, are `[places, candidates]`.
+    """
+
+    envelopes: Envelopes
+    candidates_hz: Floats
+    rows: Integers
+    ratios: Floats
+    weights: Floats
+    lines_hz: Floats
+    index: Integers
+    usable: Booleans
+
+    @cached
+    def _by_band(self) -> Floats:
+        return np.asarray(self.weights.astype(np.float32) @ self.ratios, dtype=np.float64)
+
+    @property
+    def log_odds(self) -> float:
+        """Over all that were tried."""
+        return math.log(self._by_band().sum() / len(self.rows))
+
+    def best(self) -> Match:
+        """The likeliest frequency and band. The odds saturate, so the taller lines decide between near ties."""
+        weighed = (self.ratios * self.weights.astype(np.float32)[:, None]).ravel()
+        close = np.flatnonzero(weighed >= weighed.max() * math.exp(-NEAR_TIE))
+        tied, positions = np.divmod(close, len(self.rows))
+        values, usable = self.envelopes.spectra.values, self.usable.take(tied, axis=1)
+        heights = values.take(self.index.take(tied, axis=1) + self.rows[positions] * values.shape[1]) * usable
+        winner = int(np.argmax(np.log(weighed[close]) + np.log1p(heights).sum(axis=0) / 4))
+        row, best, visible = int(self.rows[positions[winner]]), tied[winner], heights[:, winner] >= VISIBLE
+        depths = (
+            self.envelopes.depths.values[row, self.index[:DEPTH_HARMONICS, best]] * visible[:DEPTH_HARMONICS]
+        )
+        white = self._by_band()[self.envelopes.whitened[self.rows]]
+        return Match(
+            log_odds=self.log_odds,
+            whitened=math.log(white.sum() / len(white)) if len(white) else 0.0,
+            hz=float(self.candidates_hz[best]),
+            row=row,
+            band=self.envelopes.bands[row],
+            lines_hz=self.lines_hz[:, best],
+            visible=visible,
+            depth=math.hypot(*depths),
+        )
+
+
+@dataclass(frozen=True, eq=False)
 class EnvelopeLines:
     """Envelope spectra as evidence. Only the `usable` bins count: the others hold lines with a known cause."""
 
@@ -76,7 +128,7 @@ class EnvelopeLines:
     @cached
     def ratio(self) -> Floats:
         """`[bins, bands]`: each one's likelihood with a real line over that without."""
-        return _line_ratios(self.envelopes.spectra.values, self.usable)
+        return _line_ratios(self.envelopes, self.usable)
 
     @classmethod
     def of(cls, envelopes: Envelopes, known_hz: Iterable[float], usable: Booleans | None = None) -> Self:
@@ -101,47 +153,35 @@ class EnvelopeLines:
         lines_hz = np.abs(multiples[:, None] * candidates_hz + offsets[:, None])
         index = np.rint(lines_hz / self.envelopes.spectra.hz[1]).astype(np.int64)
         index[index >= len(self.usable)] = 0
-        return lines_hz, index, self.usable[index]
+        return lines_hz, index, self.usable.take(index)
 
     def attainable(self, candidates_hz: Floats, places: Sequence[Place]) -> float:
         """The log odds that the family would get at a middling candidate, if its lines were the tallest."""
         usable = self._bins(candidates_hz, places)[2]
-        return float(np.median(np.log([place.chance * BEST_RATIO for place in places]) @ usable))
+        return float(percentiles(np.log([place.chance * BEST_RATIO for place in places]) @ usable, [50])[0])
+
+    def weigh(
+        self, candidates_hz: Floats, prior: Floats, places: Sequence[Place], bands: Booleans | None = None
+    ) -> "Odds":
+        """`prior` weighs the candidates for the family's frequency, and `bands` limits the search."""
+        lines_hz, index, usable = self._bins(candidates_hz, places)
+        rows = np.arange(len(self.envelopes.bands)) if bands is None else np.flatnonzero(bands)
+        ratio = self.ratio if bands is None else self.ratio[:, rows]
+        # A place that counts gives 1 - chance + chance × ratio. Its 1 - chance is the same in every band.
+        odds = np.ones((len(candidates_hz), len(rows)), dtype=np.float32)
+        for bins, place in zip(index, places, strict=True):
+            factor = ratio.take(bins, axis=0)
+            factor *= place.chance / (1 - place.chance)
+            factor += 1
+            odds *= factor
+        weights = np.exp(np.log1p([-place.chance for place in places]) @ usable) * (prior / prior.sum())
+        return Odds(self.envelopes, candidates_hz, rows, odds, weights, lines_hz, index, usable)
 
     def match(
         self, candidates_hz: Floats, prior: Floats, places: Sequence[Place], bands: Booleans | None = None
     ) -> Match:
-        """`prior` weighs the candidates for the family's frequency, and `bands` limits the search."""
-        lines_hz, index, usable = self._bins(candidates_hz, places)
-        rows = np.arange(len(self.envelopes.bands)) if bands is None else np.flatnonzero(bands)
-        chances = np.array([place.chance for place in places], dtype=np.float32)
-        odds = np.ones((len(candidates_hz), len(rows)), dtype=np.float32)
-        ratio = self.ratio if bands is None else self.ratio[:, rows]
-        for bins, chance in zip(index, chances[:, None] * usable, strict=True):
-            factor = np.take(ratio, bins, axis=0)
-            factor *= chance[:, None]
-            factor += 1 - chance[:, None]
-            odds *= factor
-        weighed = odds.T * (prior / prior.sum())
-        by_band, white = weighed.sum(axis=1), self.envelopes.whitened[rows]
-        # The odds saturate, so the taller lines decide between near ties.
-        positions, tied = np.nonzero(weighed >= weighed.max() * np.exp(-NEAR_TIE))
-        heights = self.envelopes.spectra.values[rows[positions], index[:, tied]] * usable[:, tied]
-        winner = int(np.argmax(np.log(weighed[positions, tied]) + np.log1p(heights).sum(axis=0) / 4))
-        position, best = positions[winner], tied[winner]
-        row = int(rows[position])
-        visible = heights[:, winner] >= VISIBLE
-        depths = self.envelopes.depths.values[row, index[:, best]] * visible
-        return Match(
-            log_odds=float(np.log(by_band.mean())),
-            whitened=float(np.log(by_band[white].mean())) if white.any() else 0.0,
-            hz=float(candidates_hz[best]),
-            row=row,
-            band=self.envelopes.bands[row],
-            lines_hz=lines_hz[:, best],
-            visible=visible,
-            depth=float(np.linalg.norm(depths[:DEPTH_HARMONICS])),
-        )
+        """The best of the candidates and bands that `weigh` tries."""
+        return self.weigh(candidates_hz, prior, places, bands).best()
 
     def near(self, hz: float, share: float, places: Sequence[Place], bands: Booleans | None = None) -> Match:
         """The `match` of a family that is as likely anywhere within that `share` of `hz`."""
@@ -154,20 +194,31 @@ class EnvelopeLines:
         return np.linspace(low_hz, high_hz, max(3, int((high_hz - low_hz) / step) + 1))
 
 
-def _line_ratios(heights: Floats, usable: Booleans) -> Floats:
+@cached
+def _tall_bins(envelopes: Envelopes) -> tuple[Integers, Integers, Floats]:
+    """The row, the bin and the height of all that noise reaches in under FAINTEST_RANK of the bins, tallest first."""
+    heights = envelopes.spectra.values
+    tall = np.flatnonzero(heights >= -math.log(FAINTEST_RANK))
+    tall = tall[np.argsort(-heights.take(tall))]
+    return *np.divmod(tall, heights.shape[1]), heights.take(tall)
+
+
+def _line_ratios(envelopes: Envelopes, usable: Booleans) -> Floats:
     """From each bin's rank: the share of the bins around it that are taller, or that noise would make so."""
-    ratios = np.zeros(heights.shape[::-1], dtype=heights.dtype)
-    bins = np.flatnonzero(usable)
-    if not len(bins):
-        return ratios
-    for part in np.array_split(bins, max(1, round(len(bins) / (RANKED_BINS * PADDING)))):
-        values = np.take(heights, part, axis=1)
-        count = int(FAINTEST_RANK * len(part)) + 1
-        tallest = np.argpartition(values, len(part) - count, axis=1)[:, -count:]
-        tallest = np.take_along_axis(
-            tallest, np.argsort(-np.take_along_axis(values, tallest, axis=1), axis=1), axis=1
-        )
-        rank = np.maximum(np.arange(count) / len(part), np.exp(-np.take_along_axis(values, tallest, axis=1)))
-        density = BEST_RATIO / np.maximum(rank * RANKED_BINS, 1) * (rank <= FAINTEST_RANK)
-        np.put_along_axis(ratios.T, part[tallest], density, axis=1)
+    ratios, bands = np.zeros(envelopes.spectra.values.shape[::-1], dtype=np.float32), len(envelopes.bands)
+    count = int(np.count_nonzero(usable))
+    parts = max(1, round(count / (RANKED_BINS * PADDING)))
+    sizes = count // parts + (np.arange(parts) < count % parts)
+    # The bins that are not usable form one more part, which is left out.
+    part_of = np.full(len(usable), parts)
+    part_of[usable] = np.arange(parts).repeat(sizes)
+    rows, bins, heights = _tall_bins(envelopes)
+    groups = part_of.take(bins) * bands + rows
+    order = np.argsort(groups.astype(np.min_scalar_type(bands * (parts + 1))), kind="stable")
+    members = np.bincount(groups, minlength=parts * bands)[: parts * bands]
+    order = order[: members.sum()]
+    taller = np.arange(len(order)) - (members.cumsum() - members).repeat(members)
+    rank = np.maximum(taller / sizes.repeat(bands).repeat(members), np.exp(-heights.take(order)))
+    density = BEST_RATIO / np.maximum(rank * RANKED_BINS, 1) * (rank <= FAINTEST_RANK)
+    ratios.put(bins.take(order) * bands + rows.take(order), density)
     return ratios

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import fft
+from scipy.fft import prev_fast_len
 
 from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.core.caching import cached
+from shaftwise.dsp import fft
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.envelope import whitened
 from shaftwise.dsp.lines import FLOOR_BINS, SURE_LINE, prominence
@@ -130,7 +131,7 @@ def _lines(
 ) -> tuple[NDArray[Any], float, int]:
     """The transform of each piece of the signal, plain and whitened; the width of a bin; and the bin of `top_hz`."""
     averages = max(1, round(len(signal) / sample_rate / longest_seconds))
-    length = fft.prev_fast_len(len(signal) // averages, real=True)
+    length = prev_fast_len(len(signal) // averages, real=True)
     pieces = signal[: averages * length].reshape(averages, length)
     plain = fft.rfft(((pieces - signal.mean()) / signal.std()).astype(np.float32))[:, : length // 2]
     plain[:, 0] = 0
@@ -153,6 +154,6 @@ def _envelope_power(lines: NDArray[Any], top: int) -> tuple[Floats, Floats]:
     kept = fft.next_fast_len(2 * top + 8, real=True)
     low = fft.rfft(outline, norm="forward")[..., : kept // 2]
     low[..., 0] = 0
-    tapered = fft.irfft(low, kept, norm="forward") * hann(kept).astype(np.float32)
+    tapered = fft.irfft(low, kept, norm="forward") * hann(kept, np.float32)
     spectrum = fft.rfft(tapered, PADDING * kept)[..., : PADDING * top] * np.float32(4 / kept)
     return spectrum.real**2 + spectrum.imag**2, high / typical

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import fft
 
 from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, EnvelopeLines, Match, Place
 from shaftwise.analysis.bearings.demodulation import VISIBLE
@@ -14,6 +13,7 @@ from shaftwise.analysis.known_lines import CONFUSABLE
 from shaftwise.analysis.speed import STATED_REACH
 from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.core.caching import cached
+from shaftwise.dsp import fft
 from shaftwise.dsp.lines import read_at
 from shaftwise.dsp.spectra import RawSpectrum, hann
 from shaftwise.machine.forcing import BEARING_SLIP, ForcingFrequency, harmonics
@@ -188,7 +188,7 @@ def _ringing(channel: Channel, hz: float) -> tuple[bool, bool]:
     frames = signal[: len(signal) // length * length].reshape(-1, length).astype(np.float32)
     frames -= frames.mean(axis=1, keepdims=True)
     # The lowest bands hold the shaft's tones, and the highest the recorder's filter.
-    power = np.abs(fft.rfft(frames * hann(length).astype(np.float32))[:, 2 : FLAT_BANDS + 1]) ** 2
+    power = np.abs(fft.rfft(frames * hann(length, np.float32))[:, 2 : FLAT_BANDS + 1]) ** 2
     power -= power.mean(axis=0)
     # Over some dozen cycles, so that the phase of a slipping family holds.
     count = min(len(power), math.ceil(24 * channel.rate / length / hz))

@@ -142,12 +142,12 @@ class EnvelopeSearch:
         candidates = lines.candidates(nominal * (1 - reach), nominal * (1 + reach), places)
         spreads = np.hypot([[SLIP_SPREAD], [RARE_SLIP_SPREAD]], self.tolerance / 2)
         prior = [0.9, 0.1] @ (np.exp(-0.5 * ((candidates / nominal - 1) / spreads) ** 2) / spreads)
-        best = self.fit(fault, lines, candidates, prior, places)
+        tried = [(candidates, prior, places)]
         if not self.confirmed and fault.kind != "cage":
             places = family_places(fault, None)
             candidates = lines.candidates(nominal / (1 + STATED_REACH), nominal / (1 - STATED_REACH), places)
-            far = self.fit(fault, lines, candidates, speed_prior(candidates / nominal - 1), places)
-            best = max(best, far, key=lambda each: each.match.log_odds)
+            tried.append((candidates, speed_prior(candidates / nominal - 1), places))
+        best = self.fit(fault, lines, *tried)
         # A drive's tones often beat a few per cent off a fault's frequency, and whitening removes them.
         slipped = self.confirmed and best.match.whitened >= CONFIRMED
         return replace(best, placed=slipped or abs(best.match.hz / nominal - 1) <= USUAL_SLIP)
@@ -156,7 +156,7 @@ class EnvelopeSearch:
         """The family that a search at any frequency found there, with odds that pay for that search."""
         hz, places, cost = fault.hz(self.shaft_hz), family_places(fault, None), math.log(ANY_FREQUENCY)
         candidates = lines.candidates(hz - self.envelopes.bin_hz, hz + self.envelopes.bin_hz, places)
-        found = self.fit(fault, lines, candidates, np.ones(len(candidates)), places)
+        found = self.fit(fault, lines, (candidates, np.ones(len(candidates)), places))
         match = replace(
             found.match, log_odds=found.match.log_odds - cost, whitened=found.match.whitened - cost
         )
@@ -202,17 +202,14 @@ class EnvelopeSearch:
         return on_shaft or on_supply or passing
 
     def fit(
-        self,
-        fault: ForcingFrequency,
-        lines: EnvelopeLines,
-        candidates: Floats,
-        prior: Floats,
-        places: Sequence[Place],
+        self, fault: ForcingFrequency, lines: EnvelopeLines, *searches: tuple[Floats, Floats, Sequence[Place]]
     ) -> FaultFamily:
-        """The best of these frequencies in Hz, which `prior` weighs, for a family with lines at these places."""
-        match = lines.match(candidates, prior, places)
+        """The best of these searches. Each has frequencies in Hz, a prior that weighs them, and the places of lines."""
+        weighed = ((lines.weigh(*search), search) for search in searches)
+        odds, (candidates, prior, places) = max(weighed, key=lambda each: each[0].log_odds)
+        match = odds.best()
         own_band = np.arange(len(self.envelopes.bands)) == match.row
-        main = lines.match(candidates, prior, places[: len(HARMONICS)], own_band).log_odds
+        main = lines.weigh(candidates, prior, places[: len(HARMONICS)], own_band).log_odds
         # Where a known line covers the first harmonic, the sidebands must speak for it.
         if lines.attainable(np.array([match.hz]), places[:1]) == 0:
             main = max(main, match.log_odds - CONFIRMED)

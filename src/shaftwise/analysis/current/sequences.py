@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
 from shaftwise.analysis.current.supply import Supply
 from shaftwise.core.errors import refusal
@@ -27,7 +26,7 @@ class Sequences(NamedTuple):
     @classmethod
     def of(cls, phasors: Sequence[complex]) -> "Sequences":
         """From the amplitude and phase of each of the three."""
-        zero, *rotating = np.abs(fft.fft(phasors))
+        zero, *rotating = np.abs(np.fft.fft(phasors))
         positive = max(*rotating, 1e-9 * zero)
         return cls(float(min(rotating) / positive), float(zero / positive))
 

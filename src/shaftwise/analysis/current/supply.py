@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.polynomial import Polynomial
-from scipy import fft
 
 from shaftwise.analysis.known_lines import MAINS_HZ
 from shaftwise.core.caching import cached
 from shaftwise.core.errors import refusal
 from shaftwise.core.units import find_unit
+from shaftwise.dsp import fft
 from shaftwise.dsp.spectra import hann
 from shaftwise.machine import Motor
 from shaftwise.recording import Channel

@@ -122,7 +122,7 @@ def _family(search: EnvelopeSearch, fault: ForcingFrequency, lines: EnvelopeLine
     reach, spread = SLIP_REACH + search.tolerance * 0.8, math.hypot(SLIP_SPREAD, search.tolerance / 2)
     candidates = lines.candidates(nominal * (1 - reach), nominal * (1 + reach), places)
     return search.fit(
-        fault, lines, candidates, np.exp(-0.5 * ((candidates / nominal - 1) / spread) ** 2), places
+        fault, lines, (candidates, np.exp(-0.5 * ((candidates / nominal - 1) / spread) ** 2), places)
     )
 
 

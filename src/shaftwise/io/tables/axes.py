@@ -164,8 +164,8 @@ def _told_spectrum(table: Table, signals: Sequence[Series]) -> str | None:
         if tells_of_spectrum(f"{column.name} {column.unit or ''}"):
             return f"('{column.name}')"
     # A waveform's title may also mention the spectrum that it was taken for.
-    titles = table.titles if _are_magnitudes(signals) and not stored_rate(table) else ()
-    return next((f"('{title[:60]}')" for title in titles if tells_of_spectrum(title)), None)
+    title = next(filter(tells_of_spectrum, table.titles), None)
+    return f"('{title[:60]}')" if title and not stored_rate(table) and _are_magnitudes(signals) else None
 
 
 def without_spectra(
