@@ -6,7 +6,7 @@ import pytest
 
 import shaftwise
 from shaftwise import Machine, Recording
-from shaftwise.simulate import vibration
+from shaftwise.simulate import current, vibration
 
 FAULTS = ("healthy", "outer_race", "inner_race")
 
@@ -211,3 +211,33 @@ def test_a_label_that_a_fact_of_the_recording_tells_is_named(quick_recipe, made,
 def test_an_overlapping_cut_at_another_gain_is_named(quick_recipe):
     copy = Recording.from_array(3 * noise(0).channels[0].read(1234), 4000, name="copy")
     assert "copy and n0" in audited(quick_recipe, [*map(noise, range(7)), copy])
+
+
+def test_the_end_of_a_recording_that_fills_no_window_is_read_too(two_rigs):
+    parts = (
+        vibration(fault, severity=0.9, specimen=3, seconds=8, sample_rate=12000)
+        for fault in ("healthy", "imbalance")
+    )
+    sound, shaking = parts
+    joined = np.concatenate([sound.channels[0].read(), shaking.channels[0].read()[: 7 * 12000]])
+    recording = replace(sound, channels=(replace(sound.channels[0], samples=joined),))
+    assert shaftwise.diagnose(recording, model=two_rigs, curves=False)[0].model.unfamiliar
+    stream = shaftwise.FeatureStream(12000, model=two_rigs, rpm=sound.rpm, machine=sound.machine, unit="m/s2")
+    assert [*stream.push(joined).index, *stream.finish().index] == [0, 7]
+
+
+def test_a_fallback_does_not_clear_what_the_shaft_lines_show(two_rigs):
+    recording = vibration("imbalance", severity=0.8, specimen=3, sample_rate=12000, seconds=2)
+    [result] = shaftwise.diagnose(replace(recording, machine=Machine()), model=two_rigs, curves=False)
+    assert "fell back" in result.notices[-1]
+    assert (result.model.unfamiliar, result.model.drivers[0]) == (True, "imbalance_line")
+
+
+def test_one_phase_for_a_model_of_three_keeps_the_checks_finding():
+    labels = ["healthy", "broken_rotor_bar"] * 3
+    files = [current(label, severity=0.9, specimen=number, seconds=4) for number, label in enumerate(labels)]
+    model = shaftwise.train(pd.DataFrame({"file": files, "label": labels}), repeats=1).model
+    [result] = shaftwise.diagnose(
+        replace(files[1], channels=files[1].channels[:1]), model=model, curves=False
+    )
+    assert (result.verdict, result.findings[0].fault) == ("fault", "broken_rotor_bar")

@@ -9,6 +9,7 @@ from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.analysis.zones import overall_velocity
 from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.core.units import find_unit
+from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.lines import FLOOR_BINS, prominence
 from shaftwise.machine.forcing import MAINS_DRIFT
 
@@ -99,7 +100,9 @@ def only_noise(channel: ChannelAnalysis) -> bool:
 
 
 def _rings(power: Floats) -> bool:
-    floors = np.array([np.median(each) for each in np.array_split(power, min(FLOOR_BANDS, len(power)))])
+    floors = np.array(
+        [percentiles(each, [50])[0] for each in np.array_split(power, min(FLOOR_BANDS, len(power)))]
+    )
     # The median of n bins under a Hann window scatters by about 2 / √n.
     chance = np.exp(4 * 2 * np.sqrt(2 * FLOOR_BANDS / len(power)))
     return bool((floors > RINGS * chance * np.minimum.accumulate(floors)).any())

@@ -12,6 +12,7 @@ from shaftwise.core.arrays import Booleans, Complexes, Floats
 from shaftwise.dsp import fft
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.lines import FLOOR_BINS, noise_floor
+from shaftwise.dsp.spectra import squared_magnitude
 from shaftwise.recording import Channel
 
 TOP_ORDER = 32
@@ -86,6 +87,6 @@ def _spectra(channel: Channel, seconds: float, shaft_hz: float, top: int) -> Ite
 
 def _envelope_lines(band: Complexes, top: int) -> Complexes:
     analytic = fft.ifft(band, fft.next_fast_len(max(len(band) * 5 // 4, 2 * top), real=True))
-    squared = np.square(analytic.real) + np.square(analytic.imag)
+    squared = squared_magnitude(analytic)
     outline = np.log1p(squared / max(percentiles(squared[:: 1 + len(squared) // 1500], [50])[0], 1e-30))
     return np.asarray(fft.rfft(outline - outline.mean())[: min(top, len(band) * 3 // 4 + 1)])

@@ -52,7 +52,7 @@ def steadied(traces: Floats, speeds: Floats) -> Floats:
     places = np.interp(np.arange(count), np.cumsum(speeds) - speeds[0], np.arange(count))
     below = np.minimum(places.astype(np.int64), count - 2)
     share = (places - below).astype(np.float32)
-    return np.asarray(traces[:, below] * (1 - share) + traces[:, below + 1] * share)
+    return np.asarray(traces.take(below, axis=1) * (1 - share) + traces.take(below + 1, axis=1) * share)
 
 
 def rough_course(traces: Floats, per_turn: float, frame_turns: float = FRAME_TURNS) -> Floats:
@@ -133,14 +133,17 @@ def _agreement(traces: Floats, starts: Integers, length: int) -> Floats:
     # Each bin counts once, however many steps it spans.
     heights *= np.sqrt(np.arange(padded // 4) * STEP / 3, dtype=np.float32) / (heights.std() or 1)
     size = fft.next_fast_len(len(bins) + MOST_LAG * MOST_STEPS, real=True)
-    lines = fft.rfft(heights[..., below] * (1 - share) + heights[..., below + 1] * share, size)
+    lines = fft.rfft(
+        heights.take(below, axis=-1) * (1 - share) + heights.take(below + 1, axis=-1) * share, size
+    )
     # Only the shifts that a path can make are kept, with the negative ones at the end.
     shifts = np.fft.ifftshift(np.arange(-MOST_LAG * MOST_STEPS, MOST_LAG * MOST_STEPS))
     agreement = np.zeros((len(starts), min(MOST_LAG, len(starts)), len(shifts)), dtype=np.float32)
     # Frames that overlap share their noise, and would agree at no shift.
+    mirrored = lines.conj() * len(traces) ** -0.5
     for lag in range(2, agreement.shape[1]):
-        products = np.einsum("rfk,rfk->fk", lines[:, lag:], lines[:, :-lag].conj())
-        agreement[lag:, lag] = fft.irfft(products, size)[:, shifts] / np.sqrt(len(traces))
+        products = (lines[:, lag:] * mirrored[:, :-lag]).sum(axis=0)
+        agreement[lag:, lag] = fft.irfft(products, size).take(shifts, axis=-1)
     return np.asarray(agreement)
 
 
@@ -153,7 +156,7 @@ def _best_path(agreement: Floats) -> Integers:
         bend = np.abs(moves - (paths[:, -1:] - paths[:, -2:-1])) if frame > 1 else np.abs(moves)[None] / 4
         totals = scores[:, None] - STIFFNESS * bend**2
         for lag in range(2, min(agreement.shape[1], frame + 1)):
-            totals += agreement[frame, lag][tried - paths[:, -lag, None]]
+            totals += agreement[frame, lag].take(tried - paths[:, -lag, None])
         best = np.argsort(-totals, axis=None)[:BEAM]
         scores, (parents, chosen) = totals.flat[best], np.divmod(best, len(moves))
         paths = np.column_stack([paths[parents], tried[parents, chosen]])

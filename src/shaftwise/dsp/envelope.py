@@ -35,4 +35,4 @@ def envelope(
 
 def whitened(lines: Complexes) -> Complexes:
     """Cepstral prewhitening: only the phase of each line is kept."""
-    return lines / np.maximum(np.abs(lines), np.float32(1e-20))
+    return lines * (1 / np.maximum(np.abs(lines), np.float32(1e-20)))

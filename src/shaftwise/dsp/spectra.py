@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaftwise.core.arrays import Floats
+from shaftwise.core.arrays import Complexes, Floats
 from shaftwise.dsp import fft
 
 # The latest windows are kept, up to this length.
@@ -38,10 +38,16 @@ def flat_topped(samples: int) -> Floats:
     return window
 
 
+def squared_magnitude(values: Complexes) -> Floats:
+    """The power of each complex value."""
+    power = np.abs(values)
+    return np.square(power, out=power)
+
+
 def _folded_power(signal: Floats, sample_rate: float, taper: Floats, padding: int) -> RawSpectrum:
     length = signal.shape[-1] if padding == 1 else fft.next_fast_len(signal.shape[-1] * padding, real=True)
     lines = fft.rfft((signal - signal.mean(axis=-1, keepdims=True)) * taper, length)
-    power = lines.real**2 + lines.imag**2
+    power = squared_magnitude(lines)
     # The lines at 0 Hz and at half the rate have no mirror image to fold in.
     power[..., 1 : (length + 1) // 2] *= 2
     return RawSpectrum(np.arange(power.shape[-1]) * (sample_rate / length), power)

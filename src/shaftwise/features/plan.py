@@ -58,6 +58,16 @@ class Extraction(ChannelChoice):
     filter: Filter = Filter()
     features: tuple[FeatureChoice, ...] = ()
 
+    @model_validator(mode="after")
+    def _can_decimate(self) -> Self:
+        at_any_rate = [choice.set for choice in self.features if choice.build().any_rate]
+        if self.window.decimate_to_hz and at_any_rate:
+            raise ValueError(
+                f"the set '{at_any_rate[0]}' reads a channel at its own rate, so decimate_to_hz would do nothing."
+                " Set high_hz under [filter] instead."
+            )
+        return self
+
 
 class RatedSlot(Slot):
     """A slot with the rate in Hz at which its features are computed."""

@@ -12,6 +12,8 @@ from shaftwise.recording import BLOCK_SAMPLES, Channel
 
 # A window is held in memory several times over, so a recipe that takes whole recordings has this limit.
 MAX_WINDOW_SAMPLES = 1 << 25
+# Up to this share of a window may go unread at the end.
+LEFT_OVER = 0.1
 
 
 def window_times(channels: Sequence[Channel], plan: Plan) -> tuple[float, Floats]:
@@ -37,7 +39,12 @@ def window_times(channels: Sequence[Channel], plan: Plan) -> tuple[float, Floats
         )
     stride = max(seconds * (1 - plan.overlap), 1 / fastest)
     spare = shortest.seconds - seconds * (1 - RATE_TOLERANCE)
-    return seconds, np.arange(int(spare / stride) + 1, dtype=np.float64) * stride
+    starts = np.arange(int(spare / stride) + 1, dtype=np.float64) * stride
+    # Such windows are long, and a fault may lie in what they leave over. One more ends with the recording.
+    last = shortest.seconds - seconds
+    return seconds, np.append(starts, last) if plan.pooled and last - starts[
+        -1
+    ] > LEFT_OVER * seconds else starts
 
 
 def window_blocks(channel: Channel, sample_rate: float, seconds: float, starts: Floats) -> Iterator[Floats]:

@@ -35,7 +35,7 @@ class Familiarity:
     def unexplained(self, features: pd.DataFrame, label: str) -> tuple[str, ...]:
         """The columns that pass their ceilings for that label, the farthest first."""
         ceilings = pd.Series(self.ceilings.get(label, {}), dtype=np.float64)
-        excess = features[ceilings.index].quantile(FAR_QUANTILE) - ceilings
+        excess = features.reindex(columns=ceilings.index).quantile(FAR_QUANTILE) - ceilings
         return tuple(excess[excess > 0].sort_values(ascending=False).index)
 
     def distance(self, features: pd.DataFrame) -> float:

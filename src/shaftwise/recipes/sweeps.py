@@ -45,7 +45,7 @@ def variants(stated: Mapping[str, Any], sweep: Mapping[str, tuple[Any, ...]]) ->
                 table.pop(key, None)
             else:
                 table[key] = value
-            told.append(f"{key} {'off' if value is False else value}")
+            told.append(f"{key} {('on' if value else 'off') if isinstance(value, bool) else value}")
         yield varied | {"name": f"{stated['name']} ({', '.join(told)})", "sweep": {}}
 
 

@@ -101,10 +101,10 @@ class StudyProtocol:
             raise ShaftwiseError("`max_life=` caps a life. Pass `target='life'`, or leave it out.")
         if target == "life" and (protocol.reject or (repeats or 1) > 1):
             raise ShaftwiseError("`target='life'` takes neither `reject=` nor `repeats=`. Leave them out.")
-        if protocol.transfer and (target == "life" or not protocol.hold_out):
-            raise ShaftwiseError(
-                "`transfer=` is for labels or severity, and needs the column in `hold_out=`."
-            )
+        if protocol.transfer and target == "life":
+            raise ShaftwiseError("`transfer=` is for labels or severity, and not for a life. Leave it out.")
+        if protocol.transfer and not protocol.hold_out:
+            raise ShaftwiseError("`transfer=` needs the column in `hold_out=`.")
         healthy = healthy_labels(protocol.healthy)
         if target == "life" and healthy:
             raise ShaftwiseError("`target='life'` reads no labels. Leave out `healthy=`.")

@@ -1,6 +1,7 @@
 """The diagnosis of each input, as `diagnose`, the stream and the monitor share it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,15 +11,17 @@ from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Baselines
 from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError, calculating
-from shaftwise.features.extract import extract
+from shaftwise.features.extract import Extracted, extract
+from shaftwise.features.needs import unmet
 from shaftwise.features.stored_tables import features_for
 from shaftwise.io import open_recording
 from shaftwise.io.entry import Entry, FeatureTable, Stated
-from shaftwise.model.model import Model
+from shaftwise.model.model import DRIVERS, Model
 from shaftwise.model.verdict import with_model, without_model
 from shaftwise.recording import Recording
 from shaftwise.recording.quality import STEADY_QUANTITIES
 from shaftwise.results.diagnosis import Diagnosis, Failure
+from shaftwise.results.prediction import Prediction
 from shaftwise.routes.visits import PointHistory, baseline_notices, like_loads
 from shaftwise.rules.assess import assess
 
@@ -132,26 +135,45 @@ class Diagnoser:
 
 def _with_a_model(physics: Diagnosis, model: Model, analysis: Analysis, segments: bool) -> Diagnosis:
     """The model's answer or, where the recording lacks what that needs, its fallback's."""
-    assert model.card.plan
     try:
-        extracted = extract(
-            analysis, model.card.plan.model_copy(update={"segments": segments}), model.functions
-        )
-        read = {channel.name for channel in extracted.channels}
-        unread = [
-            each.name
-            for each in analysis.recording.channels
-            if each.name not in read and each.quantity not in STEADY_QUANTITIES
-        ]
-        noted = replace(physics, notices=physics.notices + extracted.notices)
-        return with_model(noted, model, model.predict(extracted.features), unread)
+        used, extracted = model, _extracted(model, analysis, segments)
+        answer, notices = model.predict(extracted.features), extracted.notices
     except NotAssessableError as error:
         if model.fallback is None:
             return without_model(physics, error.reason)
-        second = _with_a_model(physics, model.fallback, analysis, segments)
-        answered = second.model and second.model.prediction
-        return (
-            replace(second, notices=(*second.notices, f"The model fell back on general features. {error}"))
-            if answered
-            else second
-        )
+        try:
+            used, extracted = model.fallback, _extracted(model.fallback, analysis, segments)
+            answer = _doubted(used.predict(extracted.features), model, analysis, segments)
+        except NotAssessableError as second:
+            return without_model(physics, second.reason)
+        except ShaftwiseError:
+            # The channels suit the first model and not its fallback, so the first one's reason is the true one.
+            return without_model(physics, error.reason)
+        notices = (*extracted.notices, f"The model fell back on general features. {error}")
+    read = {channel.name for channel in extracted.channels}
+    unread = [
+        each.name
+        for each in analysis.recording.channels
+        if each.name not in read and each.quantity not in STEADY_QUANTITIES
+    ]
+    return with_model(replace(physics, notices=physics.notices + notices), used, answer, unread)
+
+
+def _extracted(model: Model, analysis: Analysis, segments: bool, **changes: object) -> Extracted:
+    assert model.card.plan
+    plan = model.card.plan.model_copy(update={"segments": segments, **changes})
+    return extract(analysis, plan, model.functions)
+
+
+def _doubted(answer: Prediction, model: Model, analysis: Analysis, segments: bool) -> Prediction:
+    """A fallback's answer, as unfamiliar if those of the model's own features that can be had show another fault."""
+    assert model.card.plan
+    choices = tuple(
+        each for each in model.card.plan.features if not unmet(each.build().needs, analysis.recording)
+    )
+    if choices and model.familiarity.ceilings and answer.prediction:
+        with suppress(NotAssessableError):
+            features = _extracted(model, analysis, segments, features=choices).features
+            if unexplained := model.familiarity.unexplained(features, answer.prediction):
+                return replace(answer, unfamiliar=True, drivers=unexplained[:DRIVERS])
+    return answer

@@ -194,7 +194,7 @@ class FeatureStream:
                 " [window] and without segments, or use Stream."
             )
         self._signal.cut_at(seconds, max(seconds * (1 - self._plan.overlap), 1 / self._signal.rate))
-        self._columns = list(loaded.card.columns) if loaded else []
+        self._columns, self._done = list(loaded.card.columns) if loaded else [], 0
 
     def push(self, chunk: ArrayLike) -> pd.DataFrame:
         """`chunk` is `[samples]` or `[samples, channels]`. Mark lost samples with NaN."""
@@ -209,10 +209,10 @@ class FeatureStream:
             starts = window_times(signal.blank(signal.seen).channels, self._plan)[1]
         except NotAssessableError:
             return self._table([])
-        return self._table([self._rows(at, signal.latest) for at in starts[starts >= signal.next_start]])
+        return self._table([self._rows(at, signal.latest) for at in starts[self._done :]])
 
     def _rows(self, start: float, window: Floats) -> pd.DataFrame:
-        seconds = self._plan.window_seconds or 0
+        seconds, self._done = self._plan.window_seconds or 0, self._done + 1
         # A window's length is rounded to samples. One more, which no feature sees, keeps it from being too short.
         spare = int(window.shape[1] == round(seconds * self._signal.rate))
         recording = self._signal.recording(np.pad(window, ((0, 0), (0, spare)), mode="reflect"))

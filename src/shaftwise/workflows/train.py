@@ -11,9 +11,10 @@ from shaftwise.features.context import FeatureFunction
 from shaftwise.io import collect
 from shaftwise.io.options import settle
 from shaftwise.learning.estimators import Estimator, estimator_name
-from shaftwise.learning.estimators.windows import takes_windows
+from shaftwise.learning.estimators.windows import channel_count, takes_windows
 from shaftwise.parallel.batch import Batch
 from shaftwise.recipes import RAW_RECIPE, Recipe, chosen_recipe, load_recipe
+from shaftwise.recipes.learners import OwnEstimator
 from shaftwise.training.data import StudyOptions, StudyProtocol, TrainingData, TrainingInputs
 from shaftwise.training.life import train_life
 from shaftwise.training.life_results import LifeTraining
@@ -92,6 +93,14 @@ def trained(
     whole: bool = True,
 ) -> Training:
     """One method on prepared data, or the recipe that it prefers if that wins. Without `whole`, only its scores."""
+    own, columns = (
+        estimator.estimator if isinstance(estimator, OwnEstimator) else estimator,
+        prepared.rows.features.columns,
+    )
+    if prepared.tabulated.plan and takes_windows(own) and not channel_count(list(columns)):
+        raise ShaftwiseError(
+            "The estimator takes raw windows, so the recipe must have the feature set 'raw' alone."
+        )
     as_the_recipe_says = estimator is None and not prepared.functions and protocol.target == "label"
     preferred = _preferred(source, prepared) if as_the_recipe_says else None
     recipes = [prepared, preferred] if preferred else [prepared]

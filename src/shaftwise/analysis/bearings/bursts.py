@@ -10,7 +10,7 @@ from shaftwise.core.arrays import Floats
 from shaftwise.dsp import fft
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.envelope import whitened
-from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum
+from shaftwise.dsp.spectra import RawSpectrum, amplitude_spectrum, squared_magnitude
 
 HUMP_WIDTH = 0.015
 SURROUNDINGS = 0.2
@@ -26,7 +26,7 @@ def burst_spectrum(signal: Floats, sample_rate: float) -> RawSpectrum:
     length = prev_fast_len(len(signal), real=True)
     lines = fft.rfft(((signal[:length] - signal.mean()) / signal.std()).astype(np.float32))
     analytic = fft.ifft(whitened(lines[: length // 2]), length)
-    squared = analytic.real**2 + analytic.imag**2
+    squared = squared_magnitude(analytic)
     return amplitude_spectrum(squared / squared.mean(), sample_rate)
 
 

@@ -137,9 +137,7 @@ class EnvelopeLines:
         usable = np.ones(len(hz), dtype=bool) if usable is None else usable.copy()
         known = np.array([0.0, *known_hz])
         reach = LOBE_BINS * envelopes.bin_hz + SMEAR * known
-        for start, stop in zip(
-            np.searchsorted(hz, known - reach), np.searchsorted(hz, known + reach), strict=True
-        ):
+        for start, stop in np.searchsorted(hz, [known - reach, known + reach]).T.tolist():
             usable[start:stop] = False
         return cls(envelopes, usable)
 
@@ -149,7 +147,7 @@ class EnvelopeLines:
 
     def _bins(self, candidates_hz: Floats, places: Sequence[Place]) -> tuple[Floats, Integers, Booleans]:
         """Each `[places, candidates]`. A place beyond the spectrum's end goes to 0 Hz, which is never usable."""
-        multiples, offsets, _ = np.array(places, dtype=np.float64).T
+        multiples, offsets, _ = np.array(list(zip(*places, strict=True)), dtype=np.float64)
         lines_hz = np.abs(multiples[:, None] * candidates_hz + offsets[:, None])
         index = np.rint(lines_hz / self.envelopes.spectra.hz[1]).astype(np.int64)
         index[index >= len(self.usable)] = 0
@@ -195,7 +193,7 @@ class EnvelopeLines:
 
 
 @cached
-def _tall_bins(envelopes: Envelopes) -> tuple[Integers, Integers, Floats]:
+def tall_bins(envelopes: Envelopes) -> tuple[Integers, Integers, Floats]:
     """The row, the bin and the height of all that noise reaches in under FAINTEST_RANK of the bins, tallest first."""
     heights = envelopes.spectra.values
     tall = np.flatnonzero(heights >= -math.log(FAINTEST_RANK))
@@ -212,7 +210,7 @@ def _line_ratios(envelopes: Envelopes, usable: Booleans) -> Floats:
     # The bins that are not usable form one more part, which is left out.
     part_of = np.full(len(usable), parts)
     part_of[usable] = np.arange(parts).repeat(sizes)
-    rows, bins, heights = _tall_bins(envelopes)
+    rows, bins, heights = tall_bins(envelopes)
     groups = part_of.take(bins) * bands + rows
     order = np.argsort(groups.astype(np.min_scalar_type(bands * (parts + 1))), kind="stable")
     members = np.bincount(groups, minlength=parts * bands)[: parts * bands]

@@ -14,7 +14,7 @@ from shaftwise.dsp import fft
 from shaftwise.dsp.batches import percentiles
 from shaftwise.dsp.envelope import whitened
 from shaftwise.dsp.lines import FLOOR_BINS, SURE_LINE, prominence
-from shaftwise.dsp.spectra import RawSpectrum, hann
+from shaftwise.dsp.spectra import RawSpectrum, hann, squared_magnitude
 
 # Bands halve in width from level to level and overlap by half. Of each level only the lowest are kept,
 # since a resonance is wide in proportion to its frequency.
@@ -64,7 +64,8 @@ class Envelopes:
     @cached
     def excess(self) -> Floats:
         """How far each bin stands over the noise's reach. One very tall line counts as a tall one."""
-        return np.asarray(self.spectra.values.clip(VISIBLE, 6 * VISIBLE) - VISIBLE)
+        excess = self.spectra.values - np.float32(VISIBLE)
+        return np.asarray(excess.clip(0, 5 * VISIBLE, out=excess))
 
     def only(self, rows: Sequence[int]) -> "Envelopes":
         """Those of the bands."""
@@ -93,12 +94,14 @@ def demodulate(
         width = half >> level
         if level and width * bin_hz < narrowest_hz:
             break
-        starts = np.arange(min(BANDS_PER_LEVEL, 2 ** (level + 1) - 1)) * (width // 2)
-        for is_white, spectrum in zip((False, True), lines, strict=True):
-            chosen = np.lib.stride_tricks.sliding_window_view(spectrum, width, axis=-1)[:, starts]
-            power, spikes = _envelope_power(chosen, top)
-            powers.append(power.mean(axis=0))
-            spikiness.append(spikes.mean(axis=0))
+        starts = [number * (width // 2) for number in range(min(BANDS_PER_LEVEL, 2 ** (level + 1) - 1))]
+        chosen = np.lib.stride_tricks.sliding_window_view(lines, width, axis=-1)[
+            ..., : starts[-1] + 1 : width // 2, :
+        ]
+        for is_white, spectrum in zip((False, True), chosen, strict=True):
+            power, spikes = _envelope_power(spectrum, top)
+            powers.append(power[0] if averages == 1 else power.mean(axis=0))
+            spikiness.append(spikes.sum(axis=0) / averages)
             bands += [Band(start * bin_hz, (start + width) * bin_hz, is_white) for start in starts]
     power = np.concatenate(powers)
     hz = np.arange(power.shape[-1], dtype=np.float64) * (bin_hz / PADDING)
@@ -145,15 +148,14 @@ def _envelope_power(lines: NDArray[Any], top: int) -> tuple[Floats, Floats]:
     The envelope is log(1 + its square over the median of that): a single knock then weighs little.
     """
     analytic = fft.ifft(lines, fft.next_fast_len(max(lines.shape[-1] * 5 // 4, top * 5 // 2), real=True))
-    squared = np.square(analytic.real)
-    squared += np.square(analytic.imag)
+    squared = squared_magnitude(analytic)
     typical, high = percentiles(squared[..., :: 1 + squared.shape[-1] // 1500], [50, SPIKE_PERCENTILE])
     typical = np.maximum(typical, 1e-30).astype(np.float32)
-    outline = np.log1p(np.divide(squared, typical[..., None], out=squared), out=squared)
+    outline = np.log1p(np.multiply(squared, 1 / typical[..., None], out=squared), out=squared)
     # Only the low end is wanted, so the envelope is brought down to its rate before the padded transform.
     kept = fft.next_fast_len(2 * top + 8, real=True)
     low = fft.rfft(outline, norm="forward")[..., : kept // 2]
     low[..., 0] = 0
-    tapered = fft.irfft(low, kept, norm="forward") * hann(kept, np.float32)
-    spectrum = fft.rfft(tapered, PADDING * kept)[..., : PADDING * top] * np.float32(4 / kept)
-    return spectrum.real**2 + spectrum.imag**2, high / typical
+    tapered = fft.irfft(low, kept, norm="forward")
+    tapered *= hann(kept, np.float32) * np.float32(4 / kept)
+    return squared_magnitude(fft.rfft(tapered, PADDING * kept)[..., : PADDING * top]), high / typical

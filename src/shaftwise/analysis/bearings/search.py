@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from shaftwise.analysis.bearings.combs import (
     EnvelopeLines,
     Match,
     Place,
+    tall_bins,
 )
 from shaftwise.analysis.bearings.demodulation import SPIKY, VISIBLE, demodulate
 from shaftwise.analysis.known_lines import clear_shaft_harmonics, electrical_lines, passing_lines, shaft_lines
@@ -52,6 +54,7 @@ SIDEBAND_CHANCES = {-2: 0.33, -1: 0.55, 1: 0.55, 2: 0.33}
 CAGE_HARMONICS = 7
 
 
+@lru_cache(64)
 def family_places(fault: ForcingFrequency, shaft_hz: float | None) -> tuple[Place, ...]:
     """The harmonics, then the sidebands. Cage sidebands slip with their family. Those of the shaft do not, if its speed
     is known."""
@@ -169,9 +172,9 @@ class EnvelopeSearch:
             & ~self.lines.usable
             & (self.envelopes.spectra.hz > 2.2 * self.own_shaft_hz)
         )
-        rows = np.ix_(self.envelopes.whitened, aside)
-        depths = self.envelopes.depths.values[rows] * (self.envelopes.spectra.values[rows] >= SURE_LINE)
-        return bool(depths.max(initial=0) >= depth)
+        rows, bins, heights = tall_bins(self.envelopes)
+        hidden = (heights >= SURE_LINE) & aside[bins] & self.envelopes.whitened[rows]
+        return bool(self.envelopes.depths.values[rows[hidden], bins[hidden]].max(initial=0) >= depth)
 
     def hidden_family(self, fault: ForcingFrequency, everything: EnvelopeLines) -> FaultFamily | None:
         """The fault's family with the lines of shaft and supply left in, if it is more than those."""
@@ -228,7 +231,8 @@ class EnvelopeSearch:
     def burst_spectrum(self) -> RawSpectrum:
         """The spectrum in which bursts of impacts show."""
         hz, values = burst_spectrum(self.channel.read(), self.channel.rate)
-        return RawSpectrum(hz[hz <= self.top_hz], values[hz <= self.top_hz])
+        count = np.searchsorted(hz, self.top_hz, "right")
+        return RawSpectrum(hz[:count], values[:count])
 
     @cached
     def _bursts(self, fault: ForcingFrequency) -> tuple[float, float]:
