@@ -88,5 +88,7 @@ def _spectra(channel: Channel, seconds: float, shaft_hz: float, top: int) -> Ite
 def _envelope_lines(band: Complexes, top: int) -> Complexes:
     analytic = fft.ifft(band, fft.next_fast_len(max(len(band) * 5 // 4, 2 * top), real=True))
     squared = squared_magnitude(analytic)
-    outline = np.log1p(squared / max(percentiles(squared[:: 1 + len(squared) // 1500], [50])[0], 1e-30))
+    outline = np.log1p(
+        squared / max(float(percentiles(squared[:: 1 + len(squared) // 1500], [50])[0]), 1e-30)
+    )
     return np.asarray(fft.rfft(outline - outline.mean())[: min(top, len(band) * 3 // 4 + 1)])

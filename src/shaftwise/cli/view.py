@@ -1,4 +1,3 @@
-import gc
 import sys
 import threading
 import webbrowser
@@ -30,8 +29,6 @@ def view(
     **shared: Any,
 ) -> None:
     """Look at the spectra, waveforms and trends of recordings in the browser, until Ctrl-C."""
-    # What is imported lives to the end, and searching it for garbage takes a fifth of the start.
-    gc.disable()
     from shaftwise.core.errors import listing
     from shaftwise.results.shown_units import ShownUnits
     from shaftwise.view.home import route_application
@@ -39,8 +36,6 @@ def view(
     from shaftwise.view.server import LOOPBACK, address, serving
     from shaftwise.workflows.diagnose import prepare
 
-    gc.freeze()
-    gc.enable()
     units = ShownUnits.of(velocity_unit, frequency_unit)
     given = {"model": model, "healthy": healthy, "bearing": bearing, "baseline": baseline, "curves": False}
     diagnoser, items, batch = prepare(inputs, **given, **shared)  # type: ignore[arg-type]

@@ -17,7 +17,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 class Schema(BaseModel):
     """Frozen settings, whose keys may be in any letter case. An unknown key is refused, with the near spelling."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

@@ -19,10 +19,6 @@ SMALLEST_NORMAL = float(np.finfo(np.float64).tiny)
 SMALLEST_SPAN = 1e-290
 MOST_BINS = 4096
 
-# glibc hands a freed array back to the system, and the next block's arrays then cost more in page faults than
-# in arithmetic. Once it has seen an array of this size freed, it keeps those up to that size.
-np.empty(30 << 20, dtype=np.uint8)
-
 
 def _compiled(*, reordered: bool) -> Callable[[F], F]:
     """Sums vectorise only if they may be `reordered`. The samples are finite: they have been checked."""

@@ -200,7 +200,7 @@ def _computed(
     speeds: Floats | None,
 ) -> dict[int, Columns]:
     """The columns of each set or function, under its key. `speeds` has each window's, if a set needs them."""
-    found, done = defaultdict(list), 0
+    found, done = defaultdict[int, list[Columns]](list), 0
     for windows in blocks if parts else ():
         # One set must not change what the next one sees.
         windows.flags.writeable = False

@@ -129,7 +129,11 @@ def _extracted(
     examples: dict[str, tuple[Curve, ...]] = {}
     failures, features, about = [], [], []
     noticed: dict[str, list[str]] = {}
-    results = batch.map(job, jobs, "Features", lambda given, reason: undone(given[0], reason))
+    # The kernels of the plain sets run side by side on threads, which cost nothing to start.
+    portable = plan.any_rate and all(entry.in_files for entry in entries)
+    results = batch.map(
+        job, jobs, "Features", lambda given, reason: undone(given[0], reason), portable=portable
+    )
     for entry, (file, recording), result in zip(entries, _names(entries), results, strict=True):
         if isinstance(result, Failure):
             failures.append(result)

@@ -67,6 +67,11 @@ class Entry:
     direction: str | None = None
     time_unit: str | None = None
 
+    @property
+    def in_files(self) -> bool:
+        """Whether another process can open it and its baseline, from their files."""
+        return Path(self.source) in map(Path.resolve, self.files) and not isinstance(self.baseline, Recording)
+
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:

@@ -11,6 +11,7 @@ from sklearn.dummy import DummyClassifier
 from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.learning.dataset import Dataset, pool
 from shaftwise.learning.estimators import Estimator, bootstrapped
+from shaftwise.learning.estimators.members import FORESTS
 from shaftwise.learning.estimators.windows import OnWindows, channel_count, takes_windows
 from shaftwise.learning.graphs import FittedGraph
 from shaftwise.learning.selection import Selector
@@ -26,6 +27,8 @@ TUNING_ROWS = 3000
 BRIER_WEIGHT = 0.01
 # Beyond this many rows only the first of a choice is fitted: a kernel method would take hours.
 CHOICE_ROWS = 20_000
+# A forest of so many trees errs nearly as a whole one does, which is enough to choose by.
+TRIAL_TREES = 25
 
 
 @dataclass(frozen=True, eq=False)
@@ -188,8 +191,15 @@ class Choice:
         if data.labels.value_counts().nlargest(2).min() < 2:
             return self.methods[0].fit(data, splitter, final=final)
         methods = self.methods if len(data) <= CHOICE_ROWS else self.methods[:1]
-        losses = np.array([inner_loss(method, data, inner) for method in methods])
+        losses = np.array([inner_loss(_for_trial(method), data, inner) for method in methods])
         # One group more or less that is right is luck.
         doubt = (np.arange(len(methods)) > 0) / inner.grouping(data).count
         best = int((losses + doubt).argmin())
         return replace(methods[best].fit(data, splitter, final=final), inner_loss=float(losses[best]))
+
+
+def _for_trial(method: Method) -> Method:
+    if not isinstance(method.estimator, FORESTS):
+        return method
+    trees = min(method.estimator.n_estimators, TRIAL_TREES)
+    return replace(method, estimator=clone(method.estimator).set_params(n_estimators=trees))

@@ -1,10 +1,8 @@
-"""Runs one job over many items, in order, on threads or on a Dask cluster."""
+"""Runs one job over many items, in order, on threads, in processes or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
-
-from joblib import Parallel, delayed
 
 from shaftwise.parallel.cluster import Cluster
 
@@ -12,11 +10,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 Progress = Callable[[Iterator[Any], int, str], Iterator[Any]]
+# Of fewer items, those that are first timed on one core would be too great a share.
+LONG_BATCH = 20
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`jobs` is the number of threads, or None for one a core. `progress` wraps the stream of results.
+    """`jobs` is the number of cores to use, or None for all. `progress` wraps the stream of results.
 
     On a `cluster`, a job runs in another process, and so must give all that it does as its result.
     """
@@ -31,15 +31,29 @@ class Batch:
         items: Sequence[T],
         description: str,
         lost: Callable[[T, str], R] | None = None,
+        *,
+        portable: bool = False,
     ) -> Iterator[R]:
-        """`lost` gives the result of an item that a cluster could not run, from the reason."""
-        results = (
-            self.cluster.map(job, items, lost) if self.cluster and items else self._on_threads(job, items)
-        )
+        """`lost` gives the result of an item that a cluster could not run, from the reason.
+
+        `portable` says that the job and the items hold no samples and none of the user's code, so that a long batch may
+        go to worker processes.
+        """
+        if self.cluster and items:
+            results = self.cluster.map(job, items, lost)
+        elif self.jobs == 1 or len(items) < 2:
+            results = map(job, items)
+        elif portable and len(items) >= LONG_BATCH:
+            from shaftwise.parallel.processes import in_processes
+
+            results = in_processes(job, items, self.jobs, self._on_threads)
+        else:
+            results = self._on_threads(job, items)
         return self.progress(results, len(items), description) if self.progress else results
 
     def _on_threads(self, job: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        threads = 1 if len(items) < 2 else min(self.jobs or -1, len(items))
-        return Parallel(threads, backend="threading", return_as="generator")(
-            delayed(job)(item) for item in items
-        )
+        from joblib import Parallel, delayed  # One file needs no threads, and starts sooner without them.
+
+        threads = Parallel(min(self.jobs or -1, len(items)), backend="threading", return_as="generator")
+        results: Iterator[R] = threads(delayed(job)(item) for item in items)
+        return results

@@ -3,13 +3,12 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from copy import deepcopy
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from shaftwise.core.caching import cached
 from shaftwise.core.errors import ShaftwiseError, import_extra
+from shaftwise.parallel.shared import SharedJob
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,7 +48,7 @@ class Cluster:
                 self.loss = f"The cluster at {self.address} has no workers. Start one with: dask worker {self.address}"
                 raise ShaftwiseError(self.loss) from None
             # The job may hold a model or a table, which is thus sent once and not with every item.
-            shared = client.submit(_Wrapped(_SharedJob(job)).unwrap, pure=False)
+            shared = client.submit(_Wrapped(SharedJob(job)).unwrap, pure=False)
             futures = {
                 client.submit(_Wrapped(item).given_to, shared, pure=False): place
                 for place, item in enumerate(items)
@@ -104,23 +103,6 @@ class Cluster:
 @dataclass(frozen=True)
 class _Undone:
     reason: str
-
-
-@dataclass(frozen=True)
-class _SharedJob:
-    """Each worker runs a copy of its own. What that opens and keeps could not be sent on to the next worker."""
-
-    job: Callable[[Any], Any]
-
-    @cached
-    def _own(self) -> Callable[[Any], Any]:
-        return deepcopy(self.job)
-
-    def __call__(self, item: Any) -> Any:
-        return self._own()(item)
-
-    def __reduce__(self) -> tuple[type["_SharedJob"], tuple[Callable[[Any], Any]]]:
-        return _SharedJob, (self.job,)
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from pathlib import Path
 
@@ -60,18 +60,21 @@ def gather(
     *,
     indicators: Collection[str] = (),
     grade: Callable[[FeatureTable], FeatureTable] | None = None,
+    portable: bool = False,
 ) -> Gathered:
     """One history for each specimen in `items`. `read` reduces a recording, and `grade` adds severities to a table.
 
     A row or a specimen that cannot be used costs only itself, unless none is left.
 
     `indicators` are columns of a table that are asked for, and so are never taken for a name or a counter.
+    `portable` says that `read` holds none of the user's code.
     """
     found = Gathered(files=[file for item in items for file in item.files])
     items = with_specimens(items, indicators, found.notices)
     entries = [item for item in items if isinstance(item, Entry)]
     rows: list[Row] = []
-    for row, failure in batch.map(lambda entry: _entry_row(entry, read), entries, "Reading"):
+    portable = portable and all(entry.in_files for entry in entries)
+    for row, failure in batch.map(partial(_entry_row, read=read), entries, "Reading", portable=portable):
         rows += [row] if row else []
         found.failures.extend([failure] if failure else [])
     for table in items:

@@ -68,7 +68,7 @@ def life_data(
     tables = [item for item in items if isinstance(item, FeatureTable)]
     plan = stored_plan(tables[0]) if tables else _plan(items, recipe, functions)
     read = partial(planned_reading, plan=plan, functions=functions, segments=recipe.segments)
-    gathered = gather(items, read, batch)
+    gathered = gather(items, read, batch, portable=not functions)
     histories = gathered.histories
     names = _shared_names(histories, of_features=bool(plan and not tables))
     unit = next((history.unit for history in histories if history.unit), None)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.core.schema import checked
@@ -15,9 +15,6 @@ from shaftwise.io.entry import Entry, FeatureTable, Item
 from shaftwise.io.manifest import identity
 from shaftwise.io.options import Options, settle, undone, wants_segments
 from shaftwise.machine import Machine
-from shaftwise.model.archive import load_model
-from shaftwise.model.life import LifeModel
-from shaftwise.model.model import Model
 from shaftwise.parallel.batch import Batch
 from shaftwise.recording import Recording
 from shaftwise.results.assets import AssetDiagnosis
@@ -25,11 +22,14 @@ from shaftwise.routes.assets import by_asset
 from shaftwise.routes.visits import series
 from shaftwise.workflows.diagnoser import Diagnoser, Job, Result
 
+if TYPE_CHECKING:
+    from shaftwise.model.model import Model
+
 
 class DiagnoseOptions(Options, total=False):
     """The keywords of `diagnose`."""
 
-    model: Model | str | PathLike[str] | None
+    model: "Model | str | PathLike[str] | None"
     bearing: str | int | None
     baseline: Recording | str | PathLike[str] | None
     healthy: str | int | Sequence[str | int] | None
@@ -109,16 +109,7 @@ def prepare(inputs: Any, **options: Unpack[DiagnoseOptions]) -> tuple[Diagnoser,
     # A wrong designation stops the run, and not each recording.
     Machine().with_bearing(designation)
     stated = replace(stated, bearing=designation)
-    loaded: object = load_model(model) if isinstance(model, str | PathLike) else model
-    if isinstance(loaded, LifeModel):
-        raise ShaftwiseError(
-            f"{model if isinstance(model, str | PathLike) else 'The model'} predicts a remaining life, which"
-            " takes a history. Use it with forecast."
-        )
-    if not (loaded is None or isinstance(loaded, Model)):
-        raise ShaftwiseError(
-            f"The model must be a path or a Model, such as training.model, not a {type(model).__name__}."
-        )
+    loaded = None if model is None else _model(model)
     if healthy and not loaded:
         raise ShaftwiseError(
             "`healthy=` names a label of a model. Pass `model=`, or give a healthy recording as `baseline=`."
@@ -144,6 +135,25 @@ def prepare(inputs: Any, **options: Unpack[DiagnoseOptions]) -> tuple[Diagnoser,
     return diagnoser, items, batch
 
 
+def _model(given: object) -> "Model":
+    # Most runs have no model, and start sooner without all that one needs.
+    from shaftwise.model.archive import load_model
+    from shaftwise.model.life import LifeModel
+    from shaftwise.model.model import Model
+
+    loaded = load_model(given) if isinstance(given, str | PathLike) else given
+    if isinstance(loaded, LifeModel):
+        raise ShaftwiseError(
+            f"{given if isinstance(given, str | PathLike) else 'The model'} predicts a remaining life, which"
+            " takes a history. Use it with forecast."
+        )
+    if not isinstance(loaded, Model):
+        raise ShaftwiseError(
+            f"The model must be a path or a Model, such as training.model, not a {type(given).__name__}."
+        )
+    return loaded
+
+
 def jobs_of(entries: Sequence[Entry], diagnoser: Diagnoser) -> list[Job]:
     """Each entry, with the one that lists its baseline."""
     rows = {entry.source: entry for entry in entries}
@@ -159,7 +169,9 @@ def _of_entries(entries: Sequence[Entry], diagnoser: Diagnoser, batch: Batch) ->
     """In their order, though the visits of a point are diagnosed together and in the order of time."""
     groups, each, done, following = series(entries), jobs_of(entries, diagnoser), dict[int, Result](), 0
     jobs = [[each[place] for place in places] for places in groups]
-    for places, results in zip(groups, batch.map(diagnoser.of_visits, jobs, "Diagnosing", lost), strict=True):
+    portable = diagnoser.portable and all(entry.in_files for entry in entries)
+    diagnosed = batch.map(diagnoser.of_visits, jobs, "Diagnosing", lost, portable=portable)
+    for places, results in zip(groups, diagnosed, strict=True):
         done |= zip(places, results, strict=True)
         while following in done:
             yield done.pop(following)

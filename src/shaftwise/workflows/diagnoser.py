@@ -1,29 +1,26 @@
 """The diagnosis of each input, as `diagnose`, the stream and the monitor share it."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.pictures import waveforms
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Baselines
 from shaftwise.core.caching import cached_recent
-from shaftwise.core.errors import NotAssessableError, ShaftwiseError, calculating
-from shaftwise.features.extract import Extracted, extract
-from shaftwise.features.needs import unmet
-from shaftwise.features.stored_tables import features_for
+from shaftwise.core.errors import ShaftwiseError, calculating
 from shaftwise.io import open_recording
 from shaftwise.io.entry import Entry, FeatureTable, Stated
-from shaftwise.model.model import DRIVERS, Model
-from shaftwise.model.verdict import with_model, without_model
 from shaftwise.recording import Recording
-from shaftwise.recording.quality import STEADY_QUANTITIES
 from shaftwise.results.diagnosis import Diagnosis, Failure
-from shaftwise.results.prediction import Prediction
 from shaftwise.routes.visits import PointHistory, baseline_notices, like_loads
 from shaftwise.rules.assess import assess
+
+# A run without a model starts sooner without all that one needs.
+if TYPE_CHECKING:
+    from shaftwise.model.model import Model
 
 Result = Diagnosis | Failure
 # A recording, and the row that lists its baseline, if one does.
@@ -34,14 +31,14 @@ Job = tuple[Entry, Entry | None]
 class Diagnoser:
     """The settings of one run of `diagnose`, which threads and a cluster's workers share."""
 
-    model: Model | None = None
+    model: "Model | None" = None
     baseline: Recording | Path | None = None
     stated: Stated = field(default_factory=Stated)
     segments: bool = False
     curves: bool = False
 
     @property
-    def table_model(self) -> Model | None:
+    def table_model(self) -> "Model | None":
         """`features` writes the default recipe's own features, which are those of the fallback if there is one."""
         return self.model and (self.model.fallback or self.model)
 
@@ -50,6 +47,11 @@ class Diagnoser:
         """Whether only running stretches count, by request or as in the model's training."""
         plan = self.model and self.model.card.plan
         return self.segments or bool(plan and plan.segments)
+
+    @property
+    def portable(self) -> bool:
+        """Whether it holds no samples and none of the user's code, and so may be sent to another process."""
+        return not isinstance(self.baseline, Recording) and not (self.model and self.model.functions)
 
     @cached_recent
     def _prepared(self, source: Recording | Path, like: Stated) -> Baseline:
@@ -104,7 +106,9 @@ class Diagnoser:
         blank = Diagnosis(recording.name, None, "not_assessable", notices=recording.notices)
         result = assess(analysis, baseline, segments=segments, curves=self.curves).diagnosis(blank)
         if self.model:
-            result = _with_a_model(result, self.model, analysis, segments)
+            from shaftwise.model.answering import with_answer
+
+            result = with_answer(result, self.model, analysis, segments)
         named = [
             each
             for finding in result.findings + result.suspected
@@ -116,64 +120,9 @@ class Diagnoser:
 
     def of_table(self, table: FeatureTable) -> Iterator[Result]:
         """The model's result for each row of a feature table."""
-        try:
-            if (model := self.table_model) is None:
-                raise ShaftwiseError(
-                    f"{table.name} is a feature table, which only a model can diagnose. Pass `model=`."
-                )
-            features = features_for(table, model.card.columns, model.card.plan)
-        except ShaftwiseError as error:
-            yield Failure(table.name, None, str(error))
-            return
-        for row in range(len(table)):
-            blank = Diagnosis(table.name, row + 1, "not_assessable", notices=table.notices)
-            try:
-                yield with_model(blank, model, model.predict(features.iloc[row : row + 1]))
-            except NotAssessableError as error:
-                yield without_model(blank, error.reason)
+        if (model := self.table_model) is None:
+            text = f"{table.name} is a feature table, which only a model can diagnose. Pass `model=`."
+            return iter([Failure(table.name, None, text)])
+        from shaftwise.model.answering import of_rows
 
-
-def _with_a_model(physics: Diagnosis, model: Model, analysis: Analysis, segments: bool) -> Diagnosis:
-    """The model's answer or, where the recording lacks what that needs, its fallback's."""
-    try:
-        used, extracted = model, _extracted(model, analysis, segments)
-        answer, notices = model.predict(extracted.features), extracted.notices
-    except NotAssessableError as error:
-        if model.fallback is None:
-            return without_model(physics, error.reason)
-        try:
-            used, extracted = model.fallback, _extracted(model.fallback, analysis, segments)
-            answer = _doubted(used.predict(extracted.features), model, analysis, segments)
-        except NotAssessableError as second:
-            return without_model(physics, second.reason)
-        except ShaftwiseError:
-            # The channels suit the first model and not its fallback, so the first one's reason is the true one.
-            return without_model(physics, error.reason)
-        notices = (*extracted.notices, f"The model fell back on general features. {error}")
-    read = {channel.name for channel in extracted.channels}
-    unread = [
-        each.name
-        for each in analysis.recording.channels
-        if each.name not in read and each.quantity not in STEADY_QUANTITIES
-    ]
-    return with_model(replace(physics, notices=physics.notices + notices), used, answer, unread)
-
-
-def _extracted(model: Model, analysis: Analysis, segments: bool, **changes: object) -> Extracted:
-    assert model.card.plan
-    plan = model.card.plan.model_copy(update={"segments": segments, **changes})
-    return extract(analysis, plan, model.functions)
-
-
-def _doubted(answer: Prediction, model: Model, analysis: Analysis, segments: bool) -> Prediction:
-    """A fallback's answer, as unfamiliar if those of the model's own features that can be had show another fault."""
-    assert model.card.plan
-    choices = tuple(
-        each for each in model.card.plan.features if not unmet(each.build().needs, analysis.recording)
-    )
-    if choices and model.familiarity.ceilings and answer.prediction:
-        with suppress(NotAssessableError):
-            features = _extracted(model, analysis, segments, features=choices).features
-            if unexplained := model.familiarity.unexplained(features, answer.prediction):
-                return replace(answer, unfamiliar=True, drivers=unexplained[:DRIVERS])
-    return answer
+        return of_rows(model, table)

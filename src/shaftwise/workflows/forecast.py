@@ -130,9 +130,8 @@ def forecast(
     ]
     items = collect(history, stated, feature_names=asked, history=True)
     read = partial(model_reading, model=loaded, segments=wants_segments(options))
-    found = gather(
-        items, read, batch, indicators=asked, grade=partial(graded_table, grader) if grader else None
-    )
+    grade, portable = partial(graded_table, grader) if grader else None, not (loaded and loaded.functions)
+    found = gather(items, read, batch, indicators=asked, grade=grade, portable=portable)
     histories = found.histories
     if chain and all(reading.severity is None for one in histories for reading in one.readings):
         raise ShaftwiseError(

@@ -9,9 +9,10 @@ it to K with a probability of at most about 1/K, however wide the search.
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shaftwise.analysis.bearings.demodulation import PADDING, VISIBLE, Band, Envelopes
 from shaftwise.core.arrays import Booleans, Floats, Integers
@@ -166,7 +167,7 @@ class EnvelopeLines:
         rows = np.arange(len(self.envelopes.bands)) if bands is None else np.flatnonzero(bands)
         ratio = self.ratio if bands is None else self.ratio[:, rows]
         # A place that counts gives 1 - chance + chance × ratio. Its 1 - chance is the same in every band.
-        odds = np.ones((len(candidates_hz), len(rows)), dtype=np.float32)
+        odds: NDArray[Any] = np.ones((len(candidates_hz), len(rows)), dtype=np.float32)
         for bins, place in zip(index, places, strict=True):
             factor = ratio.take(bins, axis=0)
             factor *= place.chance / (1 - place.chance)
@@ -203,8 +204,8 @@ def tall_bins(envelopes: Envelopes) -> tuple[Integers, Integers, Floats]:
 
 def _line_ratios(envelopes: Envelopes, usable: Booleans) -> Floats:
     """From each bin's rank: the share of the bins around it that are taller, or that noise would make so."""
-    ratios, bands = np.zeros(envelopes.spectra.values.shape[::-1], dtype=np.float32), len(envelopes.bands)
-    count = int(np.count_nonzero(usable))
+    ratios: NDArray[Any] = np.zeros(envelopes.spectra.values.shape[::-1], dtype=np.float32)
+    bands, count = len(envelopes.bands), int(np.count_nonzero(usable))
     parts = max(1, round(count / (RANKED_BINS * PADDING)))
     sizes = count // parts + (np.arange(parts) < count % parts)
     # The bins that are not usable form one more part, which is left out.
