@@ -1,6 +1,6 @@
 """Speed beside the peers, as ratios from one run, and memory on a large file.
 
-Run: python benchmarks/speed.py [kernels] [bearings] [analysis] [models] [threads] [fleet] [memory]
+Run: python benchmarks/speed.py [kernels] [files] [bearings] [analysis] [models] [threads] [fleet] [memory]
 """
 
 import os
@@ -164,6 +164,30 @@ def kernels():
         )
 
 
+def files():
+    """The same features from the same files, with their notch, as a careful user of the libraries would get them."""
+    import soundfile
+
+    wavelet = load_recipe("current-wavelet").features[0].build()
+    sections = signal.tf2sos(*signal.iirnotch(50, 30, fs=64_000))
+    machine = shaftwise.Machine(motor={"supply_hz": 50})
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = [Path(scratch) / f"{number}.wav" for number in range(10)]
+        for number, path in enumerate(paths):
+            write_signal(shaftwise.simulate.current(seconds=4, sample_rate=64_000, specimen=number), path)
+
+        def theirs():
+            for path in paths:
+                windows = signal.sosfiltfilt(sections, soundfile.read(path)[0].T.reshape(-1, 64_000))
+                for band in pywt.wavedec(windows, wavelet.wavelet, level=wavelet.levels):
+                    plain(band, wavelet.statistics)
+
+        options = {"recipe": "current-wavelet", "quantity": "current", "jobs": 1}
+        for what, stated in (("a stated supply", {"machine": machine}), ("the supply sought", {})):
+            ours = seconds(partial(shaftwise.feature_table, paths, **options, **stated), 3)
+            show(f"current-wavelet from files, with {what}", ours, seconds(theirs, 3), 10 * 12 * 64_000)
+
+
 def bearings():
     from predictive_maintenance_mcp.diagnostics.bearing_analyzer import check_frequency_set
 
@@ -255,17 +279,20 @@ def models():
     ]
     model = stored(
         shaftwise.train(
-            pd.DataFrame({"file": recordings, "label": conditions}), recipe="bldc-windows", repeats=1, folds=2
+            pd.DataFrame({"file": recordings, "label": conditions}),
+            recipe="bldc-windows-paper",
+            repeats=1,
+            folds=2,
         )
     )
     windows = extract(shaftwise.simulate.brushless(seconds=1), model.card.plan).features
     show(
-        "bldc-windows: one 2 ms window, beside real time",
+        "bldc-windows-paper: one 2 ms window, beside real time",
         seconds(lambda: model.label.answers(windows[:1]), 30),
         0.002,
     )
     show(
-        "bldc-windows: a second at 50 kHz, beside real time",
+        "bldc-windows-paper: a second at 50 kHz, beside real time",
         seconds(lambda: model.label.answers(windows), 3),
         1.0,
     )
@@ -356,6 +383,6 @@ def memory():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in (kernels, bearings, analysis, models, threads, fleet, memory):
+    for part in (kernels, files, bearings, analysis, models, threads, fleet, memory):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

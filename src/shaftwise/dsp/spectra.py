@@ -50,7 +50,7 @@ def _folded_power(signal: Floats, sample_rate: float, taper: Floats, padding: in
     power = squared_magnitude(lines)
     # The lines at 0 Hz and at half the rate have no mirror image to fold in.
     power[..., 1 : (length + 1) // 2] *= 2
-    return RawSpectrum(np.arange(power.shape[-1]) * (sample_rate / length), power)
+    return RawSpectrum(np.arange(power.shape[-1], dtype=np.float64) * (sample_rate / length), power)
 
 
 def power_spectrum(signal: Floats, sample_rate: float, *, padding: int = 1) -> RawSpectrum:
@@ -92,4 +92,7 @@ def spectral_kurtosis(signal: Floats, sample_rate: float, *, frame: int) -> RawS
     frames = np.lib.stride_tricks.sliding_window_view(centred, frame, axis=-1)[..., :: frame // 4, :]
     power = np.abs(fft.rfft(frames * hann(frame))[..., 2:-2]) ** 2
     power /= np.maximum(power.mean(axis=-2, keepdims=True), 1e-300)
-    return RawSpectrum(np.fft.rfftfreq(frame, 1 / sample_rate)[2:-2], np.square(power).mean(axis=-2) - 2)
+    return RawSpectrum(
+        np.arange(2, frame // 2 - 1, dtype=np.float64) * (sample_rate / frame),
+        np.square(power).mean(axis=-2) - 2,
+    )

@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -21,6 +21,7 @@ from shaftwise.monitor.plant import Asset, in_plant_terms
 from shaftwise.prognosis.forecast import Forecaster, Settings
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.model_reading import model_reading, reads_recordings
+from shaftwise.prognosis.normal import Normals
 from shaftwise.prognosis.reading import RECORDED_INDICATORS, Reading
 from shaftwise.prognosis.results import Forecast
 from shaftwise.prognosis.roles import Role, checked_roles, named_role
@@ -42,6 +43,7 @@ class Analyst:
     baseline: Baselines | None
     life_model: Model | LifeModel | None
     roles: Mapping[str, Role]
+    normals: Normals = field(default_factory=Normals)
 
     @classmethod
     def of(cls, asset: Asset, load: Callable[[Path], Model | LifeModel]) -> Self:
@@ -88,7 +90,9 @@ class Analyst:
         asset, model = self.asset, self.life_model if isinstance(self.life_model, LifeModel) else None
         try:
             forecaster = Forecaster(
-                history, Settings(asset.indicator, asset.limit, asset.horizon, model, roles=self.roles)
+                history,
+                Settings(asset.indicator, asset.limit, asset.horizon, model, roles=self.roles),
+                self.normals,
             )
             found = forecaster.at(len(history) - 1)
             return replace(found, reason=in_plant_terms(found.reason)), _trend(forecaster)

@@ -19,8 +19,10 @@ from shaftwise.prognosis.trends import START_READINGS
 from shaftwise.recording import Recording
 from shaftwise.results.diagnosis import Diagnosis
 
-# The forecast follows this many readings, which costs about as much as the physical checks of one recording.
+# The forecast follows up to this many readings, which costs about as much as the physical checks of one recording.
 FOLLOWED = 500
+# Beyond that, this share is dropped at once. Until the next time, what was learned of the past then still holds.
+THINNED = 0.06
 # Of those, the latest are never thinned: they are several times the run that raises or ends an alarm.
 RECENT = 100
 # A file that has grown still begins with the same samples, and two recordings do not.
@@ -148,13 +150,13 @@ def followed_history(db: Connection, asset: str) -> History | None:
     """The readings since the last reset. Past FOLLOWED, the middle is thinned where it is densest."""
     query = "SELECT id, time, reading FROM recordings WHERE asset = ? AND followed ORDER BY time"
     rows = db.execute(query, (asset,)).fetchall()
-    while len(rows) > FOLLOWED:
+    for _ in range(len(rows) - FOLLOWED + int(THINNED * FOLLOWED) if len(rows) > FOLLOWED else 0):
         times = np.array([row["time"] for row in rows[START_READINGS - 1 : 1 - RECENT]])
         dropped = rows.pop(START_READINGS + int((times[2:] - times[:-2]).argmin()))
         db.execute("UPDATE recordings SET followed = 0 WHERE id = ?", (dropped["id"],))
     if not rows:
         return None
-    readings = [Reading.from_json(from_json(row["reading"])) for row in rows]
+    readings = list(map(Reading.from_json, from_json(f"[{','.join(row['reading'] for row in rows)}]")))
     return History(asset, np.array([row["time"] for row in rows]), readings, dated=True)
 
 

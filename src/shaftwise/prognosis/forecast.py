@@ -17,7 +17,7 @@ from shaftwise.model.life import SHARES, LifeModel, interval
 from shaftwise.prognosis.followed import NO_SPEED
 from shaftwise.prognosis.grading import Grading
 from shaftwise.prognosis.history import History, limited_indicator
-from shaftwise.prognosis.normal import NORMAL_READINGS
+from shaftwise.prognosis.normal import NORMAL_READINGS, Normals
 from shaftwise.prognosis.onset import NONE
 from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.results import TIME_UNITS, Forecast, Life
@@ -105,9 +105,9 @@ def forecast_each(history: History, settings: Settings) -> Iterator[Forecast]:
 
 
 class Forecaster:
-    """The forecasts of one history. It must be asked for its rows in rising order."""
+    """The forecasts of one history. It must be asked for its rows in rising order. `normals` is as for `watch`."""
 
-    def __init__(self, history: History, settings: Settings) -> None:
+    def __init__(self, history: History, settings: Settings, normals: Normals | None = None) -> None:
         self.history, self.settings = history, settings
         self.indicator = limited_indicator(history, settings.indicator, settings.limit, settings.roles)
         self.limit, roles = settings.limit, dict(settings.roles)
@@ -120,7 +120,7 @@ class Forecaster:
             first = values[np.isfinite(values) & (faults_of(values, positive=False) == SOUND)][:1]
             falls = role == "falls" or (role != "vibration" and bool((first > self.limit).any()))
             roles[self.indicator] = "falls" if falls else role
-        self.watch = watch(history, roles, self.indicator if settings.indicator else None)
+        self.watch = watch(history, roles, self.indicator if settings.indicator else None, normals)
         self._trend = None
         if self.indicator and self.limit is not None:
             self._trend = TrendLife(history, self.watch, self.indicator, self.limit, settings.horizon, falls)

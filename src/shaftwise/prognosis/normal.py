@@ -4,6 +4,7 @@ The indicators follow the operating point as a Gaussian process: a slope that ph
 bumps for resonances. Its doubt, which is large far from what was seen, widens the threshold.
 """
 
+import hashlib
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -63,7 +64,11 @@ class Columns(NamedTuple):
 
 def column_medians(values: Floats) -> Floats:
     """Of each column's known values. NaN sorts last."""
-    known, ordered, columns = np.isfinite(values).sum(axis=0), np.sort(values, axis=0), range(values.shape[1])
+    known, ordered, columns = (
+        np.isfinite(values).sum(axis=0),
+        np.sort(values, axis=0),
+        np.arange(values.shape[1]),
+    )
     return (ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2
 
 
@@ -230,6 +235,26 @@ class Normal:
             )
         # A column that has only ever been 0 has no scale to judge a rise by.
         return np.maximum(expected, self._warmest), np.where(threshold > 0, threshold, math.nan)
+
+
+class Normals:
+    """Those of one history's last reading, kept for its next: a history that has grown learns only what is new."""
+
+    def __init__(self) -> None:
+        self._before, self._now = dict[bytes, Normal](), dict[bytes, Normal]()
+
+    def start(self) -> None:
+        """Begin another pass over the history. What the last one did not need is forgotten."""
+        self._before, self._now = self._now, {}
+
+    def of(self, times: Floats, values: Floats, operating: Floats, columns: Columns) -> Normal:
+        """The `Normal` of these readings."""
+        digest = hashlib.blake2b(digest_size=16)
+        for part in (times, values, operating, *columns):
+            digest.update(np.ascontiguousarray(part, dtype=np.float64).tobytes() + b";")
+        key = digest.digest()
+        self._now[key] = self._before.get(key) or Normal(times, values, operating, columns)
+        return self._now[key]
 
 
 def _deciles(values: Floats) -> list[Floats]:

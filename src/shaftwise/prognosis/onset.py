@@ -7,7 +7,7 @@ import numpy as np
 
 from shaftwise.core.arrays import Floats
 from shaftwise.prognosis.followed import Followed
-from shaftwise.prognosis.normal import NORMAL_READINGS, RISE, RUN_IN_READINGS, Normal
+from shaftwise.prognosis.normal import NORMAL_READINGS, RISE, RUN_IN_READINGS, Normal, Normals
 
 # Until a part has run in, no band counts, and any indicator but the overall level must rise this many times as far.
 RUN_IN_CAUTION = 3.0
@@ -67,7 +67,9 @@ class Rises:
         The first reading after the last start or sudden recovery; and that after the last repair, or NONE.
     """
 
-    def __init__(self, times: Floats, followed: Followed) -> None:
+    def __init__(self, times: Floats, followed: Followed, normals: Normals) -> None:
+        normals.start()
+        self._learned = normals
         count, self._times, self._followed = len(times), times, followed
         self.health, self.growth = np.full(count, np.nan), np.full(count, np.nan)
         self.leader, self.onset, self.repaired = (np.full(count, NONE) for _ in range(3))
@@ -114,7 +116,7 @@ class Rises:
             past = settled if len(settled) >= NORMAL_READINGS else past
         if len(past) < NORMAL_READINGS:
             return None, len(past)
-        return Normal(
+        return self._learned.of(
             self._times[past], followed.values[past], followed.operating[past], followed.columns
         ), len(past)
 

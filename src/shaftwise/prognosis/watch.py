@@ -10,6 +10,7 @@ from shaftwise.analysis.reference import CHANGED, MUCH_CHANGED
 from shaftwise.core.arrays import Booleans, Integers
 from shaftwise.prognosis.followed import Followed
 from shaftwise.prognosis.history import History
+from shaftwise.prognosis.normal import Normals
 from shaftwise.prognosis.onset import NONE, RELEASE, Rises, persistence
 from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.roles import Role
@@ -27,10 +28,18 @@ class Watch:
     faults: list[str | None]
 
 
-def watch(history: History, roles: Mapping[str, Role] | None = None, indicator: str | None = None) -> Watch:
-    """Follow one `indicator`, or else all that tell of damage. `roles` are those that the user gives."""
+def watch(
+    history: History,
+    roles: Mapping[str, Role] | None = None,
+    indicator: str | None = None,
+    normals: Normals | None = None,
+) -> Watch:
+    """Follow one `indicator`, or else all that tell of damage. `roles` are those that the user gives.
+
+    `normals` are kept by a caller who will come again with more of the history.
+    """
     followed = Followed.of(history, roles or {}, indicator)
-    rises = Rises(history.times, followed)
+    rises = Rises(history.times, followed, normals or Normals())
     trusted = np.array([not (each.unusable or each.doubt) for each in history.comparable], dtype=np.bool_)
     usable = np.array([not each.unusable for each in history.comparable], dtype=np.bool_) & ~followed.stopped
     named = _named_faults(history.comparable, usable)
