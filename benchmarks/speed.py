@@ -1,14 +1,13 @@
-"""Speed beside the peers, as ratios from one run, and memory on a large file.
+"""Speed beside the peers, as ratios from one run.
 
-Run: python benchmarks/speed.py [kernels] [files] [bearings] [analysis] [models] [threads] [fleet] [memory]
+Run: python benchmarks/speed.py [kernels] [files] [bearings] [analysis] [models] [fleet]
 """
 
 import os
 
-# One core, unless a part asks for threads.
+# One core.
 os.environ |= {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "SHAFTWISE_CACHE_MB": "0"}
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -298,33 +297,6 @@ def models():
     )
 
 
-def command(*arguments):
-    """Wall seconds and peak megabytes of the command. A child inherits its parent's peak, so a small one starts it."""
-    launcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL,"
-        " check=True);print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
-    )
-    started = time.perf_counter()
-    kilobytes = subprocess.check_output(
-        [sys.executable, "-c", launcher, sys.executable, "-m", "shaftwise", *map(str, arguments)]
-    )
-    return time.perf_counter() - started, int(kilobytes) / 1024
-
-
-def threads():
-    with tempfile.TemporaryDirectory() as scratch:
-        write_signal(shaftwise.simulate.vibration("outer_race", seconds=60), Path(scratch) / "one.wav")
-        out = Path(scratch) / "out.parquet"
-        few, many = ([Path(scratch) / "one.wav"] * count for count in (20, 200))
-        times = {
-            (len(files), jobs): command("features", *files, "-o", out, "--jobs", jobs)[0]
-            for files, jobs in ((few, 1), (few, 1), (many, 1), (many, 2))
-        }
-    show("features --jobs 2, beside --jobs 1", times[200, 2], times[200, 1], 200 * 60 * 25_600)
-    print(f"ten times the files take {times[200, 1] / times[20, 1]:.1f} times as long")
-    print(f"--help takes {command('--help')[0]:.2f} s")
-
-
 def fleet():
     """One-second files through the whole path, for sizing a fleet."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -341,48 +313,8 @@ def fleet():
             )
 
 
-def write_long(path, blocks):
-    import nptdms
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-    import soundfile
-
-    block = shaftwise.simulate.vibration("outer_race", seconds=40).channels[0].read().astype(np.float32)
-    if path.suffix == ".wav":
-        with soundfile.SoundFile(path, "w", 25_600, 1, "FLOAT") as file:
-            for _ in range(blocks):
-                file.write(block)
-    elif path.suffix == ".tdms":
-        with nptdms.TdmsWriter(path) as file:
-            for _ in range(blocks):
-                file.write_segment([nptdms.ChannelObject("run", "x", block, {"wf_increment": 1 / 25_600})])
-    else:
-        table = pa.table({"x": block})
-        with pq.ParquetWriter(path, table.schema, compression="none", use_dictionary=False) as file:
-            for _ in range(blocks):
-                file.write_table(table)
-
-
-def memory():
-    stated = ("--sample-rate", 25_600, "--rpm", 1780)
-    for name, blocks in (("diagnose", 100), ("features", 1000)):
-        for suffix in (".wav", ".tdms", ".parquet"):
-            with tempfile.TemporaryDirectory() as scratch:
-                path, results = Path(scratch) / f"long{suffix}", []
-                own = ("--bearing", 6205) if name == "diagnose" else ("-o", Path(scratch) / "out.parquet")
-                for count in (blocks // 10, blocks):
-                    write_long(path, count)
-                    results.append(command(name, path, *stated, *own))
-                short, long = results
-                print(
-                    f"{name} on {path.stat().st_size / 1e9:.1f} GB of {suffix}: {long[1]:.0f} MB,"
-                    f" {long[0]:.0f} s, {long[0] / short[0]:.1f} times a tenth of it",
-                    flush=True,
-                )
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in (kernels, files, bearings, analysis, models, threads, fleet, memory):
+    for part in (kernels, files, bearings, analysis, models, fleet):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

@@ -38,6 +38,20 @@ def test_a_notch_removes_its_line_up_to_the_ends_of_the_window():
     assert (notch(sine(50) + kept, RATE, hz=50) - kept).std() < 2e-4
 
 
+def test_a_notch_is_scipys_once_the_sine_is_taken_out():
+    rows = 3 + np.random.default_rng(0).normal(size=(2, RATE))
+    basis, taper = (
+        np.stack([sine(50), np.roll(sine(50), 20)], axis=1),
+        signal.get_window("hann", RATE)[:, None] ** 0.5,
+    )
+    centred = (rows - rows.mean(axis=1, keepdims=True)).T
+    rest = centred - basis @ np.linalg.lstsq(basis * taper, centred * taper)[0]
+    expected = signal.filtfilt(*signal.iirnotch(50, 30, fs=RATE), rest.T, padtype="even")
+    np.testing.assert_allclose(
+        notch(rows, RATE, hz=50), expected + rows.mean(axis=1, keepdims=True), atol=1e-9
+    )
+
+
 def test_a_band_pass_keeps_the_phase():
     filtered = band_pass(sine(20) + sine(400) + sine(1800), RATE, low_hz=200, high_hz=800)
     np.testing.assert_allclose(filtered[200:-200], sine(400)[200:-200], atol=0.01)

@@ -1,13 +1,19 @@
 """Zero-phase filters. A filter that the sample rate cannot hold is refused, never changed."""
 
+import math
+from functools import lru_cache
+
 import numpy as np
 import scipy
 
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import refusal
-from shaftwise.dsp.spectra import hann
+from shaftwise.dsp.batches import as_rows
+from shaftwise.dsp.spectra import KEPT_WINDOW, hann
 
 BUTTERWORTH_ORDER = 4
+# The samples by which SciPy mirrors each end for a second-order filter.
+MIRRORED = 9
 
 
 def require_below_nyquist(hz: float, sample_rate: float) -> None:
@@ -42,11 +48,25 @@ def notch(signal: Floats, sample_rate: float, *, hz: float, quality: float = 30)
     therefore fitted and subtracted first: the steady response is the same, and little is left to ring.
     """
     require_below_nyquist(hz, sample_rate)
-    phase = np.arange(signal.shape[-1]) * (2 * np.pi * hz / sample_rate)
-    basis = np.stack([np.cos(phase), np.sin(phase)])
-    weighted = basis * hann(signal.shape[-1])
-    mean = signal.mean(axis=-1, keepdims=True)
-    rest = signal - mean
-    rest = rest - rest @ weighted.T @ np.linalg.pinv(weighted @ basis.T) @ basis
-    sections = scipy.signal.tf2sos(*scipy.signal.iirnotch(hz, quality, fs=sample_rate))
-    return np.asarray(scipy.signal.sosfiltfilt(sections, rest, padtype="even")) + mean
+    from shaftwise.dsp import kernels  # Numba is slow to import, and most commands do without.
+
+    samples = signal.shape[-1]
+    sine = (_sine if samples <= KEPT_WINDOW else _sine.__wrapped__)(samples, hz / sample_rate)
+    rest, means = kernels.without_sine(as_rows(signal), *sine)
+    kernels.there_and_back(
+        rest, *scipy.signal.iirnotch(hz, quality, fs=sample_rate), min(MIRRORED, samples - 1)
+    )
+    rest += means[:, None]
+    return rest.reshape(signal.shape)
+
+
+@lru_cache(2)
+def _sine(samples: int, cycles: float) -> tuple[Floats, Floats]:
+    """A cosine and a sine of so many cycles a sample, and what fits them to a signal under a Hann window."""
+    # The products of two short series cost far less than a cosine of every sample.
+    side = math.isqrt(samples) + 1
+    coarse, fine = (np.exp(2j * np.pi * cycles * step * np.arange(side)) for step in (side, 1))
+    turning = np.outer(coarse, fine).ravel()[:samples]
+    basis = np.array([turning.real, turning.imag])
+    weighted = basis * hann(samples)
+    return basis, np.linalg.pinv(weighted @ basis.T) @ weighted

@@ -187,3 +187,45 @@ def ranked_values(rows: Floats, ranks: Integers) -> Floats:
         ordered, passed_over = np.sort(gathered[:kept]), np.cumsum(sizes * (1 - wanted.astype(np.int32)))
         results[:, number] = ordered[ranks - passed_over[holders]]
     return results
+
+
+@_compiled(reordered=True)
+def without_sine(rows: Floats, basis: Floats, fit: Floats) -> tuple[Floats, Floats]:
+    """Each row less its mean and the sine that fits it, and the means.
+
+    `basis` is a cosine and a sine, and `fit` the two rows whose products with a signal are their amplitudes in it.
+    """
+    rest, means = np.empty_like(rows), np.empty(len(rows))
+    for number in range(len(rows)):
+        row, cosine, sine = rows[number], 0.0, 0.0
+        means[number] = mean = row.sum() / len(row)
+        for index in range(len(row)):
+            cosine += (row[index] - mean) * fit[0, index]
+            sine += (row[index] - mean) * fit[1, index]
+        for index in range(len(row)):
+            rest[number, index] = row[index] - mean - cosine * basis[0, index] - sine * basis[1, index]
+    return rest, means
+
+
+@_compiled(reordered=False)
+def there_and_back(rows: Floats, top: Floats, bottom: Floats, edge: int) -> None:
+    """Run a second-order filter of unit gain at 0 Hz forward and back over each row, in place.
+
+    As in SciPy's `filtfilt`, each end is mirrored by `edge` samples, and each pass starts in its steady state.
+    """
+    count = rows.shape[1]
+    work = np.empty(count + 2 * edge)
+    for row in rows:
+        for index in range(count):
+            work[edge + index] = row[index]
+        for index in range(edge):
+            work[index], work[edge + count + index] = row[edge - index], row[count - 2 - index]
+        for run in (work[::1], work[::-1]):
+            last = before = out = earlier = run[0]
+            for index in range(len(run)):
+                value = run[index]
+                new = top[0] * value + top[1] * last + top[2] * before - bottom[2] * earlier - bottom[1] * out
+                before, last, earlier, out = last, value, out, new
+                run[index] = new
+        for index in range(count):
+            row[index] = work[edge + index]

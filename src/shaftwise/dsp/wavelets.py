@@ -7,6 +7,8 @@ from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError, suggestion
 from shaftwise.dsp.batches import as_rows
 
+WAVELETS = pywt.wavelist(kind="discrete")
+
 
 def wavelet_bands(signal: Floats, *, wavelet: str, levels: int) -> dict[str, Floats]:
     """The details `d1` (highest band) to `d<levels>`, and the approximation `a<levels>`.
@@ -14,8 +16,8 @@ def wavelet_bands(signal: Floats, *, wavelet: str, levels: int) -> dict[str, Flo
     The ends are mirrored. Levels that are too deep for the signal's length are still computed, and then
     mostly reflect its ends.
     """
-    if wavelet not in (known := pywt.wavelist(kind="discrete")):
-        raise ShaftwiseError(f"There is no wavelet named '{wavelet}'. {suggestion(wavelet, known)}")
+    if wavelet not in WAVELETS:
+        raise ShaftwiseError(f"There is no wavelet named '{wavelet}'. {suggestion(wavelet, WAVELETS)}")
     from shaftwise.dsp.kernels import wavelet_step  # Numba is slow to import, and most commands do without.
 
     filters = pywt.Wavelet(wavelet)

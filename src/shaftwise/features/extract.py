@@ -132,19 +132,20 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
         columns = {at: each for (at, name), each in found.items() if name == channel.name}
         columns |= _computed(alone, *blocks(slot, channel), speeds)
         prefix = (slot.quantity or "signal") if plan.each_channel else slot.name
-        tables.append(_table(columns, len(starts), f"{prefix}."))
+        tables.append(_joined(columns, f"{prefix}."))
     joint = {at: each for (at, name), each in found.items() if name is None}
     if together:
         trained = tuple(channel.name if plan.each_channel else slot.name for slot, channel in pairs)
         joint |= _computed(together, *_stacked([blocks(*pair) for pair in pairs], trained), speeds)
-    shared = _table(joint, len(starts), "")
+    shared = _joined(joint, "")
 
-    if plan.each_channel and tables:
-        # In time order, so that a split of one recording into stretches keeps a moment's channels together.
-        rows = pd.concat(pd.concat([table, shared], axis=1) for table in tables)
-        features, starts = rows.sort_index(kind="stable", ignore_index=True), starts.repeat(len(tables))
-    else:
-        features = pd.concat([*tables, shared], axis=1)
+    # Where each channel is a sample, its row follows the last one's at the same moment. A split of one recording into
+    # stretches then keeps a moment's channels together.
+    samples = [table | shared for table in tables] if plan.each_channel else []
+    samples = samples or [{name: values for table in (*tables, shared) for name, values in table.items()}]
+    values = np.array([list(each.values()) for each in samples], dtype=np.float64).transpose(2, 0, 1)
+    features = pd.DataFrame(values.reshape(-1, values.shape[-1]), columns=list(samples[0]))
+    starts = starts.repeat(len(samples))
     return Extracted(features, starts, channels, tuple(dict.fromkeys(notices)))
 
 
@@ -216,7 +217,7 @@ def _computed(
                 single = zip(windows, own.tolist(), strict=True)
                 found[at] += [each(window[None], replace(context, shaft_hz=hz)) for window, hz in single]
         done += len(windows)
-    return {at: as_columns(results) for at, results in found.items()}
+    return {at: results[0] if len(results) == 1 else as_columns(results) for at, results in found.items()}
 
 
 def _checked(columns: Columns, windows: int) -> Columns:
@@ -229,12 +230,11 @@ def _checked(columns: Columns, windows: int) -> Columns:
     return columns
 
 
-def _table(results: Mapping[int, Columns], windows: int, prefix: str) -> pd.DataFrame:
+def _joined(results: Mapping[int, Columns], prefix: str) -> dict[str, Floats]:
     """The columns in the order of their sets."""
     columns: dict[str, Floats] = {}
     for name, values in (column for at in sorted(results) for column in results[at].items()):
         if prefix + name in columns:
             raise ShaftwiseError(f"Two feature sets both give the column '{name}'. Remove or rename one.")
         columns[prefix + name] = values
-    values = np.array(list(columns.values()), dtype=np.float64).reshape(len(columns), windows)
-    return pd.DataFrame(values.T, columns=list(columns))
+    return columns

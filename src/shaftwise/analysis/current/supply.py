@@ -71,7 +71,9 @@ def _in_si(channel: Channel) -> float:
 def find_supply(currents: Sequence[Channel], motor: Motor) -> Supply:
     """The supply of the strongest current. Raises NotAssessableError where there is none to be seen."""
     seconds = min(channel.seconds for channel in currents)
-    channel = max(currents, key=lambda channel: _in_si(channel) * float(channel.read().std()))
+    channel = currents[0]
+    if len(currents) > 1:
+        channel = max(currents, key=lambda each: _in_si(each) * float(each.read().std()))
     signal = channel.read(0, round(seconds * channel.rate))
     taper = hann(len(signal))
     lines = fft.rfft((signal - signal.mean()) * taper)

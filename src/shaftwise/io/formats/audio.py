@@ -1,7 +1,8 @@
 """WAV, FLAC and their kin. Integer samples are scaled to ±1, and have no unit."""
 
 import re
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from shaftwise.recording import Channel
 
 # All channels are decoded to get one, so this many values are taken at a time.
 DECODED_VALUES = 1 << 20
+KEPT_VALUES = 1 << 21
 # Tags after the samples make a file a little longer than its header says.
 MAX_TAIL = 1.1
 
@@ -27,6 +29,22 @@ def _fetch(path: Path, channel: int, start: int, stop: int) -> Floats:
         step = DECODED_VALUES // file.channels
         counts = (min(step, stop - at) for at in range(start, stop, step))
         return np.concatenate([file.read(count, always_2d=True)[:, channel].copy() for count in counts])
+
+
+def _fetcher(path: Path, about: Any) -> Callable[[int, int, int], Floats]:
+    """A short file is decoded once for all its channels and all who read them."""
+    if about.frames * about.channels > KEPT_VALUES:
+        return partial(_fetch, path)
+
+    @cache
+    def whole() -> Floats:
+        # libsndfile hands floats over as they are, but is slow to widen them.
+        values = soundfile.read(
+            path, dtype="float32" if about.subtype == "FLOAT" else "float64", always_2d=True
+        )[0]
+        return np.ascontiguousarray(values.T, dtype=np.float64)
+
+    return lambda channel, start, stop: whole()[channel, start:stop]
 
 
 def _damage(about: Any, size: int) -> tuple[str, ...]:
@@ -49,8 +67,9 @@ def read(path: Path) -> Contents:
     about = soundfile.info(path)
     check_channels(path, about.channels)
     check_unpacked(path, about.frames * about.channels)
+    fetch = _fetcher(path, about)
     channels = (
-        Channel(f"ch{at + 1}", Lazy(path, about.frames, partial(_fetch, path, at)), float(about.samplerate))
+        Channel(f"ch{at + 1}", Lazy(path, about.frames, partial(fetch, at)), float(about.samplerate))
         for at in range(about.channels)
     )
     return Contents(tuple(channels), notices=_damage(about, path.stat().st_size))
