@@ -5,6 +5,7 @@ from .features.context import Context as Context
 from .features.functions import feature_function as feature_function
 from .io import read as read
 from .io import read_machine as read_machine
+from .io import write_signal as write_signal
 from .learning.estimators.windows import OnWindows as OnWindows
 from .machine import Machine as Machine
 from .model.archive import load_model as load_model

@@ -12,8 +12,11 @@ from shaftwise.core.arrays import Booleans, Floats, Integers
 
 def codes(*columns: pd.Series) -> Integers:
     """A number for each combination of values. The numbers follow sorted order, and so not the rows'."""
-    frame = pd.DataFrame({number: column.astype(str).fillna("") for number, column in enumerate(columns)})
-    return np.asarray(frame.groupby(list(frame.columns)).ngroup(), dtype=np.int64)
+    joined = np.zeros(len(columns[0]), dtype=np.int64)
+    for column in columns:
+        own, values = pd.factorize(column.astype(str).fillna(""), sort=True)
+        joined = np.unique(joined * len(values) + own, return_inverse=True)[1]
+    return joined
 
 
 def pool(values: Floats, groups: Integers) -> Floats:

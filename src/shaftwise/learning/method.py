@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,6 +13,7 @@ from shaftwise.core.errors import ShaftwiseError, detail
 from shaftwise.learning.dataset import Dataset, pool
 from shaftwise.learning.estimators import Estimator, bootstrapped
 from shaftwise.learning.estimators.members import FORESTS
+from shaftwise.learning.estimators.svm import SvmClassifier
 from shaftwise.learning.estimators.windows import OnWindows, channel_count, takes_windows
 from shaftwise.learning.graphs import FittedGraph
 from shaftwise.learning.selection import Selector
@@ -27,7 +29,6 @@ TUNING_ROWS = 3000
 BRIER_WEIGHT = 0.01
 # Beyond this many rows only the first of a choice is fitted: a kernel method would take hours.
 CHOICE_ROWS = 20_000
-# A forest of so many trees errs nearly as a whole one does, which is enough to choose by.
 TRIAL_TREES = 25
 
 
@@ -81,9 +82,10 @@ class Method:
         def with_settings(settings: Mapping[str, Any]) -> Estimator:
             return clone(self.estimator).set_params(**settings)
 
+        folds = cache(lambda: _InnerFolds(data, splitter.inner(self.tuning.tuning_folds)))
+
         def loss(tried: Mapping[str, Any]) -> float:
-            inner = splitter.inner(self.tuning.tuning_folds)
-            return inner_loss(Method(self.name, with_settings(tried)), data, inner)
+            return folds().loss(Method(self.name, with_settings(tried)))
 
         settings = self.tuning.best(loss, splitter.seed)
         estimator = with_settings(settings | dict(self.final if final else {}))
@@ -148,7 +150,7 @@ def _prepared(
             case "groups":
                 estimator.set_params(**{key: splitter.grouping(data).groups})
             # Row numbers hold only for the outermost splitter: one nested in it sees a part of the rows.
-            case "cv" if not any(
+            case "cv" if value != [] and not any(
                 key != outer and key.startswith(outer.removesuffix("cv")) for outer in splitting
             ):
                 count = value if isinstance(value, int) else getattr(value, "n_splits", INNER_FOLDS)
@@ -156,22 +158,26 @@ def _prepared(
     return estimator
 
 
-def inner_loss(learner: Learner, data: Dataset, splitter: Splitter) -> float:
-    """The balanced error rate, or the mean absolute error, of the recordings that the splitter holds out."""
-    data = data.thinned(TUNING_ROWS)
-    folds = splitter.split(data)
-    tested = np.concatenate([test for _, test in folds])
-    by_fold = [
-        learner.fit(data.take(train), splitter).predictor.outputs(data.take(test).features)
-        for train, test in folds
-    ]
-    cases = splitter.grouping(data).cases[tested]
-    truth, outputs = pool(data.truth[tested], cases)[:, 0], pool(np.concatenate(by_fold), cases)
-    if not data.classes:
-        return float(np.abs(outputs[:, 0] - truth).mean())
-    wrong = outputs.argmax(axis=1) != truth
-    brier = ((outputs - (np.arange(outputs.shape[1]) == truth[:, None])) ** 2).sum(axis=1)
-    return float(pool(wrong + BRIER_WEIGHT * brier, truth.astype(np.int64)).mean())
+class _InnerFolds:
+    """The folds on which several learners are compared, each dealt and cut once."""
+
+    def __init__(self, data: Dataset, splitter: Splitter) -> None:
+        data, self._splitter = data.thinned(TUNING_ROWS), splitter
+        folds = splitter.split(data)
+        self._parts = [(data.take(train), data.features.iloc[test]) for train, test in folds]
+        tested = np.concatenate([test for _, test in folds])
+        self._cases = splitter.grouping(data).cases[tested]
+        self._truth, self._of_labels = pool(data.truth[tested], self._cases)[:, 0], bool(data.classes)
+
+    def loss(self, learner: Learner) -> float:
+        """The balanced error rate, or the mean absolute error, of the recordings that are held out."""
+        by_fold = [learner.fit(train, self._splitter).predictor.outputs(test) for train, test in self._parts]
+        truth, outputs = self._truth, pool(np.concatenate(by_fold), self._cases)
+        if not self._of_labels:
+            return float(np.abs(outputs[:, 0] - truth).mean())
+        wrong = outputs.argmax(axis=1) != truth
+        brier = ((outputs - (np.arange(outputs.shape[1]) == truth[:, None])) ** 2).sum(axis=1)
+        return float(pool(wrong + BRIER_WEIGHT * brier, truth.astype(np.int64)).mean())
 
 
 @dataclass(frozen=True)
@@ -191,15 +197,19 @@ class Choice:
         if data.labels.value_counts().nlargest(2).min() < 2:
             return self.methods[0].fit(data, splitter, final=final)
         methods = self.methods if len(data) <= CHOICE_ROWS else self.methods[:1]
-        losses = np.array([inner_loss(_for_trial(method), data, inner) for method in methods])
         # One group more or less that is right is luck.
-        doubt = (np.arange(len(methods)) > 0) / inner.grouping(data).count
-        best = int((losses + doubt).argmin())
+        doubt, trial = 1 / inner.grouping(data).count, _InnerFolds(data, inner)
+        losses = [trial.loss(_for_trial(methods[0]))]
+        losses += [trial.loss(_for_trial(method)) for method in methods[1:] if losses[0] > doubt]
+        best = int(np.argmin([loss + doubt * bool(place) for place, loss in enumerate(losses)]))
         return replace(methods[best].fit(data, splitter, final=final), inner_loss=float(losses[best]))
 
 
 def _for_trial(method: Method) -> Method:
-    if not isinstance(method.estimator, FORESTS):
-        return method
-    trees = min(method.estimator.n_estimators, TRIAL_TREES)
-    return replace(method, estimator=clone(method.estimator).set_params(n_estimators=trees))
+    """A cheaper form that errs nearly as the method does: a smaller forest, or an SVM whose odds are not fitted."""
+    estimator = method.estimator
+    if isinstance(estimator, FORESTS):
+        estimator = clone(estimator).set_params(n_estimators=min(estimator.n_estimators, TRIAL_TREES))
+    elif isinstance(estimator, SvmClassifier):
+        estimator = clone(estimator).set_params(cv=[])
+    return replace(method, estimator=estimator)

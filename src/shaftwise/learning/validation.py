@@ -18,6 +18,8 @@ from shaftwise.parallel.batch import Batch
 # Up to this many scored cases, one split is much a matter of luck. Up to this many rows, more cost little.
 FEW_CASES = 1000
 FEW_ROWS = 5000
+# Shuffled rows come in no groups, so that one split of so many already gives a steady score.
+FEW_SHUFFLED = 200
 REPEATS = 3
 # With so few groups, scores of single splits can lie 0.25 apart.
 FEW_GROUPS = 10
@@ -128,7 +130,9 @@ def errors_of(outputs: Floats, truth: Floats, *, of_labels: bool) -> np.ndarray:
 
 def _distinct_deals(data: Dataset, grouping: Grouping, splitter: Splitter) -> Integers:
     """Repeated deals, without those that hold out the same rows together as an earlier one."""
-    small = grouping.cases.max() < FEW_CASES and len(data) <= FEW_ROWS
+    small = (
+        grouping.cases.max() < (FEW_SHUFFLED if splitter.shuffled else FEW_CASES) and len(data) <= FEW_ROWS
+    )
     usual = (REPEATS_OF_FEW if grouping.count <= FEW_GROUPS else REPEATS) if small else 1
     deals: dict[frozenset[bytes], Integers] = {}
     for repeat in range(splitter.repeats or usual):

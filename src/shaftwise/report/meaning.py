@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from shaftwise.learning.scores import LabelScores, SeverityScores
+from shaftwise.model.model import ANOMALY
 from shaftwise.prognosis.history import span_text
 from shaftwise.prognosis.results import Forecast
 from shaftwise.training.life_results import LifeTraining
@@ -32,7 +33,7 @@ def training_meaning(training: Training) -> list[str]:
     if (rate := training.false_alarm_rate) is not None:
         return [
             "This model knows only sound parts, and fails whatever is unlike them.",
-            f"{unseen} expect about {100 * rate:.0f} of 100 sound recordings to fail. No faulty part has tested it.",
+            f"{unseen} expect about {100 * rate:.0f} of 100 sound recordings to fail. {_caught(training)}",
         ]
     low, high = (round(100 * each) for each in held.interval)
     if held.interval[0] <= held.chance:
@@ -46,6 +47,13 @@ def training_meaning(training: Training) -> list[str]:
         f" rightly{f' (somewhere from {low} to {high})' * (low < high)}. Guessing gets {100 * held.chance:.0f}."
     )
     return [verdict, expected, *_commonest_mistake(held)]
+
+
+def _caught(training: Training) -> str:
+    faulty = training.test.per_class.get(ANOMALY) if isinstance(training.test, LabelScores) else None
+    if faulty is None:
+        return "No faulty part has tested it."
+    return f"It failed {faulty.recall * faulty.cases:.0f} of the {faulty.cases} faulty recordings of the test data."
 
 
 def _commonest_mistake(held: LabelScores) -> list[str]:
