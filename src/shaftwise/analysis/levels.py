@@ -135,12 +135,13 @@ def measured_levels(channel: ChannelAnalysis) -> ChannelLevels:
 
     (band, whole), spectrum = velocity_band(channel), channel.spectrum()
     acceleration, high = waveform("g"), recorded.rate >= 4 * HIGH_FREQUENCY_HZ
-    displaced = whole or unit.quantity == "displacement"
+    displaced, rms = whole or unit.quantity == "displacement", float(acceleration.std())
     return replace(
         shape,
         velocity_rms_mm_s=spectrum.to("mm/s").band_rms(*band) if whole else None,
-        acceleration_rms_g=float(acceleration.std()),
+        acceleration_rms_g=rms,
         acceleration_peak_g=float(np.abs(acceleration).max()),
-        high_frequency_rms_g=spectrum.to("g").band_rms(HIGH_FREQUENCY_HZ) if high else None,
+        # The spectrum's window weighs the middle most, so a part may come out a little over the whole.
+        high_frequency_rms_g=min(spectrum.to("g").band_rms(HIGH_FREQUENCY_HZ), rms) if high else None,
         displacement_pp_um=float(np.ptp(waveform("µm", band))) if displaced else None,
     )

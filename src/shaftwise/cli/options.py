@@ -37,7 +37,7 @@ Test = Annotated[
 Predictions = Annotated[
     Path | None, typer.Option(metavar="P.csv", help="Write each row's fold and prediction.")
 ]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Threads; by default one for each core.")]
+Jobs = Annotated[int | None, typer.Option(min=1, help="The cores to use; by default all.")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line, and nothing else.")]
 Transfer = Annotated[
     bool, typer.Option("--transfer", help="Also train on each held-out value, and try on the others.")

@@ -19,7 +19,7 @@ from shaftwise.results.diagnosis import Failure
 class Options(TypedDict, total=False):
     """What the files lack, which beats what they state.
 
-    `segments="auto"` keeps only the stretches in which the machine runs. `jobs` is the number of threads,
+    `segments="auto"` keeps only the stretches in which the machine runs. `jobs` is the number of cores,
     and `scheduler` the address of a Dask scheduler to use in their place.
     """
 

@@ -68,7 +68,7 @@ def diagnose(
         False leaves out the pictures, which only a report needs.
     **options
         `sample_rate` in Hz, `channels`, `unit`, `quantity`, `sheet`, `rpm` and `machine`, as for `read`.
-        `segments="auto"` keeps only the stretches in which the machine runs. `jobs` is the number of threads, and
+        `segments="auto"` keeps only the stretches in which the machine runs. `jobs` is the number of cores, and
         `scheduler` the address of a Dask scheduler to use in their place.
 
     Returns
