@@ -20,12 +20,15 @@ def supplies_hz(machine: Machine) -> set[float]:
     return {*MAINS_HZ, *filter(None, [machine.motor.supply_hz])}
 
 
+def likely_supplies_hz(machine: Machine) -> list[float]:
+    """The same, from the lowest up. Where the supply is one kind of mains, the other is not in the building."""
+    stated = machine.motor.supply_hz
+    return [stated] if stated and stated in MAINS_HZ else sorted(supplies_hz(machine))
+
+
 def electrical_lines(machine: Machine, top_hz: float) -> list[float]:
     """Magnetic forces and a drive's sidebands beat at multiples of twice the supply frequency."""
-    supply_hz = machine.motor.supply_hz
-    # Where the supply is one kind of mains, the other is not in the building.
-    supplies = {supply_hz} if supply_hz in MAINS_HZ else supplies_hz(machine)
-    return [line for hz in supplies if hz for line in harmonics(2 * hz, top_hz)]
+    return [line for hz in likely_supplies_hz(machine) for line in harmonics(2 * hz, top_hz)]
 
 
 def shaft_lines(machine: Machine, shaft_hz: float, seen_from_hz: float, top_hz: float) -> list[float]:

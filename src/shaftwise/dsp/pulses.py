@@ -21,7 +21,7 @@ IRREGULAR = 0.35
 STEADY = 0.02
 
 
-def pulse_times(signal: Floats, sample_rate: float, trigger: float = TRIGGERS[0]) -> Floats:
+def pulse_times(signal: Floats, sample_rate: float, trigger: float) -> Floats:
     """When the signal rises through `trigger`: a share of the way from its resting level to its peak."""
     rest, peak = np.percentile(signal, [45, 99.98])
     level = (signal - rest) / ((peak - rest) or 1)

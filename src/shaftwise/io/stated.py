@@ -16,11 +16,11 @@ from shaftwise.io.timebase import at_rate
 from shaftwise.machine import Machine, Sensor
 from shaftwise.machine.catalogue import insert_notice
 from shaftwise.recording import Channel, Recording
+from shaftwise.recording.quality import STEADY_QUANTITIES
 from shaftwise.recording.signals import checked_rate
 
 # A rate or a speed that is stated this close to the file's only rounds it.
 SAME_WITHIN = 1e-3
-_SHAFT_SIGNALS = ("speed", "tachometer")
 
 
 def split_channels(channels: str | int | Sequence[str | int] | None) -> tuple[str, ...] | None:
@@ -115,7 +115,7 @@ def _described(channels: Sequence[Channel], unit: str | None, quantity: Quantity
     known = find_unit(unit)
     meant = quantity or (known.quantity if known else None)
     fitting = [channel for channel in channels if channel.quantity in (None, meant)]
-    sensors = [channel for channel in channels if channel.quantity not in _SHAFT_SIGNALS]
+    sensors = [channel for channel in channels if channel.quantity not in STEADY_QUANTITIES]
     chosen = (fitting if meant else None) or sensors or channels
     return [_with_unit(channel, unit, quantity) if channel in chosen else channel for channel in channels]
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.core.schema import Schema
 from shaftwise.core.units import Quantity
+from shaftwise.recording.quality import STEADY_QUANTITIES
 from shaftwise.recording.signals import Channel
 
 
@@ -18,7 +19,7 @@ class Slot(Schema):
     def takes(self, channel: Channel) -> bool:
         """Whether the channel's quantity allows it to stand for this one."""
         if self.quantity is None:
-            return channel.quantity not in ("speed", "tachometer")
+            return channel.quantity not in STEADY_QUANTITIES
         return channel.quantity in (None, self.quantity)
 
 

@@ -13,8 +13,8 @@ from shaftwise.core.reasons import Reason
 from shaftwise.io.entry import Entry
 from shaftwise.machine.points import read_point
 from shaftwise.results.change import Change, Time, time_text
-from shaftwise.results.diagnosis import SEVERITIES, Diagnosis, Finding
-from shaftwise.rules.rivals import BEARINGS
+from shaftwise.results.diagnosis import Diagnosis, Finding
+from shaftwise.rules.rivals import BEARINGS, grade_rank
 
 # Recordings this close in time are of one round.
 ONE_VISIT = timedelta(hours=12)
@@ -184,9 +184,7 @@ def fault_changes(
     before: Sequence[Finding], now: Sequence[Finding], signs: Sequence[Finding]
 ) -> dict[str, tuple[str, ...]]:
     """The `new`, `worse` and `gone` of a `Change`. A fault that is still among the `signs` is not gone."""
-    then, today = (
-        {f.fault: SEVERITIES.index(f.severity or "slight") for f in reversed(each)} for each in (before, now)
-    )
+    then, today = ({f.fault: grade_rank(f) for f in reversed(each)} for each in (before, now))
     return {
         "new": tuple(fault for fault in today if fault not in then),
         "worse": tuple(fault for fault, grade in today.items() if grade > then.get(fault, grade)),

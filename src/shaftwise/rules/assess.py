@@ -15,11 +15,10 @@ from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION
 from shaftwise.recording.mending import MENDABLE, mended
 from shaftwise.results.curves import Curve
-from shaftwise.results.diagnosis import SEVERITIES, Finding
 from shaftwise.results.levels import ChannelLevels, highest_levels
 from shaftwise.rules.growth import NO_BASELINE
 from shaftwise.rules.outcome import Outcome, skipped, together
-from shaftwise.rules.rivals import BEARINGS, one_each, settled
+from shaftwise.rules.rivals import BEARINGS, grade_rank, one_each, settled
 from shaftwise.rules.table import RULES
 
 ONLY_SPEED = Reason("only_speed", "The recording has no channel but speed. Pick a signal with `channels=`.")
@@ -154,10 +153,7 @@ def _pictures(analysis: Analysis, outcome: Outcome) -> Iterator[Curve]:
 
 
 def _interest(outcome: Outcome) -> tuple[object, ...]:
-    def weight(finding: Finding) -> tuple[int, float]:
-        return SEVERITIES.index(finding.severity or "slight"), finding.confidence
-
-    strongest = max(map(weight, outcome.findings), default=(-1, 0))
+    strongest = max(((grade_rank(each), each.confidence) for each in outcome.findings), default=(-1, 0))
     return (
         strongest,
         bool(outcome.suspected or outcome.suspicions),

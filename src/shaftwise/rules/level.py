@@ -8,6 +8,7 @@ from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Reference
 from shaftwise.analysis.speed import NO_SPEED
 from shaftwise.analysis.zones import (
+    EDGE_LINES,
     RPM_RANGE,
     OverallVelocity,
     needed_seconds,
@@ -119,7 +120,7 @@ def _coverage(analysis: Analysis, levels: dict[ChannelAnalysis, OverallVelocity]
         return skipped([LEVEL, ZONE], NO_UNIT, obstacle=asked)
     if not whole:
         seconds = min(map(needed_seconds, levels))
-        reason = Reason("band_not_recorded", NO_BAND, low_hz=3 / seconds, needed_seconds=seconds)
+        reason = Reason("band_not_recorded", NO_BAND, low_hz=EDGE_LINES / seconds, needed_seconds=seconds)
         return skipped([LEVEL, ZONE], reason, obstacle=asked)
     highest = max(whole, key=lambda level: level.mm_s)
     outcome = Outcome(measures=(("velocity_mm_s", highest.mm_s),))

@@ -106,19 +106,20 @@ def strength(finding: Finding) -> float:
     return float(finding.evidence.facts.get("strength", 0))
 
 
-def _grade(finding: Finding) -> int:
+def grade_rank(finding: Finding) -> int:
+    """The place of its grade in `SEVERITIES`. One without a grade counts as slight."""
     return SEVERITIES.index(finding.severity or "slight")
 
 
 def _surest_first(findings: Sequence[Finding]) -> tuple[Finding, ...]:
-    return tuple(sorted(findings, key=lambda each: (each.confidence, _grade(each)), reverse=True))
+    return tuple(sorted(findings, key=lambda each: (each.confidence, grade_rank(each)), reverse=True))
 
 
 def _strongest(findings: Sequence[Finding]) -> list[Finding]:
     """Each defect as the strongest place shows it, and as sure and as bad as any place that names it alike."""
     groups: list[list[Finding]] = []
     for each in sorted(
-        findings, key=lambda each: (strength(each), each.confidence, _grade(each)), reverse=True
+        findings, key=lambda each: (strength(each), each.confidence, grade_rank(each)), reverse=True
     ):
         if group := next((group for group in groups if same_defect(group[0], each)), None):
             group.append(each)
@@ -129,7 +130,7 @@ def _strongest(findings: Sequence[Finding]) -> list[Finding]:
         # Impacts with a rate say more than those without.
         first = next((each for each in group if each.evidence.code != "irregular_impacts"), group[0])
         alike = [each for each in group if each.fault == first.fault]
-        confidence, worst = max(each.confidence for each in alike), max(alike, key=_grade)
+        confidence, worst = max(each.confidence for each in alike), max(alike, key=grade_rank)
         best.append(replace(first, confidence=confidence, severity=worst.severity))
     return best
 
@@ -165,7 +166,7 @@ def _explains(cause: Finding, finding: Finding) -> bool:
         carries = (
             (facts.get("share") or 0) >= CARRIES or cause.fault in GEARS or "velocity_lines_mm_s" in facts
         )
-        return carries and _grade(cause) >= _grade(finding)
+        return carries and grade_rank(cause) >= grade_rank(finding)
     # Impacts raise the floor. Bad teeth also raise many harmonics of their shaft, just as looseness does.
     if finding.fault in FLOORS:
         return cause.fault in (*GEARS, *BEARINGS) and cause.point == finding.point

@@ -96,6 +96,11 @@ class FaultFamily:
     rival: Literal["harmonic", "pickup", "tones", "drive"] | None = None
 
 
+def search_extent(shaft_hz: float, shaft_order: float, top_order: float) -> tuple[float, float]:
+    """The top of a search's envelope spectra in Hz, and the most seconds that one of them is made from."""
+    return (len(HARMONICS) + 0.25) * top_order * shaft_hz, LONGEST_TURNS / (shaft_order * shaft_hz)
+
+
 class EnvelopeSearch:
     """A channel at a steady speed, demodulated for faults on the shaft at `shaft_order`, of up to `top_order`.
 
@@ -106,13 +111,14 @@ class EnvelopeSearch:
     def __init__(
         self, channel: Channel, machine: Machine, speed: Speed, shaft_order: float, top_order: float
     ) -> None:
-        self.channel, self.top_hz = channel, (len(HARMONICS) + 0.25) * top_order * speed.hz
+        self.channel = channel
+        self.top_hz, seconds = search_extent(speed.hz, shaft_order, top_order)
         self.envelopes = demodulate(
             channel.read(),
             channel.rate,
             top_hz=self.top_hz,
             narrowest_hz=BAND_HARMONICS * top_order * speed.hz,
-            longest_seconds=LONGEST_TURNS / (shaft_order * speed.hz),
+            longest_seconds=seconds,
         )
         self._electrical = electrical_lines(machine, self.top_hz)
         self.with_all = EnvelopeLines.of(self.envelopes, self._electrical)

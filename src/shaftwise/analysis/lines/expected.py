@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shaftwise.analysis.known_lines import MAINS_HZ, supplies_hz
+from shaftwise.analysis.known_lines import likely_supplies_hz
 from shaftwise.analysis.lines.velocity import HIGHEST_ORDER, VelocitySpectrum
 from shaftwise.analysis.speed import Speed
 from shaftwise.machine import Machine
@@ -100,8 +100,7 @@ def _rarity(number: int) -> float:
 
 def _electrical_lines(spectrum: VelocitySpectrum, machine: Machine) -> Iterator[Expected]:
     stated = machine.motor.supply_hz
-    # Where the supply is one kind of mains, the other is not in the building.
-    for hz in [stated] if stated and stated in MAINS_HZ else sorted(supplies_hz(machine)):
+    for hz in likely_supplies_hz(machine):
         multiples = hz * np.arange(2.0, 6.0)
         sizes = spectrum.highest(multiples, MAINS_DRIFT * multiples) * multiples
         third = spectrum.tallest_near(3 * hz, 3 * hz * MAINS_DRIFT + READING_BINS * spectrum.bin_hz)

@@ -11,7 +11,6 @@ from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.lines.belts import belt_lines
 from shaftwise.analysis.lines.expected import READING_BINS, Expected, expected_lines, shaft_speeds
 from shaftwise.analysis.lines.velocity import VelocitySpectrum, velocity_spectrum
-from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached
 
 # A line under this share of the tallest one's velocity adds nothing that a machine would feel.
@@ -37,16 +36,10 @@ class Tone(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MachineLines:
-    """The `tones` of a `spectrum`, and each shaft's speed in Hz with the share within which it holds."""
+    """The `tones` of a `spectrum`."""
 
     spectrum: VelocitySpectrum
     tones: tuple[Tone, ...]
-    speeds: list[tuple[float, float]]
-
-    @property
-    def hz(self) -> Floats:
-        """The frequency of each tone."""
-        return np.array([tone.hz for tone in self.tones])
 
 
 @cached
@@ -72,7 +65,7 @@ def machine_lines(channel: ChannelAnalysis) -> MachineLines:
         likely = [source for odds, source in ranked if odds <= ranked[0][0] + AS_LIKELY]
         for source in likely:
             tones.append(Tone(source, hz, velocity, next((each for each in likely if each != source), None)))
-    return MachineLines(spectrum, tuple(tones), speeds)
+    return MachineLines(spectrum, tuple(tones))
 
 
 def _claims(

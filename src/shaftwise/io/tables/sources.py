@@ -68,7 +68,7 @@ def hints_at_source(name: str) -> bool:
 
 def combined(groups: Integers, codes: Integers) -> Integers:
     """A code for each pair that occurs, in the order of first appearance."""
-    return pd.factorize(groups.astype(np.int64) * (int(codes.max()) + 1) + codes)[0]
+    return pd.factorize(groups.astype(np.int64) * _count(codes) + codes)[0]
 
 
 def _count(codes: Integers) -> int:

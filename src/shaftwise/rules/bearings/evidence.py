@@ -53,9 +53,9 @@ IRREGULAR = (
 def family_evidence(
     family: FaultFamily,
     search: EnvelopeSearch,
-    group: BearingGroup | None = None,
-    signs: LateSigns | None = None,
-    growth: tuple[float, float] | None = None,
+    group: BearingGroup,
+    signs: LateSigns | None,
+    growth: tuple[float, float] | None,
 ) -> Evidence:
     """Of a family. `growth` is that of its depth and of its band's level over the baseline's."""
     match, fault = family.match, family.fault
@@ -88,7 +88,7 @@ def family_evidence(
         text += f" of {rate}), with a depth of up to {{band_depth:.2f}}"
         text += " ({depth:.2f} in another band)" * (family.size > DEEPER * facts["band_depth"]) + "."
     order = hz / search.own_shaft_hz
-    if group and not fault.component:
+    if not fault.component:
         facts["would_fit"] = would_fit(fault.kind, order)
         text += " The stated geometry gives no such line." * bool(group.faults) + PATTERNS.get(fault.kind, "")
         text += " It would fit {would_fit}." * bool(facts["would_fit"])

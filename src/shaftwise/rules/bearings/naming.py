@@ -58,7 +58,7 @@ class Naming:
 
 
 def name_faults(
-    search: EnvelopeSearch, faults: Sequence[ForcingFrequency], others: Sequence[ForcingFrequency] = ()
+    search: EnvelopeSearch, faults: Sequence[ForcingFrequency], others: Sequence[ForcingFrequency]
 ) -> Naming:
     """Which of these faults the search shows, and what else that a bearing may have made, but for the `others`."""
     found = [each for each in unknown_patterns(search) if not each.foretold(search, others, SLIP_REACH)]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from shaftwise.analysis.bearings.combs import HARMONICS
 from shaftwise.analysis.bearings.demodulation import Band, band_depths, demodulate
 from shaftwise.analysis.bearings.reach import (
     QUANTITIES,
@@ -12,7 +11,7 @@ from shaftwise.analysis.bearings.reach import (
     shared_orders,
     shortfall,
 )
-from shaftwise.analysis.bearings.search import LONGEST_TURNS
+from shaftwise.analysis.bearings.search import search_extent
 from shaftwise.analysis.channel import FELT_HZ, ChannelAnalysis
 from shaftwise.analysis.recording import Analysis
 from shaftwise.analysis.reference import Reference
@@ -162,9 +161,8 @@ def depth_spectrum(channel: ChannelAnalysis, band: Band) -> RawSpectrum:
     """The envelope spectrum of any band in depths, as this rule measures them."""
     signal, rate, top_hz, seconds = channel.steady.read(), channel.steady.rate, 0.0, channel.steady.seconds
     if channel.speed:
-        shaft_order, order = shared_orders(groups_or_unknown(channel.machine)[0], channel.machine)
-        top_hz = (len(HARMONICS) + 0.25) * order * channel.speed.hz
-        seconds = LONGEST_TURNS / (shaft_order * channel.speed.hz)
+        orders = shared_orders(groups_or_unknown(channel.machine)[0], channel.machine)
+        top_hz, seconds = search_extent(channel.speed.hz, *orders)
     return band_depths(signal, rate, band, top_hz=max(top_hz, FELT_HZ), longest_seconds=seconds)
 
 

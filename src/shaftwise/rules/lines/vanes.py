@@ -6,7 +6,7 @@ from shaftwise.analysis.reference import CHANGED, Reference
 from shaftwise.core.reasons import Reason
 from shaftwise.core.units import VIBRATION
 from shaftwise.machine import Impeller
-from shaftwise.machine.kinematics import meshes, shaft_orders
+from shaftwise.machine.kinematics import blade_pass_orders, meshes
 from shaftwise.rules.lines.raised import RaisedLines, coverage, raised_lines, rise
 from shaftwise.rules.outcome import Outcome, skipped, together
 from shaftwise.rules.rule import Rule, speed, vibration
@@ -25,11 +25,7 @@ def _check(analysis: Analysis, baseline: Reference | None) -> Outcome:
     margin = CHANGED if baseline and baseline.like_load is None else 1
     if not machine.impellers:
         return Outcome() if meshes(machine) else together(_unstated(each, margin) for each in lines)
-    needed_hz = (
-        2.2
-        * analysis.known_speed.hz
-        * max(each.blades * shaft_orders(machine)[each.shaft - 1] for each in machine.impellers)
-    )
+    needed_hz = 2.2 * analysis.known_speed.hz * max(blade_pass_orders(machine))
     if all(each.steady.rate < needed_hz for each in analysis.select(*VIBRATION)):
         return skipped([FAULT], Reason("rate_too_low", TOO_FAST, needed_hz=needed_hz))
     said = (_stated(raised, impeller, margin) for raised in lines for impeller in machine.impellers)
