@@ -62,6 +62,22 @@ def not_a_waveform(name: object, what: str) -> ShaftwiseError:
 
 
 @dataclass(frozen=True)
+class Decoded:
+    """Keeps the last part that `decode` gave for its number. A copy for another process starts without it."""
+
+    decode: Callable[[int], NDArray[Any]]
+
+    def __call__(self, part: int) -> NDArray[Any]:
+        last = vars(self).get("_last")
+        if last is None or last[0] != part:
+            last = vars(self)["_last"] = part, self.decode(part)
+        return np.asarray(last[1])
+
+    def __reduce__(self) -> tuple[type["Decoded"], tuple[Callable[[int], NDArray[Any]]]]:
+        return Decoded, (self.decode,)
+
+
+@dataclass(frozen=True)
 class Lazy:
     """Samples that stay in their file. `fetch(start, stop)` is asked only for a range that is not empty."""
 

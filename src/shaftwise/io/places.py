@@ -24,11 +24,19 @@ def row_direction(cell: str | None, point: str | None, notices: list[str]) -> Di
 
 
 def row_load(cell: str | None, notices: list[str]) -> float | str | None:
-    """The load in a manifest's cell as a number, without its unit. Any other text stays a name."""
+    """The load in a manifest's cell as a number, without its unit. Any other text stays a name.
+
+    >>> [row_load(cell, []) for cell in ("1,500 kW", "0,750", "7,5 kW")]
+    [1500.0, 0.75, 7.5]
+    """
     if not cell:
         return None
     if amount := _AMOUNT.fullmatch(fold(cell)):
-        return float(amount[1].replace(",", "."))
+        if grouped := re.fullmatch(r"[1-9]\d{0,2},\d{3}", amount[1]):
+            notices.append(
+                f"The comma in the load '{cell}' was taken to mark thousands. If not, write a point."
+            )
+        return float(amount[1].replace(",", "" if grouped else "."))
     notices.append(f"The load '{cell}' is no number, so it is like another only if that has the same words.")
     return fold(cell)
 

@@ -72,8 +72,9 @@ def series(entries: Sequence[Entry]) -> list[list[int]]:
 
 def ran_alike(one: Diagnosis, other: Diagnosis) -> bool:
     """Whether nothing says that two recordings were made at different speeds or loads."""
-    speeds = [float(each.measures.get("rpm", 1)) for each in (one, other)]
-    return like_loads(one.load, other.load) is not False and math.isclose(*speeds, rel_tol=SPEED_MATCH)
+    speeds = [float(each.measures["rpm"]) for each in (one, other) if "rpm" in each.measures]
+    apart = len(speeds) == 2 and not math.isclose(*speeds, rel_tol=SPEED_MATCH)
+    return like_loads(one.load, other.load) is not False and not apart
 
 
 def is_spoiled(result: Diagnosis) -> bool:
@@ -184,7 +185,7 @@ def fault_changes(
     before: Sequence[Finding], now: Sequence[Finding], signs: Sequence[Finding]
 ) -> dict[str, tuple[str, ...]]:
     """The `new`, `worse` and `gone` of a `Change`. A fault that is still among the `signs` is not gone."""
-    then, today = ({f.fault: grade_rank(f) for f in reversed(each)} for each in (before, now))
+    then, today = ({f.fault: grade_rank(f) for f in sorted(each, key=grade_rank)} for each in (before, now))
     return {
         "new": tuple(fault for fault in today if fault not in then),
         "worse": tuple(fault for fault, grade in today.items() if grade > then.get(fault, grade)),

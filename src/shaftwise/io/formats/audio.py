@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import soundfile
 
 from shaftwise.core.arrays import Floats
-from shaftwise.io.contents import Contents, Lazy
+from shaftwise.io.contents import Contents, Decoded, Lazy
 from shaftwise.io.limits import check_channels, check_unpacked
 from shaftwise.recording import Channel
 
@@ -36,15 +36,15 @@ def _fetcher(path: Path, about: Any) -> Callable[[int, int, int], Floats]:
     if about.frames * about.channels > KEPT_VALUES:
         return partial(_fetch, path)
 
-    @cache
-    def whole() -> Floats:
+    @Decoded
+    def whole(_: int) -> Floats:
         # libsndfile hands floats over as they are, but is slow to widen them.
         values = soundfile.read(
             path, dtype="float32" if about.subtype == "FLOAT" else "float64", always_2d=True
         )[0]
         return np.ascontiguousarray(values.T, dtype=np.float64)
 
-    return lambda channel, start, stop: whole()[channel, start:stop]
+    return lambda channel, start, stop: whole(0)[channel, start:stop]
 
 
 def _damage(about: Any, size: int) -> tuple[str, ...]:

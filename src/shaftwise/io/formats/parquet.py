@@ -2,7 +2,6 @@
 
 import json
 from bisect import bisect_right
-from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from shaftwise.core.units import QUANTITIES
-from shaftwise.io.contents import Lazy
+from shaftwise.io.contents import Decoded, Lazy
 from shaftwise.io.limits import check_columns, check_loaded, check_unpacked
 from shaftwise.io.tables.frames import typed_kind
 from shaftwise.io.tables.numbers import to_floats
@@ -30,7 +29,7 @@ def _samples(path: Path, metadata: Any, name: str) -> Lazy:
     starts = list(accumulate(sizes, initial=0))
 
     # Blocks that follow each other in one row group decode it once.
-    @lru_cache(maxsize=1)
+    @Decoded
     def row_group(group: int) -> NDArray[Any]:
         with pq.ParquetFile(path, metadata=metadata) as file:
             cells = file.read_row_group(group, columns=[name], use_threads=False).column(0)
