@@ -75,7 +75,6 @@ def _print_table(found: "TableSummary") -> None:
 
 @options.taking(options.SHARED, "segments", "scheduler")
 def inspect(
-    context: typer.Context,
     files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Recordings, folders or tables.")],
     as_json: options.Json = False,
     **shared: Any,

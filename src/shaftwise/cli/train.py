@@ -129,13 +129,12 @@ def print_by_value(training: "Training", of: str = "") -> None:
     terminal.say()
     terminal.say(f"{training.measure}{of} on each {training.validation.held_out}", "bold")
     rows = [("all others", *map(_two, by_value["score"]))]
-    if training.transfer is not None:
-        rows += [(str(value), *map(_two, row[by_value.index])) for value, row in training.transfer.iterrows()]
     if training.transfer is None:
         terminal.print_table(
             ("Value", "Scored", "Score"), zip(by_value.index, by_value["scored"], rows[0][1:], strict=True)
         )
     else:
+        rows += [(str(value), *map(_two, row[by_value.index])) for value, row in training.transfer.iterrows()]
         terminal.print_table(("Trained on", *(f"Tried on {value}" for value in by_value.index)), rows)
 
 

@@ -10,9 +10,14 @@ from shaftwise.dsp import fft
 from shaftwise.features.context import ChannelFeatures
 from shaftwise.features.needs import Need
 from shaftwise.features.statistics import StatisticNames, any_depends_on_gain, statistics_of
-from shaftwise.machine.kinematics import shafts
+from shaftwise.machine.kinematics import Shaft, shafts
 
 INDICATORS = ("fm0", "fm4", "m6a", "energy_ratio", "sideband_ratio", "locality")
+
+
+def least_rate(channel: ChannelAnalysis, shaft: Shaft) -> float:
+    """The sample rate in Hz above which the shaft's mesh and its sidebands are recorded."""
+    return 2 * (max(shaft.teeth) + SIDEBANDS) * shaft.order * channel.known_speed.hz
 
 
 class AverageStatistics(ChannelFeatures):
@@ -57,7 +62,7 @@ class GearStatistics(ChannelFeatures):
         """The columns of one window."""
         columns: dict[str, float] = {}
         for shaft in (each for each in shafts(channel.machine) if each.teeth):
-            needed_hz = 2 * (max(shaft.teeth) + SIDEBANDS) * shaft.order * channel.known_speed.hz
+            needed_hz = least_rate(channel, shaft)
             if channel.steady.rate <= needed_hz:
                 text = (
                     "The sample rate is too low for the gears on {shaft}. Record at over {needed_hz:.0f} Hz."

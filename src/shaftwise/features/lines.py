@@ -13,13 +13,14 @@ import numpy as np
 from shaftwise.analysis.channel import ChannelAnalysis
 from shaftwise.analysis.current.motor import CurrentAnalysis
 from shaftwise.analysis.current.signature import CurrentSignature
-from shaftwise.analysis.gear_indicators import SIDEBANDS, gear_indicators
+from shaftwise.analysis.gear_indicators import gear_indicators
 from shaftwise.analysis.lines.velocity import HIGHEST_ORDER, velocity_spectrum
 from shaftwise.analysis.liveness import only_hum, only_noise
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError
 from shaftwise.core.units import VIBRATION_OR_SOUND
 from shaftwise.features.context import LEAST_SHARE, JointFeatures, Window
+from shaftwise.features.gears import least_rate
 from shaftwise.features.needs import Need
 from shaftwise.machine.kinematics import shafts
 
@@ -79,10 +80,7 @@ class GearLines(JointFeatures):
         found = []
         for channel in window.select(*VIBRATION_OR_SOUND):
             for shaft in (each for each in shafts(channel.machine) if each.teeth):
-                if (
-                    channel.steady.rate
-                    > 2 * (max(shaft.teeth) + SIDEBANDS) * shaft.order * channel.known_speed.hz
-                ):
+                if channel.steady.rate > least_rate(channel, shaft):
                     with suppress(NotAssessableError):
                         found.append(gear_indicators(channel.average(shaft)))
         return {

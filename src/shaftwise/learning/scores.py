@@ -156,13 +156,13 @@ def _protocol(trials: Trials, cases: Cases) -> dict[str, Any]:
     }
 
 
-def resampled_means(values: Floats, classes: Integers, groups: Integers, seed: int = 0) -> Floats:
+def resampled_means(values: Floats, classes: Integers, groups: Integers) -> Floats:
     """The mean over the classes of the mean of `values`, for each of many resamples of the groups."""
     groups = np.unique(groups, return_inverse=True)[1]
     sums, counts = np.zeros((2, groups.max() + 1, classes.max() + 1))
     np.add.at(sums, (groups, classes), values)
     np.add.at(counts, (groups, classes), 1)
-    generator = np.random.default_rng(seed)
+    generator = np.random.default_rng(0)
     means = np.empty(RESAMPLES)
     for resample in range(RESAMPLES):
         drawn = np.bincount(generator.integers(len(sums), size=len(sums)), minlength=len(sums))

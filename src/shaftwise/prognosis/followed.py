@@ -9,14 +9,13 @@ import pandas as pd
 
 from shaftwise.core.arrays import Booleans, Floats, Integers
 from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
-from shaftwise.prognosis.history import SPANS, History
+from shaftwise.prognosis.history import SPANS, SPEED, History
 from shaftwise.prognosis.normal import BAND_RISE, RISE, Columns
 from shaftwise.prognosis.roles import CONDITIONS, LOADS, SHAPES, Role, name_words, roles_of
 from shaftwise.prognosis.standstill import standstills, still_bounds
 from shaftwise.prognosis.validity import CAUSES, CODE, SOUND, STUCK, ZERO, faults_of, stuck
 from shaftwise.prognosis.warming import warming_up
 
-SPEED = "rpm"
 # With no speed, a level of so many times the running one is no standstill.
 SHAKES = 1.6
 NO_SPEED = (

@@ -16,7 +16,7 @@ from shaftwise.io.entry import META, Entry, FeatureTable
 from shaftwise.io.places import row_load
 from shaftwise.io.specimens import UNNAMED, with_specimens
 from shaftwise.parallel.batch import Batch
-from shaftwise.prognosis.history import History, in_unit, span_text
+from shaftwise.prognosis.history import SPEED, History, in_unit, span_text
 from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.roles import named_role
 from shaftwise.recording import Recording
@@ -26,7 +26,6 @@ from shaftwise.results.diagnosis import Failure
 # A pause this many times the usual one is named.
 LONG_GAP = 10
 COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-SPEED = "rpm"
 BAD_QUALITY = re.compile(r"bad|uncertain|invalid|comm.?fail", re.IGNORECASE)
 
 

@@ -17,6 +17,7 @@ from shaftwise.prognosis.reading import Reading, is_level
 from shaftwise.prognosis.roles import CONDITIONS, Role, roles_of
 
 SPANS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0}
+SPEED = "rpm"
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +105,7 @@ class History:
     @cached_property
     def operating(self) -> pd.DataFrame:
         """A row for each reading, with its speed as `rpm` and the rest of its operating point."""
-        rows = [{**each.operating, **({"rpm": each.rpm} if each.rpm else {})} for each in self.readings]
+        rows = [{**each.operating, **({SPEED: each.rpm} if each.rpm else {})} for each in self.readings]
         return pd.DataFrame(rows, index=range(len(self)), dtype=np.float64)
 
     def after(self, row: int) -> Self:

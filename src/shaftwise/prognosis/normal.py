@@ -6,7 +6,7 @@ bumps for resonances. Its doubt, which is large far from what was seen, widens t
 
 import hashlib
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -171,7 +171,7 @@ class Normal:
         process = _Process(kinds, sizes, centre, points, widths, np.zeros(0))
         own = np.diag(STAY**2 + READING**2 / members.sum(axis=1))
         inverse = np.linalg.inv(process.likeness(points, points) + own)
-        self._process = _Process(kinds, sizes, centre, points, widths, inverse)
+        self._process = replace(process, inverse=inverse)
         off = values - self._level - self._sloped(places)
         known = np.isfinite(off)
         # One point has its median. Several have their means, which cost no loop; knocks were left out before.

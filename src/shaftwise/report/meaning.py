@@ -59,7 +59,7 @@ def _caught(training: Training) -> str:
 def _commonest_mistake(held: LabelScores) -> list[str]:
     mistakes = [
         (count / sum(row.values()), truth, answer)
-        for truth, row in (held.confusion or {}).items()
+        for truth, row in held.confusion.items()
         for answer, count in row.items()
         if count and answer != truth
     ]

@@ -16,7 +16,7 @@ from shaftwise.workflows.compare import Comparison
 # In inches: one column of a two-column page, and both.
 COLUMN, PAGE = 3.5, 7.0
 # Text stays text in the files, in a font that publishers accept, and a user's dollar sign starts no formula.
-STYLE = {"font.size": 8, "pdf.fonttype": 42, "svg.fonttype": "none", "text.parse_math": False}
+STYLE = {"font.size": 8, "pdf.fonttype": 42, "text.parse_math": False}
 FORMATS = ("pdf", "png")
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -19,19 +18,17 @@ from shaftwise.prognosis.trends import LATEST, SEQUENCE, TRENDS
 from shaftwise.recipes import DEFAULT_RECIPE, Recipe, chosen_recipe
 from shaftwise.recipes.learners import learner_of
 from shaftwise.training.data import StudyProtocol
-from shaftwise.training.entrants import Entrant
+from shaftwise.training.entrants import Entrant, RecipeGiven
 from shaftwise.training.life_data import LifeData, life_data
 from shaftwise.training.life_results import LifeComparison, LifeTraining
 from shaftwise.training.skipped import Skipped
 
 NAMED_INDICATORS = 3
 
-RecipeGiven = str | PathLike[str] | Recipe | None
-
 
 def train_life(
     data: Any,
-    recipe: RecipeGiven,
+    recipe: RecipeGiven | None,
     functions: Sequence[FeatureFunction],
     estimator: str | Estimator | None,
     test: Any,

@@ -61,9 +61,12 @@ class Bench:
         """The recording's channel of that name, or the likeliest."""
         return likeliest(self.recording.channels, name)
 
+    def _cut(self) -> Recording:
+        return self.recording if self.is_whole else self.recording.between(*self.part)
+
     @cached
     def _opened(self) -> Opened:
-        opened = Opened.of(self.recording if self.is_whole else self.recording.between(*self.part), {})
+        opened = Opened.of(self._cut(), {})
         # The checks, too, read the longest unbroken part.
         if any(each.code in MENDABLE for each in opened.faults.values()) and (
             whole := mended(opened.recording)
@@ -98,5 +101,4 @@ class Bench:
     @cached
     def diagnosis(self) -> Diagnosis:
         """What the checks say of the part."""
-        recording = self.recording if self.is_whole else self.recording.between(*self.part)
-        return self.case.diagnoser.of_analysis(Analysis(recording), self.case.baselines)
+        return self.case.diagnoser.of_analysis(Analysis(self._cut()), self.case.baselines)
