@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import shaftwise
-from shaftwise.parallel.cluster import _SharedJob
+from shaftwise.parallel.shared import SharedJob
 
 DASK = (sys.executable, "-m", "dask")
 
@@ -102,7 +102,7 @@ def test_a_job_that_has_opened_files_can_still_move_to_another_worker(cluster):
 
     with Client(cluster.address) as client:
         first, second = client.nthreads()
-        shared = client.submit(_SharedJob, Job(), workers=[first], pure=False)
+        shared = client.submit(SharedJob, Job(), workers=[first], pure=False)
         for number, worker in enumerate((first, second)):
             done = client.submit(lambda job, item: job(item), shared, number, workers=[worker])
             assert done.result(timeout=20) == number
