@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import asammdf
+import cloudpickle
 import h5py
 import nptdms
 import numpy as np
@@ -167,6 +168,14 @@ def test_blocks_parts_and_threads_give_the_same_values(folder, name):
         blocks = pool.map(lambda start: channel.read(start, start + 333), range(0, 2000, 333))
     np.testing.assert_allclose(np.concatenate(list(blocks)), VALUES[1, 500:2500], atol=1e-9)
     assert len(channel.read(5000)) == 0
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_a_recording_that_has_been_read_can_go_to_another_process(folder, name):
+    (channel,) = read(folder / name, sample_rate=RATE, channels=[2]).channels
+    channel.read(0, 100)
+    copy = cloudpickle.loads(cloudpickle.dumps(channel))
+    np.testing.assert_allclose(copy.read(), VALUES[1], atol=1e-9)
 
 
 @pytest.mark.parametrize("name", WRITERS)

@@ -1,7 +1,7 @@
 import pytest
 
 from shaftwise import ShaftwiseError
-from shaftwise.recipes import load_recipe
+from shaftwise.recipes import chosen_recipe, load_recipe
 from shaftwise.recipes.learners import learner_of
 
 
@@ -26,3 +26,10 @@ def test_a_mistyped_recipe_is_named_with_the_remedy(tmp_path, text, message):
 def test_a_mistyped_name_suggests_the_recipe():
     with pytest.raises(ShaftwiseError, match="Did you mean 'auto'"):
         load_recipe("autto")
+
+
+def test_an_edited_copy_of_the_default_is_the_users_own_recipe(tmp_path):
+    (tmp_path / "auto.toml").write_text('extends = "auto"\n[[features]]\nset = "time"')
+    assert not load_recipe(tmp_path / "auto.toml").is_default
+    assert load_recipe("auto").is_default
+    assert chosen_recipe(None, [len], {"segments": "auto"}).is_default

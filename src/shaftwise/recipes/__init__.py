@@ -69,6 +69,12 @@ class Recipe(Extraction):
         """Whether the method is its features, so that it means nothing on someone else's table."""
         return any(choice.set == "raw" or choice.build().any_rate for choice in self.features)
 
+    @property
+    def is_default(self) -> bool:
+        """Whether it is the default as `chosen_recipe` leaves it, and not an edited copy with the same name."""
+        chosen = {"segments"} if self.features else {"segments", "features"}
+        return self.model_dump(exclude=chosen) == load_recipe(None).model_dump(exclude=chosen)
+
     def swept(self) -> list["Recipe"]:
         """A recipe for each combination of the values of `sweep`, or else this one."""
         varied = list(variants(self.model_dump(mode="json"), self.sweep)) if self.sweep else []

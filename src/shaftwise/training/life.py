@@ -15,7 +15,7 @@ from shaftwise.parallel.batch import Batch
 from shaftwise.prognosis.life_fit import Candidate, LifeLearner, default_candidates, reliance
 from shaftwise.prognosis.life_scores import answers, cross_validate, score, shuffled_errors
 from shaftwise.prognosis.trends import LATEST, SEQUENCE, TRENDS
-from shaftwise.recipes import DEFAULT_RECIPE, Recipe, chosen_recipe
+from shaftwise.recipes import Recipe, chosen_recipe
 from shaftwise.recipes.learners import learner_of
 from shaftwise.training.data import StudyProtocol
 from shaftwise.training.entrants import Entrant, RecipeGiven
@@ -53,7 +53,7 @@ def compare_life(
     for rival in rivals:
         recipe = rival.recipe
         prepared = life_data(data, test, recipe, rival.functions, protocol, stated, batch)
-        listed = [None, "adaboost", "linear"] if recipe.name == DEFAULT_RECIPE else recipe.severity.compare
+        listed = [None, "adaboost", "linear"] if recipe.is_default else recipe.severity.compare
         estimators: Sequence[str | Estimator | None] = rival.estimators or listed or [None]
         for estimator in estimators:
             try:
@@ -68,7 +68,7 @@ def compare_life(
 
 def _candidates(recipe: Recipe, estimator: str | Estimator | None) -> list[Candidate]:
     """A published recipe reads its features as they are. An LSTM reads the latest few readings."""
-    usual = recipe.name == DEFAULT_RECIPE
+    usual = recipe.is_default
     if estimator is None and usual:
         return default_candidates()
     wanted = (recipe.severity.life_estimator or recipe.severity.estimator) if estimator is None else estimator

@@ -30,7 +30,7 @@ from shaftwise.prognosis.ranking import Rank, rank_indicators
 from shaftwise.prognosis.roles import named_role
 from shaftwise.prognosis.transitions import MAX_STATES, count_steps
 from shaftwise.prognosis.trends import usable_values
-from shaftwise.recipes import DEFAULT_RECIPE, Recipe
+from shaftwise.recipes import Recipe
 from shaftwise.training.data import StudyProtocol
 from shaftwise.training.results import LIBRARIES
 
@@ -136,7 +136,7 @@ def _plan(
     items: Sequence[Entry | FeatureTable], recipe: Recipe, functions: Sequence[FeatureFunction]
 ) -> Plan | None:
     """None for the default recipe, which stands on the indicators of a reading."""
-    if recipe.name == DEFAULT_RECIPE and not functions:
+    if recipe.is_default and not functions:
         return None
     outlines = []
     for entry in items:

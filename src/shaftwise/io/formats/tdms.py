@@ -52,6 +52,10 @@ class _Reopened:
     def __getattr__(self, name: str) -> Any:
         return getattr(self._file, name)
 
+    def __reduce__(self) -> tuple[type["_Reopened"], tuple[Path]]:
+        """A copy for another process has a lock of its own."""
+        return _Reopened, (self._path,)
+
 
 def _fetch(file: _Reopened, channel: Any, start: int, stop: int) -> NDArray[Any]:
     with file.opened():
