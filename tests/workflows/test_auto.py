@@ -6,6 +6,7 @@ import pytest
 
 import shaftwise
 from shaftwise import Machine, Recording
+from shaftwise.recipes import Recipe
 from shaftwise.simulate import current, vibration
 
 FAULTS = ("healthy", "outer_race", "inner_race")
@@ -241,3 +242,11 @@ def test_one_phase_for_a_model_of_three_keeps_the_checks_finding():
         replace(files[1], channels=files[1].channels[:1]), model=model, curves=False
     )
     assert (result.verdict, result.findings[0].fault) == ("fault", "broken_rotor_bar")
+
+
+def test_a_model_of_levels_asks_for_the_speed_that_it_was_trained_with():
+    recipe = Recipe(name="levels", features=[{"set": "levels"}])
+    model = shaftwise.train(rig("6205", 0), recipe=recipe, repeats=1, folds=2).model
+    (result,) = shaftwise.diagnose(Recording(vibration(seconds=2).channels), model=model)
+    (skipped,) = [each for each in result.not_checked if each.check == "model"]
+    assert str(skipped.reason).endswith("They need the shaft speed. Pass `rpm=`.")

@@ -14,6 +14,7 @@ LOWEST_HZ = 31.25
 BANDS_PER_OCTAVE = 2
 # Above this share of the sample rate a recorder's filter bends the levels.
 TOP_SHARE = 0.4
+SPEED_COLUMN = "level.speed"
 
 
 class RigLevels(JointFeatures):
@@ -37,7 +38,7 @@ class RigLevels(JointFeatures):
             if channels:
                 own = _levels(channels, window.sample_rate, shaft_hz if kind == "vibration" else None)
                 columns |= {f"level.{kind}_{name}": value for name, value in own.items()}
-        return columns | ({"level.speed": decades(shaft_hz)} if shaft_hz else {})
+        return columns | ({SPEED_COLUMN: decades(shaft_hz)} if shaft_hz else {})
 
 
 def _levels(

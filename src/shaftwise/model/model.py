@@ -10,6 +10,7 @@ import pandas as pd
 from shaftwise.core.errors import listing, refusal
 from shaftwise.core.schema import Schema
 from shaftwise.features.context import FeatureFunction
+from shaftwise.features.levels import SPEED_COLUMN
 from shaftwise.features.plan import Plan
 from shaftwise.io.conditions import is_code, is_healthy
 from shaftwise.model.calibration import Calibration
@@ -194,5 +195,6 @@ class Model:
         empty = set(features.columns[~np.isfinite(features.to_numpy(np.float64)).all(axis=0)])
         missing = [name for name in self.card.columns if name in empty]
         if len(missing) == len(self.card.columns) or set(missing) - set(self.card.may_be_missing):
-            text = "These features have no finite value: {features}. Supply them."
+            remedy = "They need the shaft speed. Pass `rpm=`." if SPEED_COLUMN in missing else "Supply them."
+            text = "These features have no finite value: {features}. " + remedy
             raise refusal("features_missing", text, features=listing(missing))
