@@ -36,7 +36,7 @@ limit = 5
 
 [mqtt]
 """
-OF_RECORDINGS = ("bearing-evidence", "helical-gearbox", "pass-or-fail")
+OF_RECORDINGS = ("auto", "bearing-evidence", "helical-gearbox", "pass-or-fail")
 # Every this many rows of a public manifest are answered, and the unit that its files lack is stated.
 PUBLIC = {"cwru": 3, "mfpt": 2, "paderborn": 7, "adi": 25}
 
@@ -97,14 +97,15 @@ def write_models(folder, scratch):
     lives = pd.read_csv(worn)
     lives.assign(time=dates(lives["time"]), failed_at=dates(lives["failed_at"])).to_csv(worn, index=False)
     trainings = {
-        "bearing-evidence": shaftwise.train(faulty),
+        "auto": shaftwise.train(faulty),
+        "bearing-evidence": shaftwise.train(faulty, recipe="bearing"),
         "helical-gearbox": shaftwise.train(plain, recipe="helical-gearbox"),
         "pass-or-fail": shaftwise.train(sound),
         "feature-table": shaftwise.train(feature_rows(5, seed=0)),
         "life": shaftwise.train(worn, target="life"),
         "life-of-table": shaftwise.train(indicator_rows(5, seed=0), target="life"),
     }
-    assert trainings["bearing-evidence"].model.fallback
+    assert trainings["auto"].model.fallback
     for name, training in trainings.items():
         training.save(folder / f"{name}.model")
 
@@ -150,7 +151,7 @@ def main(folder):
     data = Path(os.environ["SHAFTWISE_DATA"]).resolve()
     cases = [
         *(answer(folder, folder, model, "recordings.csv") for model in OF_RECORDINGS),
-        answer(folder, folder, "bearing-evidence", "no-geometry.csv"),
+        answer(folder, folder, "auto", "no-geometry.csv"),
         answer(folder, folder, "feature-table", "features.csv"),
         answer(folder, folder, "life", "history.csv"),
         answer(folder, folder, "life-of-table", "indicators.csv"),
@@ -158,7 +159,7 @@ def main(folder):
         *(
             answer(folder, data, model, f"{name}/manifest.csv", step, unit="g")
             for name, step in PUBLIC.items()
-            for model in (OF_RECORDINGS if name == "cwru" else OF_RECORDINGS[:1])
+            for model in (OF_RECORDINGS if name == "cwru" else OF_RECORDINGS[:2])
         ),
     ]
     lines = ",\n".join(map(json.dumps, cases))
