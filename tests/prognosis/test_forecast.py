@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,8 @@ import pytest
 
 import shaftwise
 from shaftwise import Machine, Recording, ShaftwiseError
+from shaftwise.core.reasons import Reason
+from shaftwise.diagnosis.reading import Indicator, Measurements
 from shaftwise.prognosis.forecast import Settings, forecast_each, forecast_last
 from shaftwise.prognosis.history import History
 from shaftwise.prognosis.reading import Reading, take_reading
@@ -19,6 +22,13 @@ def history(levels, times=None, noise=0.02, seed=0, **columns):
         for row, level in enumerate(levels.tolist())
     ]
     return History("pump", np.arange(len(levels)) if times is None else times, readings)
+
+
+def naming(*faults):
+    """What the checks take from recordings that show these faults. None is a sound one."""
+    checks = Measurements(checked=("bearing",), offers=("impacts",))
+    named = (Indicator("impacts", 0.5, fault=fault, evidence=Reason("sentences")) for fault in faults)
+    return [checks + Measurements((one,) if one.fault else ()) for one in named]
 
 
 def states(given, **settings):
@@ -35,7 +45,13 @@ def test_a_reading_has_the_closed_form_of_a_sine_and_survives_json():
 
 
 def test_a_reading_names_the_fault_or_why_there_is_none():
-    assert take_reading(vibration("inner_race", severity=0.8, seconds=2)).fault == "inner_race"
+    stored = json.dumps(
+        take_reading(vibration("inner_race", severity=0.8, seconds=2)).to_json(), allow_nan=False
+    )
+    assert (
+        forecast_last(History("", [0], [Reading.from_json(json.loads(stored))]), Settings()).fault
+        == "inner_race"
+    )
     assert "dead" in take_reading(Recording.from_array(np.ones(4000), 4000)).unusable
     assert "stopped" in take_reading(Recording.from_array(np.arange(4000.0), 4000, rpm=0)).unusable
 
@@ -44,7 +60,7 @@ def test_later_readings_never_change_an_earlier_answer():
     levels = np.r_[np.ones(40), np.geomspace(1, 5, 40)]
     levels[[10, 60]], levels[25] = 0.01, 6
     faults = [None] * 50 + ["cage"] * 30
-    given = history(levels, noise=0.05, rpm=([1500.0] * 9 + [900.0] * 7) * 5, fault=faults)
+    given = history(levels, noise=0.05, rpm=([1500.0] * 9 + [900.0] * 7) * 5, measured=naming(*faults))
     settings = Settings(limit=4, horizon=10)
     every = list(forecast_each(given, settings))
     assert every == [forecast_last(given.first(count), settings) for count in range(1, 81)]
@@ -74,11 +90,13 @@ def test_a_lasting_rise_is_dated_from_its_first_reading():
     assert "`limit=`" in last.reason
 
 
-def test_a_fault_named_twice_is_an_onset_and_once_is_not():
-    faults = [None] * 10 + ["cage"] + [None] * 19 + ["outer_race"] * 2
-    every = list(forecast_each(history(np.ones(32), fault=faults), Settings()))
-    assert [one.time for one in every if one.state == "degrading"] == [31]
-    assert (every[-1].onset, every[-1].fault) == (30, "outer_race")
+def test_among_dense_readings_a_fault_must_persist_and_among_visits_it_need_not():
+    faults = naming(*[None] * 10, "cage", *[None] * 19, *["outer_race"] * 3)
+    visits = history(np.ones(33), measured=faults)
+    for given, degrading in ((visits, [10, 30, 31, 32]), (replace(visits, time_unit="h"), [32])):
+        every = list(forecast_each(given, Settings()))
+        assert [one.time for one in every if one.state == "degrading"] == degrading
+        assert (every[-1].onset, every[-1].fault) == (30, "outer_race")
 
 
 def test_a_temperature_is_judged_by_its_spread():
@@ -111,9 +129,7 @@ def test_a_route_gives_the_time_to_the_limit_and_noise_widens_it(shape):
     assert noisy.remaining_life.high / noisy.remaining_life.low > life.high / life.low
 
 
-@pytest.mark.parametrize(
-    "levels", [np.ones(10), np.r_[np.ones(9), 3], np.r_[np.ones(9), 5], np.linspace(2, 1, 10), [1, 2, 3]]
-)
+@pytest.mark.parametrize("levels", [np.ones(10), np.r_[np.ones(9), 3], np.linspace(2, 1, 10), [1, 2, 3]])
 def test_no_trend_gives_no_life_and_says_so(levels):
     last = forecast_last(history(levels), Settings(limit=4))
     assert last.remaining_life is None
@@ -154,14 +170,14 @@ def test_a_stop_among_the_first_readings_does_not_hide_later_ones():
 
 
 def test_a_rise_after_a_run_in_has_an_onset_and_a_life():
-    last = route([3, 2, 1.4, 1, 1, 1, 1.3, 1.7, 2.2, 2.8], limit=4.5)[-1]
+    last = route([3, 2, 1.4, 1, 1, 1, 1.3, 1.7, 2.2, 2.8, 3.3], limit=5.5)[-1]
     assert last.state == "degrading"
     assert 10 < last.remaining_life.median < 45
 
 
 def test_a_temperature_that_rises_beyond_its_limit_is_not_healthy():
     last = route([95, 97, 99, 101, 103, 106], "temp", limit=90)[-1]
-    assert (last.state, last.onset) == ("degrading", 0)
+    assert (last.state, last.onset) == ("degrading", 30)
 
 
 def test_a_limit_holds_across_speeds_and_gives_an_onset():

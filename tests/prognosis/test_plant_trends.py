@@ -7,9 +7,6 @@ from scipy.signal import lfilter
 
 import shaftwise
 from shaftwise import ShaftwiseError
-from shaftwise.prognosis.forecast import Settings, forecast_last
-from shaftwise.prognosis.history import History
-from shaftwise.prognosis.reading import Reading
 
 COUNT = 300
 LATE = np.arange(COUNT) >= 200
@@ -219,16 +216,6 @@ def test_a_life_has_its_unit_and_its_date_and_says_when_it_is_over():
     assert (hours.life_unit, hours.life_text.split()[1]) == ("h", "h")
     over = shaftwise.forecast(dated, limit=1.5)[0]
     assert (over.past_limit, over.action, over.life_text) == (True, "urgent", "past its limit")
-
-
-@pytest.mark.parametrize(("last", "fault"), [(0.05, None), (0.5, "inner_race")])
-def test_an_early_sign_is_named_once_it_has_grown(last, fault):
-    sizes = np.r_[np.full(20, 0.05), np.linspace(0.05, last, 20)]
-    readings = [
-        Reading({"rms": level}, signs={"inner_race": size})
-        for level, size in zip(noisy(np.ones(40)), sizes, strict=True)
-    ]
-    assert forecast_last(History("pump", np.arange(40), readings), Settings()).fault == fault
 
 
 def test_a_real_fan_alarms_only_while_it_is_damaged(data):

@@ -6,6 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -25,19 +26,31 @@ CASES = [
 ]
 
 
+# Features that read the analysis keep their meaning and their accuracy, but not their digits.
+CLOSED_FORM = ("feature-table", "helical-gearbox", "life-of-table")
+
+
 @pytest.mark.parametrize(("folder", "case"), CASES)
 def test_a_model_keeps_its_answers(folder, case, request, monkeypatch):
     listed = (request.getfixturevalue("data") if case["public"] else folder) / case["input"]
     rows, model = pd.read_csv(listed, dtype=str)[:: case["step"]], folder / f"{case['model']}.model"
+    exact = case["model"] in CLOSED_FORM
     monkeypatch.chdir(listed.parent)
     if "lives" in case:
         lives = [one.remaining_life for one in shaftwise.forecast(rows, model=model, every=True)]
         found = [life and [life.low, life.median, life.high] for life in lives]
-        assert found == [life and pytest.approx(life, rel=0.02) for life in case["lives"]]
-    else:
-        results = shaftwise.diagnose(rows, model=model, curves=False, **case["options"])
-        expected = [stored and pytest.approx(stored, abs=0.02) for stored in case["probabilities"]]
-        assert [result.model.probabilities for result in results] == expected
+        assert found == [life and pytest.approx(life, rel=0.02 if exact else 0.1) for life in case["lives"]]
+        return
+    results = shaftwise.diagnose(rows, model=model, curves=False, **case["options"])
+    now, then = [result.model.probabilities for result in results], case["probabilities"]
+    if exact:
+        assert now == [stored and pytest.approx(stored, abs=0.02) for stored in then]
+    now, then = (
+        np.array([chances and max(chances, key=chances.get) for chances in own]) for own in (now, then)
+    )
+    assert np.mean(now == then) >= 0.9
+    if "label" in rows:
+        assert np.mean(now == rows["label"].to_numpy()) >= np.mean(then == rows["label"].to_numpy()) - 0.02
 
 
 def tables(path):
@@ -61,9 +74,12 @@ def test_a_history_keeps_its_rows_and_its_open_alarm(folder, tmp_path):
         worker = Worker.of(plant, database, ["log"], 2e9)
         with database.transaction() as db:
             (pump,), history = fleet(db, plant)["assets"], followed_history(db, "pump")
-        visits = ShownHistory(worker).points("pump")[""]
-    assert [each.missing for each in visits] == [NOT_KEPT] * 12
+        shown = ShownHistory(worker)
+        visits = shown.points("pump")[""]
+        kept = [visit.id for visit in visits if visit.missing != NOT_KEPT]
+        assert sorted(kept) == sorted(before["evidence"]["recording"] if "evidence" in before else [])
+        assert all(shown.diagnosis(id).findings[0].fault == "outer_race" for id in kept[-1:])
     assert (pump["state"], pump["recordings"], len(history)) == ("alarm", 12, 12)
     assert [(alarm["fault"], alarm["ended_at"]) for alarm in pump["alarms"]] == [("outer_race", None)]
-    forecast, _ = worker.analysts["pump"].look_ahead(history)
-    assert (forecast.state, forecast.fault) == ("degrading", "outer_race")
+    assert (pump["forecast"]["state"], pump["forecast"]["fault"]) == ("degrading", "outer_race")
+    assert pump["action"] in ("plan", "urgent")

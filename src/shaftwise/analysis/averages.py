@@ -81,8 +81,7 @@ def synchronous_average(
     """
     shaft_hz = shaft.order * speed.hz
     if channel.seconds * shaft_hz < FEWEST_TURNS:
-        text = "The recording is too short to average {shaft}. Record for {needed_seconds:.2g} s or more."
-        raise refusal("too_short", text, shaft=str(shaft), needed_seconds=FEWEST_TURNS / shaft_hz)
+        raise refusal("too_short.averages", shaft=str(shaft), needed_seconds=FEWEST_TURNS / shaft_hz)
     signal, times = channel.read() - channel.read().mean(), np.arange(len(channel)) / channel.rate
     width = round(max(FLOOR_BINS / channel.seconds, 4 * shaft_hz) / fine.hz[1])
     heights, bands, orders = RawSpectrum(fine.hz, prominence(fine.values**2, width=width)), [], []

@@ -20,9 +20,7 @@ SOURCES: dict[Source, str] = {
     "current": "found in the motor's current",
     "assumed": "taken from another recording",
 }
-NO_SPEED = Reason(
-    "no_speed", "The speed is not known. Pass `rpm=`, or give rpm or a narrow rpm_range in the machine file."
-)
+NO_SPEED = Reason("no_speed")
 COURSE_POINTS = 200
 # A stated speed is mostly within 2 %. A drive's set point or a belt can put it 10 % off, which is sought with a margin.
 STATED_TOLERANCE = 0.025

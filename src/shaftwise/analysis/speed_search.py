@@ -243,8 +243,6 @@ def _steadied(channels: Sequence[Channel], speed: Speed | None) -> Steady:
     if (span := speed.range_hz)[0] * MAX_SPEED_RANGE < span[1]:
         raise refusal(
             "speed_range",
-            "The speed runs from {lowest_rpm:.0f} to {highest_rpm:.0f} rpm, which is too wide a range. Pass"
-            " `segments='auto'`, or pick a part by its start and end.",
             lowest_rpm=60 * span[0],
             highest_rpm=60 * span[1],
         )

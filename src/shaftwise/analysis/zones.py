@@ -28,44 +28,78 @@ RPM_RANGE = (120, 30_000)
 LOW_HZ, SLOW_LOW_HZ, HIGH_HZ = 10.0, 2.0, 1000.0
 # The band's lower edge must lie this many lines above 0 Hz, or drift leaks into it.
 EDGE_LINES = 3
-MEANINGS = {"C": "unfit for long running", "D": "severe enough to cause damage"}
+# ISO 20816-3 sets no limit of acceleration. Few sound machines pass this RMS, in g.
+ROUGH_G = 5.0
+# Zone D begins at about this many times the level at which zone C does.
+DANGER_PER_ALERT = 1.6
+
+
+@dataclass(frozen=True)
+class VelocityLimits:
+    """The `alert` and `danger` limits of RMS velocity, in mm/s.
+
+    Their `basis` is the user's `own` word, the machine's `class`, or what holds in `any_class`. `boundaries` are those
+    of the zones, where the class is known.
+    """
+
+    alert: float
+    danger: float
+    basis: Literal["own", "class", "any_class"]
+    boundaries: tuple[float, ...] = ()
+
+    @property
+    def acceptable(self) -> float:
+        """The level that is under the alert limit, of whichever class the machine may be."""
+        return STRICTEST[1] if self.basis == "any_class" else self.alert
 
 
 @dataclass(frozen=True)
 class OverallVelocity:
-    """A channel's RMS velocity in a `band` in Hz, and its `alert` and `danger` limits, all in mm/s.
-
-    Unless the band is `whole`, the true level may be higher. The limits are the user's `own`, those of the machine's
-    `class`, or those that hold in `any_class`. `zone` is its letter, where the class is known.
-    """
+    """An RMS velocity in mm/s, with its `limits`. Unless its band is `whole`, the true level may be higher."""
 
     mm_s: float
-    band: tuple[float, float]
-    whole: bool
-    alert: float
-    danger: float
-    limits: Literal["own", "class", "any_class"]
-    zone: str | None
+    limits: VelocityLimits
+    whole: bool = True
+
+    @property
+    def zone(self) -> str | None:
+        """Its letter, where the class is known."""
+        boundaries = self.limits.boundaries
+        return "ABCD"[np.searchsorted(boundaries, self.mm_s)] if boundaries else None
 
     @property
     def alarming(self) -> bool:
         """Whether it is over the alert limit."""
-        return self.mm_s > self.alert
+        return self.mm_s > self.limits.alert
 
     @property
     def acceptable(self) -> bool:
         """Whether it is under the alert limit, of whichever class the machine may be."""
-        return self.mm_s <= (STRICTEST[1] if self.limits == "any_class" else self.alert)
+        return self.mm_s <= self.limits.acceptable
 
-    def __str__(self) -> str:
-        level = "at least " * (not self.whole) + f"{self.mm_s:.2f} mm/s RMS"
-        name, zone = ("danger", "D") if self.mm_s > self.danger else ("alert", "C")
-        over = f"{'over' if self.alarming else 'under'} the {name} limit of {getattr(self, name):.3g} mm/s"
-        if self.limits == "own":
-            return f"{level}, {over}"
-        if self.limits == "any_class":
-            return level + f", {over}: zone {zone} or worse in every class of ISO 20816-3" * self.alarming
-        return f"{level}, in ISO 20816-3 zone {self.zone}" + f", which is {MEANINGS[zone]}" * self.alarming
+
+def velocity_limits(machine: Machine, channel: str, *, covered: bool = True) -> VelocityLimits:
+    """Of the channel of that name. Unless the standard has `covered` the speed, the machine's class does not count."""
+    boundaries = zone_boundaries(machine) if covered else ()
+    _, alert, danger = boundaries or MOST_LENIENT
+    for own in filter(None, (machine.sensor(channel).limits, machine.limits)):
+        if own.alert_mm_s or own.danger_mm_s:
+            return VelocityLimits(*_both(own.alert_mm_s, own.danger_mm_s, danger / alert), "own", boundaries)
+    return VelocityLimits(alert, danger, "class" if boundaries else "any_class", boundaries)
+
+
+def acceleration_limits(machine: Machine, channel: str) -> tuple[float, float] | None:
+    """The user's alert and danger limits for the channel of that name, in g."""
+    for own in filter(None, (machine.sensor(channel).limits, machine.limits)):
+        if own.alert_g or own.danger_g:
+            return _both(own.alert_g, own.danger_g, DANGER_PER_ALERT)
+    return None
+
+
+def _both(alert: float | None, danger: float | None, step: float) -> tuple[float, float]:
+    """One limit alone has the other as far from it as the zones lie apart."""
+    alert = alert or (danger or 0) / step
+    return alert, danger or alert * step
 
 
 def zone_boundaries(machine: Machine) -> tuple[float, ...]:
@@ -136,12 +170,4 @@ def overall_velocity(channel: ChannelAnalysis) -> OverallVelocity | None:
         return None
     mm_s, speed = channel.spectrum().to("mm/s").band_rms(*band), channel.speed
     covered = not speed or RPM_RANGE[0] <= speed.rpm <= RPM_RANGE[1]
-    boundaries = zone_boundaries(channel.machine) if covered else ()
-    zone = "ABCD"[np.searchsorted(boundaries, mm_s)] if boundaries else None
-    _, alert, danger = boundaries or MOST_LENIENT
-    if not (own := channel.machine.sensor(channel.name).limits or channel.machine.limits):
-        return OverallVelocity(mm_s, band, whole, alert, danger, "class" if boundaries else "any_class", zone)
-    # One limit alone has the other as far from it as the zones lie apart.
-    step = danger / alert
-    alert = own.alert_mm_s or (own.danger_mm_s or danger) / step
-    return OverallVelocity(mm_s, band, whole, alert, own.danger_mm_s or alert * step, "own", zone)
+    return OverallVelocity(mm_s, velocity_limits(channel.machine, channel.name, covered=covered), whole)

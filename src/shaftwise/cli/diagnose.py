@@ -36,6 +36,7 @@ def diagnose(
     ] = By.recording,
     model: options.ModelFile = None,
     healthy: options.Healthy = None,
+    skip: options.Skip = None,
     fail_on: Annotated[
         FailOn | None, typer.Option(case_sensitive=False, help="Exit with 3 on this verdict or a worse one.")
     ] = None,
@@ -51,10 +52,10 @@ def diagnose(
 ) -> None:
     """Say what is wrong in each recording, or with each machine."""
     from shaftwise.cli.diagnoses import print_diagnoses, print_machines
+    from shaftwise.diagnosis.answers import by_asset
     from shaftwise.report import write_table
     from shaftwise.results.diagnosis import VERDICTS, Diagnosis
     from shaftwise.results.shown_units import ShownUnits
-    from shaftwise.routes.assets import by_asset
     from shaftwise.workflows.diagnose import diagnoses
 
     units = ShownUnits.of(velocity_unit, frequency_unit)
@@ -66,6 +67,7 @@ def diagnose(
         healthy=healthy,
         bearing=bearing,
         baseline=baseline,
+        skip=skip,
         curves=bool(report),
         progress=terminal.progress,
         **shared,

@@ -22,6 +22,12 @@ Healthy = Annotated[
 BaselineFile = Annotated[
     Path | None, typer.Option(metavar="HEALTHY", help="A healthy recording of the same machine.")
 ]
+Skip = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="CHECK", help="Clear a machine without this check: bearings, rotor_bars, gears or level."
+    ),
+]
 ModelFile = Annotated[Path | None, typer.Option(metavar="M", help="A model file from train.")]
 VelocityUnit = Annotated[str, typer.Option(metavar="UNIT", help="Show velocities in mm/s or in/s.")]
 FrequencyUnit = Annotated[str, typer.Option(metavar="UNIT", help="Show frequencies in Hz or CPM.")]

@@ -24,6 +24,7 @@ def view(
     baseline: options.BaselineFile = None,
     model: options.ModelFile = None,
     healthy: options.Healthy = None,
+    skip: options.Skip = None,
     velocity_unit: options.VelocityUnit = "mm/s",
     frequency_unit: options.FrequencyUnit = "Hz",
     **shared: Any,
@@ -38,7 +39,7 @@ def view(
 
     units = ShownUnits.of(velocity_unit, frequency_unit)
     given = {"model": model, "healthy": healthy, "bearing": bearing, "baseline": baseline, "curves": False}
-    diagnoser, items, batch = prepare(inputs, **given, **shared)  # type: ignore[arg-type]
+    diagnoser, items, batch = prepare(inputs, skip=skip, **given, **shared)  # type: ignore[arg-type]
     route, title = Route(items, diagnoser, batch, units), listing(Path(each).name or each for each in inputs)
     app = route_application(route, title, units, terminal.with_flags)
     sys.setswitchinterval(SWITCH_INTERVAL)

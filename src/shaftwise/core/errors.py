@@ -31,9 +31,9 @@ class NotAssessableError(ShaftwiseError):
         self.reason = reason
 
 
-def refusal(code: str, template: str, /, **facts: object) -> NotAssessableError:
-    """The error to raise for the `Reason` with this code, sentence and facts."""
-    return NotAssessableError(Reason(code, template, **facts))
+def refusal(key: str, /, **facts: object) -> NotAssessableError:
+    """The error to raise for the `Reason` with this key and these facts."""
+    return NotAssessableError(Reason(key, **facts))
 
 
 def detail(error: BaseException) -> str:

@@ -19,8 +19,7 @@ MIRRORED = 9
 def require_below_nyquist(hz: float, sample_rate: float) -> None:
     """Refuse a frequency in Hz that the sample rate in Hz cannot hold."""
     if not hz < sample_rate / 2:
-        text = "A filter at {hz:g} Hz needs a sample rate above {needed_hz:g} Hz, not {rate_hz:g} Hz."
-        raise refusal("rate_too_low", text, hz=hz, needed_hz=2 * hz, rate_hz=sample_rate)
+        raise refusal("rate_too_low.filters", hz=hz, needed_hz=2 * hz, rate_hz=sample_rate)
 
 
 def band_pass(

@@ -33,9 +33,6 @@ PATTERN_COLUMNS = (
     "rolling_element_pattern",
     "rolling_element_irregular",
 )
-UNSEARCHABLE = (
-    "The recording is too short, or its rate too low, for the bearing checks. Record for longer and faster."
-)
 
 
 class BearingEvidence(JointFeatures):
@@ -59,7 +56,7 @@ class BearingEvidence(JointFeatures):
             each for group, search in bearing_searches(window.channels) for each in _families(search, group)
         ]
         if not found:
-            raise refusal("bearings_out_of_reach", UNSEARCHABLE)
+            raise refusal("bearings_out_of_reach")
         return _highest((f"{fault}_{name}" for fault in BEARING_FAULTS for name in MEASURES), found)
 
 

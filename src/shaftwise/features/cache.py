@@ -5,6 +5,7 @@ import json
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from shaftwise.io.output import atomic
 from shaftwise.recording import Recording
 
 DEFAULT_MEGABYTES = 2000
+LIBRARIES = ("shaftwise", "numpy", "scipy")
 SUFFIX = ".features.npz"
 # Listing the folder after every entry would take quadratic time, so it may pass its limit by this share.
 SLACK = 0.05
@@ -34,6 +36,15 @@ class Rows:
     facts: dict[str, Any]
 
 
+@cache
+def _code_digest() -> str:
+    """Of the package's source and its libraries' versions. A checkout changes without a new version number."""
+    digest = hashlib.sha256(json.dumps([version(name) for name in LIBRARIES]).encode())
+    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()
+
+
 def cache_key(recording: Recording, plan: Plan) -> str:
     """Of the samples themselves, so that neither a file's name nor its date is trusted."""
     layout = [
@@ -41,7 +52,7 @@ def cache_key(recording: Recording, plan: Plan) -> str:
         for each in recording.channels
     ]
     stated = [
-        version("shaftwise"),
+        _code_digest(),
         plan.model_dump(mode="json"),
         recording.machine.model_dump(mode="json"),
         recording.rpm,

@@ -35,8 +35,7 @@ class EnvelopeShape(FeatureSet):
         searched = slice(SKIPPED_LINES, max(SKIPPED_LINES + 1, int(np.searchsorted(spectrum.hz, top_hz))))
         lines = spectrum.values[:, searched]
         if not lines.size:
-            text = "A window of {samples} samples has no envelope. Check the sample rate."
-            raise refusal("too_few_samples", text, samples=windows.shape[-1])
+            raise refusal("too_few_samples.envelope", samples=windows.shape[-1])
         return {
             "envelope_depth": ratio(outline.std(axis=-1), outline.mean(axis=-1)),
             **statistics_of(outline, ("skewness", "kurtosis"), "envelope_"),

@@ -25,8 +25,8 @@ from shaftwise.features.context import (
 from shaftwise.features.functions import Declared, as_named, declared, numbered
 from shaftwise.features.layout import fill_slots
 from shaftwise.features.needs import speed_channel, unmet
-from shaftwise.features.pinned.speeds import window_speeds
 from shaftwise.features.plan import RATE_TOLERANCE, Plan, RatedSlot
+from shaftwise.features.window_speeds import window_speeds
 from shaftwise.features.windows import window_blocks, window_times
 from shaftwise.recording import BLOCK_SAMPLES, Channel, Recording
 from shaftwise.recording.quality import STOPPED
@@ -55,7 +55,7 @@ def extract(
     analysis = analysed(recording)
     for choice, built in zip(plan.features, plan.sets, strict=True):
         if lack := unmet(built.needs, analysis.recording):
-            raise refusal("features_lack", "The feature set '{set}' needs {lack}", set=choice.set, lack=lack)
+            raise refusal("features_lack", set=choice.set, lack=lack)
     parts, refusals = [], []
     for part in analysis.runs(plan.segments):
         try:
@@ -85,12 +85,8 @@ def _extract_part(analysis: Analysis, plan: Plan, functions: Sequence[FeatureFun
         if fault := analysis.fault(channel):
             raise NotAssessableError(fault)
         if not plan.any_rate and channel.rate < slot.sample_rate * (1 - RATE_TOLERANCE):
-            text = (
-                "Channel '{channel}' is sampled at {rate_hz:g} Hz, and the features need {needed_hz:g} Hz or"
-                " more. Record faster, or train on recordings at this rate."
-            )
             raise refusal(
-                "rate_too_low", text, channel=channel.name, rate_hz=channel.rate, needed_hz=slot.sample_rate
+                "rate_too_low.extract", channel=channel.name, rate_hz=channel.rate, needed_hz=slot.sample_rate
             )
     pairs = _in_units(pairs, recording) if plan.needs_units(functions) else pairs
     channels, sets = tuple(channel for _, channel in pairs), plan.sets

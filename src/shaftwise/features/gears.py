@@ -40,8 +40,7 @@ class AverageStatistics(ChannelFeatures):
     def of_channel(self, channel: ChannelAnalysis) -> dict[str, float]:
         """The columns of one window. An order above half the sample rate is 0."""
         if not (shaft := next((each for each in shafts(channel.machine) if each.number == self.shaft), None)):
-            text = "The machine has no shaft {number}. Add its [[stages]] to the machine file."
-            raise refusal("no_shaft", text, number=self.shaft)
+            raise refusal("no_shaft", number=self.shaft)
         values, prefix = channel.average(shaft).values, f"shaft{self.shaft}_average_"
         amplitudes = 2 * np.abs(fft.rfft(values, norm="forward"))
         columns = {
@@ -64,10 +63,7 @@ class GearStatistics(ChannelFeatures):
         for shaft in (each for each in shafts(channel.machine) if each.teeth):
             needed_hz = least_rate(channel, shaft)
             if channel.steady.rate <= needed_hz:
-                text = (
-                    "The sample rate is too low for the gears on {shaft}. Record at over {needed_hz:.0f} Hz."
-                )
-                raise refusal("rate_too_low", text, shaft=str(shaft), needed_hz=needed_hz)
+                raise refusal("rate_too_low.gears", shaft=str(shaft), needed_hz=needed_hz)
             found = gear_indicators(channel.average(shaft))
             columns |= {f"shaft{shaft.number}_{name}": getattr(found, name) for name in INDICATORS}
         return columns

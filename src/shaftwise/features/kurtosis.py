@@ -22,10 +22,7 @@ class SpectralKurtosis(FeatureSet):
 
     def __call__(self, windows: Floats, context: Context) -> Columns:
         if windows.shape[-1] < FEWEST_FRAMES * self.frame:
-            text = (
-                "Spectral kurtosis needs a window of {samples} samples. Record for longer, or lower `frame`."
-            )
-            raise refusal("too_few_samples", text, samples=FEWEST_FRAMES * self.frame)
+            raise refusal("too_few_samples.kurtosis", samples=FEWEST_FRAMES * self.frame)
         hz, values = spectral_kurtosis(windows, context.sample_rate, frame=self.frame)
         bands = np.array_split(values, min(self.bands, len(hz)), axis=-1)
         return {

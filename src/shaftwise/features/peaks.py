@@ -17,14 +17,6 @@ PADDING = 4
 # Far under any sensor's noise in any unit. It keeps the level of a flat window finite.
 LEAST_AMPLITUDE = 1e-20
 USUAL_BANDS, MOST_BANDS = {"orders": 24, "hz": 12}, 200
-BAND_TOO_HIGH = (
-    "The band from {low_hz:g} to {high_hz:g} Hz needs a sample rate of {needed_hz:g} Hz or more, not"
-    " {rate_hz:g} Hz. Record faster, or lower the recipe's bands."
-)
-BAND_TOO_NARROW = (
-    "The band from {low_hz:g} to {high_hz:g} Hz needs a window of {needed_seconds:.3g} s or more. Record for"
-    " longer, or widen the recipe's bands."
-)
 
 
 def _amplitudes(windows: Floats, context: Context, padding: int = 1) -> RawSpectrum:
@@ -126,9 +118,9 @@ class BandPeaks(FeatureSet):
             inside = (spectrum.hz >= low) & (spectrum.hz <= high)
             facts = {"low_hz": low, "high_hz": high, "rate_hz": context.sample_rate}
             if high > context.sample_rate / 2:
-                raise refusal("rate_too_low", BAND_TOO_HIGH, needed_hz=2 * high, **facts)
+                raise refusal("rate_too_low.peaks", needed_hz=2 * high, **facts)
             if inside.sum() < PADDING:
-                raise refusal("too_short", BAND_TOO_NARROW, needed_seconds=1 / (high - low), **facts)
+                raise refusal("too_short.peaks", needed_seconds=1 / (high - low), **facts)
             per = (self.unit == "orders" and context.shaft_hz) or 1
             peak = _peak(spectrum.hz[inside] / per, spectrum.values[:, inside])
             columns |= {f"band{number}_{name}": values for name, values in peak.items()}

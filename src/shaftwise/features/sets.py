@@ -8,6 +8,7 @@ from pydantic import Field, model_validator
 from shaftwise.core.errors import look_up
 from shaftwise.core.schema import Schema
 from shaftwise.features.bearing import BearingEvidence, BearingPatterns
+from shaftwise.features.bearing_version1 import BearingEvidence1
 from shaftwise.features.context import FeatureSet
 from shaftwise.features.envelope import EnvelopeShape
 from shaftwise.features.gears import AverageStatistics, GearStatistics
@@ -15,8 +16,6 @@ from shaftwise.features.kurtosis import SpectralKurtosis
 from shaftwise.features.levels import RigLevels
 from shaftwise.features.lines import CurrentLines, GearLines, ShaftLines
 from shaftwise.features.peaks import BandBank, BandPeaks, ShaftHarmonics, SpectrumLevel
-from shaftwise.features.pinned.bearing import BearingEvidence1
-from shaftwise.features.pinned.bearing2 import BearingEvidence2
 from shaftwise.features.raw import RawSamples
 from shaftwise.features.spectral import SpectralShape
 from shaftwise.features.statistics import TimeStatistics
@@ -43,9 +42,8 @@ FEATURE_SETS: dict[str, type[FeatureSet]] = {
     "levels": RigLevels,
 }
 # The earlier versions that stored models use.
-PINNED_SETS: dict[tuple[str, int | None], type[FeatureSet]] = {
+EARLIER_SETS: dict[tuple[str, int | None], type[FeatureSet]] = {
     ("bearing", 1): BearingEvidence1,
-    ("bearing", 2): BearingEvidence2,
 }
 
 
@@ -74,7 +72,7 @@ class FeatureChoice(Schema):
 
     def build(self, version: int | None = None) -> FeatureSet:
         """The set with its options: the present one, unless `version` names one that is kept for stored models."""
-        kind = PINNED_SETS.get((self.set, version)) or look_up(FEATURE_SETS, self.set, "feature set")
+        kind = EARLIER_SETS.get((self.set, version)) or look_up(FEATURE_SETS, self.set, "feature set")
         return kind.parse(self.options, f"set '{self.set}'")
 
     def spelled_out(self) -> "FeatureChoice":

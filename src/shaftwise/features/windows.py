@@ -23,17 +23,11 @@ def window_times(channels: Sequence[Channel], plan: Plan) -> tuple[float, Floats
     if plan.any_rate:
         seconds = min(seconds, shortest.seconds)
     if shortest.seconds < seconds * (1 - RATE_TOLERANCE):
-        text = (
-            "The recording is too short: {seconds:.3g} s, and a window takes {needed_seconds:.3g} s. Record for"
-            " longer."
-        )
-        raise refusal("too_short", text, seconds=shortest.seconds, needed_seconds=seconds)
+        raise refusal("too_short.windows", seconds=shortest.seconds, needed_seconds=seconds)
     fastest = max(channel.rate for channel in channels)
     if seconds * fastest > MAX_WINDOW_SAMPLES:
         raise refusal(
             "window_too_long",
-            "A window of {seconds:.4g} s has more than {samples:,} samples. Cut the recording with start and end in a"
-            " manifest, or give the recipe a shorter window.",
             seconds=seconds,
             samples=MAX_WINDOW_SAMPLES,
         )

@@ -19,7 +19,7 @@ class Stated:
 
     `anchored` makes paths absolute, for a process with another working folder to open. `bearing` is the option,
     which replaces the machine's bearings, and `designation` a manifest's cell, which gives way to it. `sensor` is
-    what a manifest's row says of its point, direction and limits.
+    what a manifest's row says of its point, direction and limits. `skip` adds to the checks that the machine waives.
     """
 
     sample_rate: float | None = None
@@ -33,6 +33,7 @@ class Stated:
     bearing: str | int | None = None
     designation: str | None = None
     sensor: Sensor | None = None
+    skip: tuple[str, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ from shaftwise.io.tables.numbers import is_missing, number_fault, parse_numbers
 from shaftwise.io.tables.table import Cells, Table
 
 FILE_SPELLINGS = ("filename", "file_name", "filepath", "file_path", "path")
+# A history's severities are an indicator if they take more values than this, and fall at over this share of its steps.
+MOST_GRADES = 12
+FALLING_SHARE = 0.25
 
 
 def is_feature_table(table: Table, feature_names: Collection[str]) -> bool:
@@ -31,19 +34,34 @@ def is_feature_table(table: Table, feature_names: Collection[str]) -> bool:
     return 2 * sum(fold(name) in names for name in feature_names) > len(feature_names)
 
 
-def _numbers(table: Table, name: str, cells: Cells) -> Floats:
+def _numbers(table: Table, name: str, cells: Cells, *, history: bool = False) -> Floats:
+    """A historian writes words such as `Bad` for a missing reading. What has a digit may be a mistyped number."""
     values, bad = parse_numbers(cells, table.marks)
+    if history:
+        worded = [
+            row for row in np.flatnonzero(bad).tolist() if not any(map(str.isdigit, cells[row].as_py()))
+        ]
+        values, bad = values.copy(), bad.copy()
+        values[worded], bad[worded] = np.nan, False
     if bad.any():
         row = int(bad.argmax())
         raise ShaftwiseError(f"{table.name}, row {row + 1}: {name} {number_fault(cells[row].as_py())}")
     return values
 
 
+def _scatters(severities: Floats) -> bool:
+    """Whether they are a vendor's index and no grades: those take few values, or seldom fall."""
+    known = severities[np.isfinite(severities)]
+    return len(np.unique(known)) > MOST_GRADES and bool(np.mean(np.diff(known) < 0) > FALLING_SHARE)
+
+
 def _text(cells: Cells) -> pd.Series:
     return pd.Series([text or None for text in texts(cells)], dtype="str")
 
 
-def read_feature_table(table: Table, feature_names: Collection[str] = ()) -> FeatureTable:
+def read_feature_table(
+    table: Table, feature_names: Collection[str] = (), *, history: bool = False
+) -> FeatureTable:
     """Load the table, and part its columns into features and what is known of each row.
 
     A column that matches one of `feature_names` but for letter case or spaces takes that spelling.
@@ -76,11 +94,19 @@ def read_feature_table(table: Table, feature_names: Collection[str] = ()) -> Fea
             notices.append(f"Column '{name}' is empty, and was left out.")
         else:
             wanted = name if name in exact else spelled.get(fold(name), name)
-            features[name if wanted in features else wanted] = _numbers(table, name, body.cells[at])
+            features[name if wanted in features else wanted] = _numbers(
+                table, name, body.cells[at], history=history
+            )
+    if (
+        history
+        and "severity" in reserved
+        and _scatters(index := _numbers(table, "severity", body.cells[reserved["severity"]], history=True))
+    ):
+        features[table.columns[reserved.pop("severity")].name] = index
     # Numbers that only a manifest has are no features: its column of files has another name.
     graded_history = not features and {"time", "severity"} <= reserved.keys()
     names_files = any(column.key in FILE_SPELLINGS for column in others.values())
-    stated = [column_key(name) in NUMBER_KEYS for name in features]
+    stated = [column_key(name) in NUMBER_KEYS and column_key(name) != "severity" for name in features]
     if not graded_history and (all(stated) or (names_files and any(stated))):
         raise ShaftwiseError(
             f"{table.name} has neither a 'file' column nor columns of features. "

@@ -99,12 +99,17 @@ def _from_table(
     table: Table, folder: Path, wanted: _HowToRead, objects: Objects | None = None
 ) -> Sequence[Item] | None:
     """The rows of a manifest, a feature table, or None for a signal."""
-    table = as_history(table, wanted.feature_names) if wanted.history else table
-    if table.position("file") is not None:
+    listed = table.position("file") is not None
+    table = as_history(table, wanted.feature_names) if wanted.history or listed else table
+    if listed:
         return read_manifest(table, folder, wanted.stated, objects)
     names = () if wanted.history else wanted.feature_names
     timed = wanted.history and table.position("time") is not None
-    return [read_feature_table(table, names)] if timed or is_feature_table(table, names) else None
+    return (
+        [read_feature_table(table, names, history=wanted.history)]
+        if timed or is_feature_table(table, names)
+        else None
+    )
 
 
 def _frame(frame: pd.DataFrame, wanted: _HowToRead) -> Sequence[Item]:

@@ -198,7 +198,7 @@ def _entry(rows: _ManifestRows, row: int, options: Stated, meta: Mapping[str, st
         rows.table.name,
         files=with_partners(path for path in (source, baseline, machine) if isinstance(path, Path)),
         load=load,
-        direction=direction,
+        direction=direction or (rows.free(row, "direction") or "").upper() or None,
         time_unit=time_unit(rows.table),
     )
 

@@ -18,7 +18,7 @@ def row_direction(cell: str | None, point: str | None, notices: list[str]) -> Di
     """The direction in a manifest's cell, or else in the name of the row's point."""
     if cell and not read_direction(cell):
         notices.append(
-            f"The direction '{cell}' is not horizontal, vertical, radial or axial, and is not used."
+            f"The direction '{cell}' is not horizontal, vertical, radial or axial, so it only tells sensors apart."
         )
     return read_direction(cell or "") or read_point(point or "").direction
 

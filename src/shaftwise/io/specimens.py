@@ -1,9 +1,10 @@
 """Whose history each row belongs to, and which columns only count."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import replace
-from itertools import combinations, groupby
+from itertools import combinations, groupby, starmap
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,14 @@ from shaftwise.core.arrays import Floats, Integers
 from shaftwise.core.errors import listing
 from shaftwise.io.entry import META, Entry, FeatureTable, Item
 from shaftwise.io.labels import spellings
+from shaftwise.io.manifest import FREE_KEYS
 from shaftwise.io.names import column_key, split_unit
+from shaftwise.io.series import channels_of, series
 from shaftwise.io.tables.axes import COUNTED_SHARE, is_counter_name
 from shaftwise.io.tables.body import spell
 from shaftwise.io.tables.numbers import is_number
 from shaftwise.io.tables.sources import SourceColumn, combined, find_sources, hints_at_source
+from shaftwise.machine.points import read_point
 
 UNNAMED = "unnamed"
 # Exports of one machine follow each other, and may overlap a little.
@@ -146,13 +150,33 @@ def _of_table(table: FeatureTable, indicators: Collection[str], notices: list[st
     )
 
 
-def _of_manifest(entries: Sequence[Entry], notices: list[str]) -> list[Entry]:
-    def described(entry: Entry) -> dict[str, object]:
-        channels = "|".join(entry.stated.channels or ()) if entry.stated else ""
-        own = {key: getattr(entry, key) for key in ("time", "specimen", "asset", "point")}
-        return {**entry.meta, "channels": channels, **own}
+def _point_name(entry: Entry) -> str:
+    """With the direction, where the point's own name does not tell it."""
+    direction = None if read_point(entry.point or "").direction else entry.direction
+    return " / ".join(filter(None, (entry.point, direction)))
 
-    about = pd.DataFrame(map(described, entries))
+
+def _of_manifest(entries: Sequence[Entry], notices: list[str]) -> list[Entry]:
+    points: dict[int, str] = {}
+    groups = series(entries, unnamed=True)
+    for places in groups:
+        points |= dict.fromkeys(places, _point_name(entries[places[0]]))
+    # Where several histories share a point's name, their channels tell them apart.
+    shared = Counter((entries[at].asset, entries[at].specimen, points[at]) for at, *_ in groups)
+
+    def described(at: int, entry: Entry) -> dict[str, object]:
+        several = entry.time is not None and shared[entry.asset, entry.specimen, points[at]] > 1
+        point = " / ".join(filter(None, (points[at], "|".join(channels_of(entry)) if several else "")))
+        others = {name: text for name, text in entry.meta.items() if column_key(name) not in FREE_KEYS}
+        return {
+            **others,
+            "time": entry.time,
+            "specimen": entry.specimen,
+            "asset": entry.asset,
+            "point": point or None,
+        }
+
+    about = pd.DataFrame(starmap(described, enumerate(entries)))
     if about["time"].isna().all():
         return list(entries)
     names, _ = _specimens_and_points(entries[0].manifest or "The data", about, about[[]], notices)

@@ -11,6 +11,7 @@ from pydantic import (
     model_validator,
 )
 
+from shaftwise.core.errors import look_up
 from shaftwise.core.schema import Schema
 from shaftwise.core.units import Quantity
 from shaftwise.machine.catalogue import find_geometry
@@ -19,6 +20,8 @@ from shaftwise.machine.points import Direction, read_direction
 
 # Far beyond any machine. Past these a value is a slip, which no later formula should have to survive.
 MIN_AMOUNT, MAX_RPM, MAX_COUNT, MAX_DECADES = 1e-6, 1e7, 100_000, 12
+# The checks that a machine is not cleared without, unless the user waives them.
+WAIVABLE = ("bearings", "rotor_bars", "gears", "level")
 
 Amount = Annotated[float, Field(gt=0), Field(ge=MIN_AMOUNT, le=MAX_RPM)]
 Count = Annotated[int, Field(gt=0, le=MAX_COUNT)]
@@ -130,17 +133,20 @@ class Impeller(Schema):
 
 
 class Limits(Schema):
-    """The user's own limits of RMS velocity, which take the place of the ISO zones C and D."""
+    """The user's own limits: of RMS velocity, in place of the ISO zones C and D, and of RMS acceleration."""
 
     alert_mm_s: Amount | None = None
     danger_mm_s: Amount | None = None
+    alert_g: Amount | None = None
+    danger_g: Amount | None = None
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
-        if not (self.alert_mm_s or self.danger_mm_s):
-            raise ValueError("give alert_mm_s, danger_mm_s or both.")
-        if (self.alert_mm_s or 0) > (self.danger_mm_s or math.inf):
-            raise ValueError("the alert limit lies over the danger limit. Are they swapped?")
+        if not (self.alert_mm_s or self.danger_mm_s or self.alert_g or self.danger_g):
+            raise ValueError("give any of alert_mm_s, danger_mm_s, alert_g and danger_g.")
+        for alert, danger in ((self.alert_mm_s, self.danger_mm_s), (self.alert_g, self.danger_g)):
+            if (alert or 0) > (danger or math.inf):
+                raise ValueError("the alert limit lies over the danger limit. Are they swapped?")
         return self
 
 
@@ -175,6 +181,20 @@ class Iso20816(Schema):
     support: Annotated[Literal["rigid", "flexible"] | None, AnyCase] = None
 
 
+def waived_checks(typed: object) -> tuple[str, ...]:
+    """The names of checks, from a list or from one text with commas.
+
+    >>> waived_checks("Bearings, rotor bars")
+    ('bearings', 'rotor_bars')
+    """
+    texts = typed if isinstance(typed, list | tuple) else [typed]
+    names = (
+        "_".join(name.casefold().replace("-", " ").split()) for text in texts for name in str(text).split(",")
+    )
+    known = {name: name for name in WAIVABLE}
+    return tuple(dict.fromkeys(look_up(known, name, "check to skip") for name in names if name))
+
+
 class Machine(Schema):
     """What is known of a machine. `docs/inputs.md` has every key, and `read_machine` reads them from a file.
 
@@ -194,6 +214,8 @@ class Machine(Schema):
         What each channel measures, by its name.
     iso20816, limits
         The machine's class, for its vibration zones; and limits of its own, which beat those.
+    skip
+        The checks that it can be cleared without: any of `bearings`, `rotor_bars`, `gears` and `level`.
     """
 
     name: str | None = None
@@ -207,6 +229,7 @@ class Machine(Schema):
     channels: dict[str, Sensor] = Field(default_factory=dict)
     iso20816: Iso20816 = Iso20816()
     limits: Limits | None = None
+    skip: Annotated[tuple[str, ...], BeforeValidator(waived_checks)] = ()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

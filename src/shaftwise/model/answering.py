@@ -6,48 +6,48 @@ from dataclasses import replace
 
 from shaftwise.analysis.recording import Analysis
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
+from shaftwise.diagnosis.reading import Opinion
 from shaftwise.features.extract import Extracted, extract
 from shaftwise.features.needs import unmet
 from shaftwise.features.stored_tables import features_for
 from shaftwise.io.entry import FeatureTable
 from shaftwise.model.model import DRIVERS, Model
-from shaftwise.model.verdict import with_model, without_model
+from shaftwise.model.opinion import opinion
 from shaftwise.recording.quality import STEADY_QUANTITIES
-from shaftwise.results.diagnosis import Diagnosis, Failure
 from shaftwise.results.prediction import Prediction
 
 
-def of_rows(model: Model, table: FeatureTable) -> Iterator[Diagnosis | Failure]:
-    """The result for each row of a feature table, or one failure for all."""
-    try:
-        features = features_for(table, model.card.columns, model.card.plan)
-    except ShaftwiseError as error:
-        yield Failure(table.name, None, str(error))
-        return
+def opinions_of_rows(model: Model, table: FeatureTable) -> Iterator[Opinion]:
+    """For each row of a feature table."""
+    features = features_for(table, model.card.columns, model.card.plan)
     for row in range(len(table)):
-        blank = Diagnosis(table.name, row + 1, "not_assessable", notices=table.notices)
         try:
-            yield with_model(blank, model, model.predict(features.iloc[row : row + 1]))
+            yield opinion(model, model.predict(features.iloc[row : row + 1]))
         except NotAssessableError as error:
-            yield without_model(blank, error.reason)
+            yield Opinion(refusal=error.reason)
 
 
-def with_answer(physics: Diagnosis, model: Model, analysis: Analysis, segments: bool) -> Diagnosis:
-    """The model's answer or, where the recording lacks what that needs, its fallback's."""
+def opinion_of(model: Model, analysis: Analysis, segments: bool) -> Opinion:
+    """The model's or, where the recording lacks what that needs, its fallback's."""
+    if not model.card.plan:
+        raise ShaftwiseError(
+            f"{analysis.recording.name} is a recording, and the model was trained on a feature table. Pass a table"
+            " with its columns."
+        )
     try:
         used, extracted = model, _extracted(model, analysis, segments)
         answer, notices = model.predict(extracted.features), extracted.notices
     except NotAssessableError as error:
         if model.fallback is None:
-            return without_model(physics, error.reason)
+            return Opinion(refusal=error.reason)
         try:
             used, extracted = model.fallback, _extracted(model.fallback, analysis, segments)
             answer = _doubted(used.predict(extracted.features), model, analysis, segments)
         except NotAssessableError as second:
-            return without_model(physics, second.reason)
+            return Opinion(refusal=second.reason)
         except ShaftwiseError:
             # The channels suit the first model and not its fallback, so the first one's reason is the true one.
-            return without_model(physics, error.reason)
+            return Opinion(refusal=error.reason)
         notices = (*extracted.notices, f"The model fell back on general features. {error}")
     read = {channel.name for channel in extracted.channels}
     unread = [
@@ -55,7 +55,7 @@ def with_answer(physics: Diagnosis, model: Model, analysis: Analysis, segments: 
         for each in analysis.recording.channels
         if each.name not in read and each.quantity not in STEADY_QUANTITIES
     ]
-    return with_model(replace(physics, notices=physics.notices + notices), used, answer, unread)
+    return opinion(used, answer, unread, notices)
 
 
 def _extracted(model: Model, analysis: Analysis, segments: bool, **changes: object) -> Extracted:

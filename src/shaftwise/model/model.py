@@ -195,6 +195,5 @@ class Model:
         empty = set(features.columns[~np.isfinite(features.to_numpy(np.float64)).all(axis=0)])
         missing = [name for name in self.card.columns if name in empty]
         if len(missing) == len(self.card.columns) or set(missing) - set(self.card.may_be_missing):
-            remedy = "They need the shaft speed. Pass `rpm=`." if SPEED_COLUMN in missing else "Supply them."
-            text = "These features have no finite value: {features}. " + remedy
-            raise refusal("features_missing", text, features=listing(missing))
+            key = "features_missing.speed" if SPEED_COLUMN in missing else "features_missing"
+            raise refusal(key, features=listing(missing))

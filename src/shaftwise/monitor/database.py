@@ -60,6 +60,10 @@ MIGRATIONS = (
     );
     CREATE INDEX evidence_of_asset ON evidence (asset, time, reference, alarm);
     """,
+    """
+    ALTER TABLE recordings ADD COLUMN action TEXT;
+    ALTER TABLE recordings ADD COLUMN details TEXT;
+    """,
 )
 SCHEMA_VERSION = len(MIGRATIONS)
 

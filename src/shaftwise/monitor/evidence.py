@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shaftwise.diagnosis.standstill import STOPPED_SHARE
 from shaftwise.machine import Machine
 from shaftwise.monitor.database import Connection, as_json
-from shaftwise.prognosis.standstill import STOPPED_SHARE
 from shaftwise.recording import Channel, Recording
 from shaftwise.recording.signals import Gap
 from shaftwise.results.diagnosis import Diagnosis

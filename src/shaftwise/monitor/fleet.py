@@ -17,6 +17,9 @@ from shaftwise.results.diagnosis import ACTIONS, Action
 # From the most urgent to the least.
 STATES = ("alarm", "suspect", "silent", "not_assessable", "healthy")
 LISTED = 50
+BEFORE_RESET = (
+    "Its latest recording is dated {time} UTC, before the reset, so it does not count. Check its clock."
+)
 
 
 def fleet(db: Connection, plant: Plant, now: float | None = None) -> dict[str, Any]:
@@ -50,7 +53,7 @@ def asset_state(
 ) -> dict[str, Any]:
     """One asset of `fleet`, with its latest `refused` arrival and the alarm of its `lost` broker."""
     row, alarms = records.asset_row(db, asset.name), standing(db, asset.name)
-    if asset.point and "alarm" in json.loads(row["streaks"]):
+    if asset.point and json.loads(row["streaks"]).get("alarm"):
         alarms |= standing(db, asset.machine_name)
     diagnosis, outlook = json.loads(row["diagnosis"] or "null"), json.loads(row["outlook"] or "{}")
     forecast = outlook.get("forecast")
@@ -60,13 +63,15 @@ def asset_state(
     query = "SELECT recording FROM evidence WHERE asset = ? ORDER BY time DESC LIMIT 1"
     latest = db.execute(query, (asset.name,)).fetchone()
     unread = refused["reason"] if refused and refused["received"] >= row["heard_at"] else None
-    state, reason = _state(alarms | ({"silent": lost} if lost else {}), diagnosis, forecast, unread)
+    if not (forecast or unread):
+        unread = _waiting(db, row)
+    state, reason = _state(alarms | ({"silent": lost} if lost else {}), outlook, unread)
     return {
         "name": asset.name,
         "machine": asset.machine_name,
         "point": asset.point,
         "state": state,
-        "action": _action(state, alarms, diagnosis, forecast),
+        "action": _action(state, bool(alarms or unread), forecast),
         "reason": reason,
         "life_left": _counted_down(forecast, now),
         "recordings": row["recordings"],
@@ -80,37 +85,40 @@ def asset_state(
     }
 
 
-def _state(
-    alarms: dict[str, sqlite3.Row], diagnosis: Any, forecast: Any, unread: str | None
-) -> tuple[str, str]:
-    """Healthy takes a fresh, usable recording that both the checks and the trend clear."""
+def _waiting(db: Connection, asset: sqlite3.Row) -> str:
+    """Why an asset has no forecast."""
+    query = "SELECT time FROM recordings WHERE asset = ? ORDER BY received DESC LIMIT 1"
+    last, reset_at = (
+        db.execute(query, (asset["name"],)).fetchone(),
+        json.loads(asset["streaks"]).get("reset_at"),
+    )
+    if last and reset_at and asset["heard_at"] > reset_at:
+        return BEFORE_RESET.format(time=moment_text(int(last[0])))
+    return "It waits for its first recording."
+
+
+def _state(alarms: dict[str, sqlite3.Row], outlook: dict[str, Any], unread: str | None) -> tuple[str, str]:
+    """Healthy takes a fresh, usable reading that the judge clears."""
+    verdict, action = outlook.get("verdict"), outlook.get("forecast", {}).get("action", "none")
     if "condition" in alarms:
         return "alarm", alarms["condition"]["summary"]
-    if forecast and forecast["state"] == "degrading":
-        return "suspect", forecast["reason"]
-    if diagnosis and diagnosis["verdict"] in ("fault", "inconclusive"):
-        return "suspect", diagnosis["summary"]
+    if ACTIONS.index(action) >= ACTIONS.index("watch"):
+        return "suspect", outlook["reason"]
     if "silent" in alarms:
         return "silent", alarms["silent"]["summary"]
-    if unread or not forecast:
-        return "not_assessable", unread or "It waits for its first recording."
-    if diagnosis and diagnosis["verdict"] == "not_assessable":
-        return "not_assessable", diagnosis["summary"]
-    return forecast["state"], forecast["reason"]
+    return "healthy" if verdict == "no_fault_found" and not unread else "not_assessable", unread or outlook[
+        "reason"
+    ]
 
 
-def _action(state: str, alarms: dict[str, sqlite3.Row], diagnosis: Any, forecast: Any) -> Action:
-    if state in ("alarm", "suspect"):
-        told = (
-            *(each["action"] for each in alarms.values()),
-            *((each or {}).get("action") for each in (diagnosis, forecast)),
-        )
-        return max(("watch", *filter(None, told)), key=ACTIONS.index)
-    # A machine that stands, or whose normal is still being learned, needs nothing.
-    waits = (
-        forecast and forecast["state"] == "not_assessable" and forecast.get("action") == "none" and not alarms
+def _action(state: str, troubled: bool, forecast: Any) -> Action:
+    """The judge's, and at least what an alarm or an unread arrival asks for."""
+    least: Action = (
+        "watch" if state == "alarm" else "remeasure" if state != "healthy" and troubled else "none"
     )
-    return "none" if state == "healthy" or (state == "not_assessable" and waits) else "remeasure"
+    return max(
+        "remeasure" if state == "silent" else least, (forecast or {}).get("action", "none"), key=ACTIONS.index
+    )
 
 
 def _counted_down(forecast: Any, now: float | None) -> dict[str, float] | None:

@@ -7,10 +7,10 @@ from typing import Any
 import jinja2
 import numpy as np
 
+from shaftwise.diagnosis.history import span_text
 from shaftwise.monitor.fleet import STATES
 from shaftwise.monitor.plant import in_plant_terms
 from shaftwise.monitor.times import seconds_of
-from shaftwise.prognosis.history import span_text
 from shaftwise.prognosis.results import Forecast
 from shaftwise.view.server import page_templates
 

@@ -13,13 +13,13 @@ from pydantic import NonNegativeFloat, PositiveFloat
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.core.schema import Schema
+from shaftwise.diagnosis.reading import Reading
 from shaftwise.io.limits import MIB, check_channels, check_count
 from shaftwise.io.names import time_name
 from shaftwise.io.stated import recognised
 from shaftwise.io.tables.sources import source_role
 from shaftwise.monitor.database import storable
 from shaftwise.monitor.times import seconds_of
-from shaftwise.prognosis.reading import Reading
 from shaftwise.recording import Channel, Recording
 from shaftwise.recording.quality import STOPPED
 

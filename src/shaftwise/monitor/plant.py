@@ -12,10 +12,11 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, Posi
 from shaftwise.core.errors import ShaftwiseError, listing
 from shaftwise.core.reasons import OPTION
 from shaftwise.core.schema import Schema
+from shaftwise.diagnosis.episodes import PERSISTENCE, RELEASE
+from shaftwise.diagnosis.history import SPANS
 from shaftwise.io import read_toml
 from shaftwise.machine.description import Text
 from shaftwise.monitor.times import checked_pattern
-from shaftwise.prognosis.history import SPANS
 from shaftwise.view.access import is_loopback
 
 MQTT_PORT, MQTT_TLS_PORT = 1883, 8883
@@ -105,6 +106,7 @@ class Asset(Schema):
     sheet: str | int | None = None
     rpm: PositiveFloat | None = None
     segments: str | None = None
+    skip: str | tuple[str, ...] = ()
     indicator: str | None = None
     limit: float | None = None
     horizon: LongSpan | None = None
@@ -156,10 +158,8 @@ class Broker(Schema):
 class AlarmRules(Schema):
     """`persistence` recordings in a row raise an alarm, and `release` good ones end it."""
 
-    # A knock or a start-up spoils one recording, and seldom two.
-    persistence: PositiveInt = 3
-    # A damaged bearing can run smoother for a while, as the edges of a spall wear down.
-    release: PositiveInt = 12
+    persistence: PositiveInt = PERSISTENCE
+    release: PositiveInt = RELEASE
     webhook: Annotated[str, AfterValidator(_web_address)] | None = None
 
 

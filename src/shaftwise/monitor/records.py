@@ -1,6 +1,7 @@
 """Each asset's recordings: stored once, and followed by the forecast at a cost that does not grow with age."""
 
 import hashlib
+import json
 import sqlite3
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,15 +10,16 @@ import numpy as np
 from pydantic_core import from_json
 
 from shaftwise.core.errors import ShaftwiseError
+from shaftwise.diagnosis.history import History
+from shaftwise.diagnosis.reading import Comparison, Reading
 from shaftwise.monitor.database import Connection, as_json
-from shaftwise.monitor.evidence import Excerpt, drop_reference
+from shaftwise.monitor.evidence import drop_reference
 from shaftwise.monitor.inbox import Arrival
 from shaftwise.monitor.times import moment_text
-from shaftwise.prognosis.history import History
-from shaftwise.prognosis.reading import Reading
 from shaftwise.prognosis.trends import START_READINGS
 from shaftwise.recording import Recording
 from shaftwise.results.diagnosis import Diagnosis
+from shaftwise.results.faults import SEVERITIES, Severity
 
 # The forecast follows up to this many readings, which costs about as much as the physical checks of one recording.
 FOLLOWED = 500
@@ -36,28 +38,31 @@ REPLAYED = 30 * 86400.0
 
 
 @dataclass(frozen=True)
-class Judged:
+class Measured:
     """An analysed recording. `time` is in seconds since 1970; `opening` and `digest` hash its first and all samples.
 
     `stated` says that `time` is the message's or the file name's, and so identifies the recording. A plain reading
-    has no `diagnosis` and no `excerpt`.
+    has no `recording`.
     """
 
     time: float
     stated: bool
     opening: bytes
     digest: bytes
-    diagnosis: Diagnosis | None
     reading: Reading
-    excerpt: Excerpt | None = None
+    recording: Recording | None = None
 
 
 class Stored(NamedTuple):
-    """A recording's `id` and `time` in the history, and whether it is `new` rather than the rest of a file."""
+    """A recording's `id` and `time` in the history, and whether it is `new` rather than the rest of a file.
+
+    It is not `followed` if it is from before the last reset.
+    """
 
     id: int
     time: float
     new: bool
+    followed: bool
 
 
 def digest_of(recording: Recording, samples: int | None = None) -> bytes:
@@ -74,11 +79,11 @@ def asset_row(db: Connection, asset: str) -> sqlite3.Row:
     return db.execute("SELECT * FROM assets WHERE name = ?", (asset,)).fetchone()
 
 
-def store(db: Connection, arrival: Arrival, judged: Judged) -> Stored | None:
+def store(db: Connection, arrival: Arrival, measured: Measured) -> Stored | None:
     """Add an analysed recording to its asset's history. None for a repeat."""
-    asset, time, state = arrival.asset, judged.time, asset_row(db, arrival.asset)
-    if earlier := _earlier_form(db, arrival, judged):
-        if earlier["digest"] == judged.digest:
+    asset, time, state = arrival.asset, measured.time, asset_row(db, arrival.asset)
+    if earlier := _earlier_form(db, arrival, measured):
+        if earlier["digest"] == measured.digest:
             return None
         if earlier["origin"] != arrival.origin:
             raise ShaftwiseError(
@@ -92,29 +97,53 @@ def store(db: Connection, arrival: Arrival, judged: Judged) -> Stored | None:
             f"{arrival.origin} is from a time that has passed the retention, so it may be a repeat."
             " Remove it."
         )
-    _refuse_frozen(db, arrival, judged)
+    _refuse_frozen(db, arrival, measured)
     while _at(db, asset, time):
         time += NUDGE
     _drop_premature(db, asset, time, arrival.received)
     followed = state["reset_after"] is None or time > state["reset_after"]
-    identity = (asset, time, arrival.received, arrival.origin, judged.opening, judged.digest)
-    verdict, findings = (
-        (judged.diagnosis.verdict, judged.diagnosis.findings) if judged.diagnosis else ("", ())
-    )
-    query = "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
-    results = followed, verdict, as_json(findings), as_json(judged.reading.to_json())
+    identity = (asset, time, arrival.received, arrival.origin, measured.opening, measured.digest)
+    query = "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, '', '[]', ?, NULL, ?)"
+    details = as_json(measured.reading.as_reference().to_json()) if followed and measured.recording else None
+    results = followed, as_json(measured.reading.trend_only().to_json()), details
     id = db.execute(query, (earlier["id"] if earlier else None, *identity, *results)).lastrowid
     db.execute(
         "UPDATE assets SET recordings = recordings + ?, heard_at = max(coalesce(heard_at, 0), ?) WHERE"
         " name = ?",
         (not earlier, arrival.received, asset),
     )
-    return Stored(id or 0, time, not earlier)
+    return Stored(id or 0, time, not earlier, followed)
+
+
+def store_answer(
+    db: Connection, id: int, reading: Reading, compared: Comparison, diagnosis: Diagnosis
+) -> None:
+    """Keep what was said of the recording with that id. Later readings build on what was `compared`."""
+    findings = as_json([finding.to_json() for finding in diagnosis.findings])
+    query = "UPDATE recordings SET verdict = ?, action = ?, findings = ?, reading = ? WHERE id = ?"
+    kept = as_json(reading.trend_only(compared).to_json())
+    db.execute(query, (diagnosis.verdict, diagnosis.action, findings, kept, id))
+
+
+def whole_reading(db: Connection, asset: str, time: float) -> Reading:
+    """The reading at that time as far as a later one is compared with it. An earlier release kept none."""
+    stored = db.execute(
+        "SELECT details FROM recordings WHERE asset = ? AND time = ?", (asset, time)
+    ).fetchone()
+    return Reading.from_json(json.loads(stored[0])) if stored and stored[0] else Reading()
+
+
+def with_reading(history: History | None, asset: str, time: float, reading: Reading) -> tuple[History, int]:
+    """The history with that reading in place of any at its time, and the reading's position."""
+    times, readings = (history.times, history.readings) if history else (np.zeros(0), ())
+    row, after = (int(np.searchsorted(times, time, side)) for side in ("left", "right"))
+    joined = np.concatenate([times[:row], [time], times[after:]])
+    return History(asset, joined, [*readings[:row], reading, *readings[after:]], dated=True), row
 
 
 def _drop_premature(db: Connection, asset: str, time: float, received: float) -> None:
     """A reading that is still in the future when an earlier one arrives had a wrong clock, and would hide the rest."""
-    query = "UPDATE recordings SET followed = 0 WHERE asset = ? AND followed AND time > ?"
+    query = "UPDATE recordings SET followed = 0, details = NULL WHERE asset = ? AND followed AND time > ?"
     db.execute(query, (asset, max(time, received + CLOCK_SLACK)))
 
 
@@ -122,55 +151,70 @@ def _at(db: Connection, asset: str, time: float) -> sqlite3.Row | None:
     return db.execute("SELECT * FROM recordings WHERE asset = ? AND time = ?", (asset, time)).fetchone()
 
 
-def _refuse_frozen(db: Connection, arrival: Arrival, judged: Judged) -> None:
+def _refuse_frozen(db: Connection, arrival: Arrival, measured: Measured) -> None:
     """A logger that hangs sends its last buffer again and again. Dead signals are alike by nature, and count."""
     query = (
         "SELECT origin, time, digest FROM recordings WHERE asset = ? AND time < ? ORDER BY time DESC LIMIT 1"
     )
-    before = db.execute(query, (arrival.asset, judged.time)).fetchone()
-    if before and before["digest"] == judged.digest and judged.diagnosis and not judged.reading.unusable:
+    before = db.execute(query, (arrival.asset, measured.time)).fetchone()
+    if (
+        before
+        and before["digest"] == measured.digest
+        and measured.recording
+        and not measured.reading.unusable
+    ):
         raise ShaftwiseError(
             f"{arrival.origin} has the very samples of the recording of {moment_text(before['time'])}. Check"
             " that the logger has not frozen."
         )
 
 
-def _earlier_form(db: Connection, arrival: Arrival, judged: Judged) -> sqlite3.Row | None:
-    if judged.stated:
-        return _at(db, arrival.asset, judged.time)
+def _earlier_form(db: Connection, arrival: Arrival, measured: Measured) -> sqlite3.Row | None:
+    if measured.stated:
+        return _at(db, arrival.asset, measured.time)
     # Two dead signals have the same samples, and are two recordings all the same.
-    digest = None if judged.reading.unusable else judged.digest
+    digest = None if measured.reading.unusable else measured.digest
     return db.execute(
         "SELECT * FROM recordings WHERE asset = ? AND opening = ? AND (digest = ? OR origin = ?)",
-        (arrival.asset, judged.opening, digest, arrival.origin),
+        (arrival.asset, measured.opening, digest, arrival.origin),
     ).fetchone()
 
 
 def followed_history(db: Connection, asset: str) -> History | None:
     """The readings since the last reset. Past FOLLOWED, the middle is thinned where it is densest."""
-    query = "SELECT id, time, reading FROM recordings WHERE asset = ? AND followed ORDER BY time"
+    query = "SELECT id, time, reading, findings FROM recordings WHERE asset = ? AND followed ORDER BY time"
     rows = db.execute(query, (asset,)).fetchall()
     for _ in range(len(rows) - FOLLOWED + int(THINNED * FOLLOWED) if len(rows) > FOLLOWED else 0):
         times = np.array([row["time"] for row in rows[START_READINGS - 1 : 1 - RECENT]])
         dropped = rows.pop(START_READINGS + int((times[2:] - times[:-2]).argmin()))
-        db.execute("UPDATE recordings SET followed = 0 WHERE id = ?", (dropped["id"],))
+        db.execute("UPDATE recordings SET followed = 0, details = NULL WHERE id = ?", (dropped["id"],))
     if not rows:
         return None
-    readings = list(map(Reading.from_json, from_json(f"[{','.join(row['reading'] for row in rows)}]")))
+    readings = [Reading.from_json(from_json(row["reading"]), _severity(row["findings"])) for row in rows]
     return History(asset, np.array([row["time"] for row in rows]), readings, dated=True)
+
+
+def _severity(findings: str) -> Severity:
+    """The worst among a row's findings. One without a grade is acted on as a moderate one."""
+    grades: list[Severity] = [finding["severity"] or "moderate" for finding in from_json(findings)]
+    return max(grades, key=SEVERITIES.index, default="moderate")
 
 
 def start_anew(db: Connection, asset: str, now: float) -> None:
     """What was recorded until `now`, in seconds since 1970, stays in the file and no longer counts."""
-    query = "SELECT time FROM recordings WHERE asset = ? ORDER BY time DESC LIMIT 2"
-    latest = [time for (time,) in db.execute(query, (asset,))]
-    # A sender's clock may be ahead, which one reading alone does not show.
-    after = (
-        latest[0] if latest and latest[0] < now - REPLAYED else max([now, *latest[1:]]) if latest else None
-    )
-    db.execute("UPDATE recordings SET followed = 0 WHERE asset = ? AND followed", (asset,))
-    query = (
-        "UPDATE assets SET reset_after = ?, streaks = '{}', diagnosis = NULL, outlook = NULL WHERE name = ?"
-    )
-    db.execute(query, (after, asset))
+    query = "SELECT time, received FROM recordings WHERE asset = ? ORDER BY time DESC LIMIT ?"
+    latest, after = db.execute(query, (asset, RECENT)).fetchall(), None
+    if latest and latest[0]["time"] < now - REPLAYED:
+        after = latest[0]["time"]
+    elif latest:
+        # The sender's clock is behind by as much as its promptest reading was late. One reading alone does not show
+        # that it is ahead.
+        behind = max(min(row["received"] - row["time"] for row in latest), 0)
+        after = max([now - behind, *(row["time"] for row in latest[1:2])])
+    db.execute("UPDATE recordings SET followed = 0, details = NULL WHERE asset = ? AND followed", (asset,))
+    row = asset_row(db, asset)
+    # The machine may stand still for its repair, and that must not become its normal.
+    level = json.loads(row["outlook"] or row["streaks"]).get("running_level")
+    query = "UPDATE assets SET reset_after = ?, streaks = ?, diagnosis = NULL, outlook = NULL WHERE name = ?"
+    db.execute(query, (after, as_json({"running_level": level, "reset_at": now}), asset))
     drop_reference(db, asset)

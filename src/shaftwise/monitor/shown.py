@@ -4,15 +4,18 @@ import json
 import sqlite3
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import ShaftwiseError
-from shaftwise.monitor import evidence
+from shaftwise.diagnosis.decide import SEVERITY_ACTIONS
+from shaftwise.diagnosis.normal import Normals
+from shaftwise.diagnosis.reading import Reading, is_level
+from shaftwise.monitor import evidence, records
 from shaftwise.monitor.fleet import asset_state
 from shaftwise.monitor.worker import Worker
-from shaftwise.prognosis.reading import Reading, is_level
-from shaftwise.results.diagnosis import ACTIONS, FAULT_ACTIONS, Action, action_for
+from shaftwise.results.diagnosis import ACTIONS, Action, Diagnosis
 from shaftwise.view.source import Case, Standing, UnknownError, Visit
 
 NOT_KEPT = (
@@ -82,15 +85,31 @@ class ShownHistory:
             sound = evidence.stored(db, reference[0]) if reference else None
         analyst, healthy = self.worker.analysts[row["asset"]], None
         if analyst.baseline:
-            healthy = analyst.baseline.members[0].recording
+            healthy = analyst.baseline.recording
         elif sound:
             healthy = evidence.recording_of(sound, "the healthy reference")
+        earlier = (healthy,) if healthy and not analyst.baseline else ()
         return Case(
-            evidence.recording_of(excerpt, row["origin"]), analyst.diagnoser, analyst.baseline, healthy
+            evidence.recording_of(excerpt, row["origin"]), analyst.diagnoser, analyst.baseline, earlier
         )
 
-    def diagnosis(self, id: int) -> None:
-        """The history keeps too little of one for a page, so the samples are diagnosed again."""
+    def diagnosis(self, id: int) -> Diagnosis | None:
+        """What the monitor said of it. The history keeps too little of that for a page, so it is judged again."""
+        with self.worker.database.transaction() as db:
+            row = db.execute(f"{_VISITS} WHERE r.id = ?", (id,)).fetchone()
+            reset_after = row and records.asset_row(db, row["asset"])["reset_after"]
+        if not (row and row["kept"]) or row["time"] <= (reset_after or -1):
+            return None
+        return self._judged(id, row["asset"], row["time"], row["digest"])
+
+    @cached_recent
+    def _judged(self, id: int, asset: str, time: float, digest: bytes) -> Diagnosis:
+        """The `digest` tells a file that has grown since."""
+        analyst, recording = replace(self.worker.analysts[asset], normals=Normals()), self.case(id).recording
+        reading = analyst.measure(recording)
+        with self.worker.database.transaction() as db:
+            history, row = records.with_reading(records.followed_history(db, asset), asset, time, reading)
+            return analyst.judge(db, history.first(row + 1), row, recording.name).diagnosis
 
     def _names(self, machine: str) -> list[str]:
         if not (points := self.worker.episodes.points_of(machine)):
@@ -108,14 +127,16 @@ class ShownHistory:
             Reading.from_json(json.loads(row["reading"])),
         )
         findings = json.loads(row["findings"])
-        actions = (FAULT_ACTIONS[each["severity"]] for each in findings if row["verdict"] == "fault")
-        action: Action = max(actions, key=ACTIONS.index, default=action_for(row["verdict"], ()))
+        # An earlier release kept no action.
+        actions = (SEVERITY_ACTIONS[finding["severity"] or "moderate"] for finding in findings)
+        without: dict[str, Action] = {"inconclusive": "watch", "not_assessable": "remeasure"}
+        action = row["action"] or max(actions, key=ACTIONS.index, default=without.get(row["verdict"], "none"))
         named = "; ".join(
             each["fault"] + f" ({each['severity']})" * bool(each["severity"]) for each in findings
         )
         levels = {
             name + f" ({reading.unit})" * bool(reading.unit and is_level(name)): value
-            for name, value in {**reading.indicators, **reading.levels}.items()
+            for name, value in reading.indicators.items()
             if value is not None and not reading.unusable
         }
         return Visit(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shaftwise.diagnosis.history import SPANS, History, span_text
 from shaftwise.monitor import inbox, records
 from shaftwise.monitor.alarms import Alarms, standing
 from shaftwise.monitor.database import Connection
 from shaftwise.monitor.plant import Asset
 from shaftwise.monitor.times import moment_text
-from shaftwise.prognosis.history import SPANS, History, span_text
 
 # The name under which the broker's alarm stands.
 BROKER = "MQTT broker"

@@ -1,14 +1,17 @@
 """Turns the inbox into history and alarms. An arrival leaves it in the transaction that stores its results."""
 
 import hashlib
+import json
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from shaftwise.core.errors import ShaftwiseError, detail
+from shaftwise.diagnosis.reading import Reading
+from shaftwise.diagnosis.screening import MAX_AHEAD
 from shaftwise.io import open_recording
 from shaftwise.io.contents import reading
 from shaftwise.model.archive import load_model
@@ -20,17 +23,12 @@ from shaftwise.monitor.episodes import Episodes
 from shaftwise.monitor.inbox import Arrival
 from shaftwise.monitor.payload import read_message
 from shaftwise.monitor.plant import Asset, Plant, in_plant_terms
-from shaftwise.monitor.silence import Silence, allowed_silence
+from shaftwise.monitor.silence import Silence
 from shaftwise.monitor.times import time_in_name
-from shaftwise.prognosis.history import SPANS
-from shaftwise.prognosis.reading import Reading
-from shaftwise.prognosis.results import Forecast
 from shaftwise.recording import Recording
 
 # An arrival that was being read this often when the process died is taken to be what killed it.
 MAX_ATTEMPTS = 10
-# Local time passed off as UTC is at most 14 hours ahead. Any later time is a clock that was never set.
-MAX_AHEAD = SPANS["d"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,19 +48,26 @@ class Worker:
     def of(cls, plant: Plant, database: Database, routes: list[str], now: float) -> Self:
         """A worker for the plant, whose alarms leave by `routes`. What was set aside gets another try."""
         load = cache(load_model)
-        analysts = {asset.name: Analyst.of(asset, load) for asset in plant.assets}
+        analysts = {asset.name: Analyst.of(asset, plant.alarms, load) for asset in plant.assets}
         with database.transaction() as db:
             query = "INSERT OR IGNORE INTO assets (name, heard_at) VALUES (?, ?)"
             db.executemany(query, [(name, now) for name in analysts])
             inbox.try_again(db)
         alarms = Alarms(routes, database.id)
-        return cls(
-            database,
-            analysts,
-            alarms,
-            Episodes(plant.alarms, alarms, plant.assets),
-            Silence(plant.assets, alarms, now),
-        )
+        episodes, silence = Episodes(plant.alarms, alarms, plant.assets), Silence(plant.assets, alarms, now)
+        worker = cls(database, analysts, alarms, episodes, silence)
+        with database.transaction() as db:
+            for asset in plant.assets:
+                worker._judge_stored(db, asset)
+        return worker
+
+    def _judge_stored(self, db: Connection, asset: Asset) -> None:
+        """A history that an earlier release left has no standing yet."""
+        outlook = json.loads(records.asset_row(db, asset.name)["outlook"] or "{}")
+        if outlook and "standing" not in outlook and (history := records.followed_history(db, asset.name)):
+            self._keep_outlook(
+                db, asset, self.analysts[asset.name].judge(db, history, len(history) - 1, "").outlook
+            )
 
     def step(self, now: float) -> bool:
         """Handle the oldest arrival, if there is one. If the history cannot be written, it stays in the inbox."""
@@ -70,10 +75,10 @@ class Worker:
             if not (arrival := inbox.take(db)):
                 return False
         try:
-            judged = self._judge(arrival)
+            measured = self._measure(arrival)
             with self.database.transaction() as db:
-                if judged:
-                    self._store(db, arrival, judged, now)
+                if measured:
+                    self._store(db, arrival, measured, now)
                 inbox.remove(db, arrival.id)
         except sqlite3.Error:
             with self.database.transaction() as db:
@@ -89,7 +94,7 @@ class Worker:
                 inbox.set_aside(db, arrival.id, arrival.asset, reason)
         return True
 
-    def _judge(self, arrival: Arrival) -> records.Judged | None:
+    def _measure(self, arrival: Arrival) -> records.Measured | None:
         """None for a file that is being written again, and so will arrive again."""
         if not (analyst := self.analysts.get(arrival.asset)):
             raise ShaftwiseError(
@@ -123,50 +128,45 @@ class Worker:
         if isinstance(source, Reading):
             # The same values may well come again, so only their time tells a repeat.
             digest = hashlib.sha256(as_json([time, source.indicators, source.rpm]).encode()).digest()[:12]
-            return records.Judged(time, stated is not None, digest, digest, None, source)
+            return records.Measured(time, stated is not None, digest, digest, source)
         recording = replace(open_recording(source, analyst.stated), name=arrival.origin)
         digests = records.digest_of(recording, records.OPENING_SAMPLES), records.digest_of(recording)
-        diagnosis, taken = analyst.examine(recording)
-        excerpt = evidence.excerpt_of(recording, diagnosis)
-        return records.Judged(time, stated is not None, *digests, diagnosis, taken, excerpt)
+        return records.Measured(time, stated is not None, *digests, analyst.measure(recording), recording)
 
-    def _store(self, db: Connection, arrival: Arrival, judged: records.Judged, now: float) -> None:
-        if not (stored := records.store(db, arrival, judged)):
+    def _store(self, db: Connection, arrival: Arrival, measured: records.Measured, now: float) -> None:
+        if not (stored := records.store(db, arrival, measured)):
             return
-        asset = self.analysts[arrival.asset].asset
+        analyst = self.analysts[arrival.asset]
+        asset, before = analyst.asset, _told(db, analyst.asset)
         self.alarms.end(db, asset.name, "silent", now)
-        before = _told(db, asset)
-        forecast = self._follow(db, asset, stored, judged, now)
-        if judged.excerpt and judged.diagnosis:
-            after = _told(db, asset)
-            calm = (
-                forecast
-                and forecast.running
-                and forecast.onset is None
-                and not (after or judged.reading.unusable)
-            )
-            sound = bool(calm) and judged.diagnosis.verdict != "fault"
-            alarm = max(after - before, default=(None, 0))[0]
-            evidence.keep(db, stored.id, judged.excerpt, sound=sound, alarm=alarm)
-
-    def _follow(
-        self, db: Connection, asset: Asset, stored: records.Stored, judged: records.Judged, now: float
-    ) -> Forecast | None:
-        """Bring the asset's forecast and alarms up to date. It gives the forecast, if that is of this recording."""
-        if not (history := records.followed_history(db, asset.name)):
-            return None
-        forecast, trend = self.analysts[asset.name].look_ahead(history)
-        outlook = {"forecast": forecast.to_json(), "trend": trend, "patience": allowed_silence(history)}
-        db.execute("UPDATE assets SET outlook = ? WHERE name = ?", (as_json(outlook), asset.name))
+        followed = records.followed_history(db, asset.name) if stored.followed else None
+        history, row = records.with_reading(followed, asset.name, stored.time, measured.reading)
+        compared, diagnosis, outlook = analyst.judge(db, history, row, arrival.origin)
+        if measured.recording:
+            records.store_answer(db, stored.id, measured.reading, compared, diagnosis)
         # A late recording takes its place in the history, but says nothing of the present.
-        if stored.time != history.times[-1]:
-            return None
-        diagnosis = judged.diagnosis and judged.diagnosis.to_json() | {"summary": judged.diagnosis.summary}
-        query = "UPDATE assets SET diagnosis = ? WHERE name = ?"
-        db.execute(query, (in_plant_terms(as_json(diagnosis)), asset.name))
-        if stored.new:
-            self.episodes.consider(db, asset, history, judged.diagnosis, forecast, now)
-        return forecast
+        present = stored.followed and row == len(history) - 1
+        if stored.followed:
+            self._keep_outlook(db, asset, outlook)
+        if present:
+            told = diagnosis.to_json() | {"summary": diagnosis.summary} if measured.recording else None
+            db.execute(
+                "UPDATE assets SET diagnosis = ? WHERE name = ?", (in_plant_terms(as_json(told)), asset.name)
+            )
+        if present and stored.new:
+            self.episodes.consider(db, asset, now)
+        if measured.recording:
+            after, stands = _told(db, asset), diagnosis.standing
+            calm = stands.running and not (after or stands.lasting or measured.reading.unusable)
+            sound = present and calm and not any(sign.established for sign in compared.signs)
+            alarm = max(after - before, default=(None, 0))[0]
+            evidence.keep(
+                db, stored.id, evidence.excerpt_of(measured.recording, diagnosis), sound=sound, alarm=alarm
+            )
+
+    def _keep_outlook(self, db: Connection, asset: Asset, outlook: dict[str, Any]) -> None:
+        db.execute("UPDATE assets SET outlook = ? WHERE name = ?", (as_json(outlook), asset.name))
+        self.episodes.decide_points(db, asset)
 
     def notice_silence(self, now: float, *, linked: bool = True) -> None:
         """Raise an alarm for each asset that has been silent for too long or, if not `linked`, one for the broker."""

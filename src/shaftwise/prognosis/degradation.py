@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from shaftwise.core.arrays import Floats, Integers
-from shaftwise.prognosis.normal import RISE, scatter
+from shaftwise.diagnosis.normal import RISE, scatter
 
 # Two readings fix a line, and its scatter takes two more.
 MIN_READINGS = 4

@@ -2,57 +2,41 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from shaftwise.core.arrays import Floats
 from shaftwise.core.caching import cached_recent
-from shaftwise.core.errors import listing
-from shaftwise.features.pinned.indicators import VELOCITY
+from shaftwise.core.reasons import Reason
+from shaftwise.diagnosis.decide import decide
+from shaftwise.diagnosis.episodes import NONE
+from shaftwise.diagnosis.history import History
+from shaftwise.diagnosis.normal import Normals
+from shaftwise.diagnosis.reading import Reading
+from shaftwise.diagnosis.track import Rules, Track
 from shaftwise.model.life import SHARES, LifeModel, interval
-from shaftwise.prognosis.followed import NO_SPEED
 from shaftwise.prognosis.grading import Grading
-from shaftwise.prognosis.history import History, limited_indicator
-from shaftwise.prognosis.normal import NORMAL_READINGS, Normals
-from shaftwise.prognosis.onset import NONE
-from shaftwise.prognosis.reading import Reading
-from shaftwise.prognosis.results import TIME_UNITS, Forecast, Life
-from shaftwise.prognosis.roles import Role, roles_of
+from shaftwise.prognosis.results import TIME_UNITS, Forecast, Life, Outlook
 from shaftwise.prognosis.transitions import Chain, Step
 from shaftwise.prognosis.trend_life import TrendLife
 from shaftwise.prognosis.trends import model_inputs
-from shaftwise.prognosis.validity import SOUND, faults_of
-from shaftwise.prognosis.watch import watch
-from shaftwise.results.diagnosis import Action
+from shaftwise.results.faults import LEVEL_FAULT
+from shaftwise.results.signs import Sign, Standing
 
-# A rise of so many times the least that counts is one class of vibration, 2.5 times the level; and then two.
-PLAN_GROWTH, URGENT_GROWTH = 4.1, 8.2
 # No date is given this many seconds ahead, which is a century.
 FARTHEST = 3.2e9
-NO_LIMIT = "No life is given, since there is no limit. Pass `limit=`, or give [iso20816] in the machine file."
-STANDS = "The level is far under its normal: the machine is stopped, or the sensor is off."
-LOOSE = (
-    "The level has fallen well under its normal while an alarm stands. Check that the sensor is fixed or,"
-    " after a repair, begin the history anew."
-)
 
 
 @dataclass(frozen=True, eq=False)
-class Settings:
+class Settings(Rules):
     """What a forecast is asked for. With none of it, the life comes from the ISO limit or the severities, if any.
+
+    It takes the `indicator`, `limit`, `roles` and the rest of `Rules` too.
 
     Attributes
     ----------
-    indicator
-        The name of the one indicator to follow. By default the onset is sought in all, and a `limit` is a value
-        of the level `rms`, or of the only indicator.
-    limit
-        The value of `indicator` at which life ends, in that indicator's unit. For the ISO velocity it is by
-        default the readings' `zone_limit`, in mm/s.
     horizon
         The time within which the probability of failure is given, in the unit of the times: seconds for dates.
     model
@@ -61,17 +45,12 @@ class Settings:
         A given table of transitions. Without it they are learned from the model's counts and from `steps`.
     steps
         `(time, (from severity, to severity))`, in time order. Each counts only from its time on.
-    roles
-        The role of any column whose name does not tell it rightly.
     """
 
-    indicator: str | None = None
-    limit: float | None = None
     horizon: float | None = None
     model: LifeModel | None = None
     chain: Chain | None = None
     steps: Sequence[tuple[float, Step]] = ()
-    roles: Mapping[str, Role] = field(default_factory=dict)
 
 
 def forecast_last(history: History, settings: Settings) -> Forecast:
@@ -104,164 +83,145 @@ def forecast_each(history: History, settings: Settings) -> Iterator[Forecast]:
     return map(Forecaster(history, settings).at, range(len(history)))
 
 
-class Forecaster:
-    """The forecasts of one history. It must be asked for its rows in rising order. `normals` is as for `watch`."""
+def decided(forecast: Forecast, machine: Sequence[Standing]) -> Forecast:
+    """The forecast with its state and action, beside the standings of all its machine's points, its own among them."""
+    standing, decision = forecast.standing, decide(machine, forecast.standing)
+    rises = [sign.evidence for sign in standing.signs if sign.kind == "rise"]
+    named = [Reason("named", fault=finding.fault, cause=finding.evidence) for finding in decision.findings]
+    sentences = [*named, *rises, *decision.reasons, *standing.obstacles]
+    state = "healthy" if decision.verdict == "no_fault_found" else "not_assessable"
+    # A stop or a bad reading tells nothing of the present state, though the onset and the action stand.
+    blind = not standing.running or (standing.obstacles and not any(sign.fresh for sign in standing.signs))
+    if decision.verdict == "no_fault_found":
+        sentences.insert(0, Reason("normal" if forecast.health_index is not None else "normal.first"))
+        sentences += (
+            [Reason("repaired", time=forecast.repaired_at)] if forecast.repaired_at is not None else []
+        )
+    elif not (standing.running or standing.obstacles):
+        sentences.append(Reason("standstill"))
+    # A level that is too high is the name only for want of a cause.
+    faults = sorted((finding.fault for finding in decision.findings), key=lambda fault: fault == LEVEL_FAULT)
+    return replace(
+        forecast,
+        state="degrading" if standing.lasting and not blind else state,  # type: ignore[arg-type]
+        reason=Reason("sentences", remarks=(*dict.fromkeys(sentences), *forecast.remarks)),
+        fault=next(iter(faults), None),
+        action=decision.action,
+        findings=decision.findings,
+        suspected=decision.suspected,
+    )
 
-    def __init__(self, history: History, settings: Settings, normals: Normals | None = None) -> None:
+
+class Forecaster:
+    """The forecasts of one history. It must be asked for its rows in rising order. The rest is as for a `Track`."""
+
+    def __init__(
+        self,
+        history: History,
+        settings: Settings,
+        normals: Normals | None = None,
+        whole: Callable[[int], Reading] | None = None,
+    ) -> None:
         self.history, self.settings = history, settings
-        self.indicator = limited_indicator(history, settings.indicator, settings.limit, settings.roles)
-        self.limit, roles = settings.limit, dict(settings.roles)
-        if self.limit is None and self.indicator == VELOCITY:
-            self.limit = next((one.zone_limit for one in history.readings if one.zone_limit), None)
-        falls = False
-        if self.indicator and self.limit is not None:
-            role = roles_of(history.indicators[[self.indicator]], roles)[self.indicator]
-            values = history.indicators[self.indicator].to_numpy()
-            first = values[np.isfinite(values) & (faults_of(values, positive=False) == SOUND)][:1]
-            falls = role == "falls" or (role != "vibration" and bool((first > self.limit).any()))
-            roles[self.indicator] = "falls" if falls else role
-        self.watch = watch(history, roles, self.indicator if settings.indicator else None, normals)
-        self._trend = None
-        if self.indicator and self.limit is not None:
-            self._trend = TrendLife(history, self.watch, self.indicator, self.limit, settings.horizon, falls)
+        self.track = Track(history, settings, normals, whole)
+        self.indicator, self.limit = self.track.limits.indicator, self.track.limits.limit
+        self._trend = (
+            TrendLife(self.track, settings.horizon) if self.indicator and self.limit is not None else None
+        )
         stored = settings.model.card.steps if settings.model else ()
         counts = Counter({(start, math.inf if end is None else end): n for start, end, n in stored})
-        severities = pd.Series([reading.severity for reading in history.readings], dtype=np.float64)
-        self._grades = severities.ffill().to_numpy()
         self._grading = Grading(history, settings.chain, counts, settings.steps, settings.horizon)
+
+    def standing(self, row: int) -> Standing:
+        """How the specimen stands at the reading in position `row`, with the time that it has left."""
+        return self._ahead(row)[0]
 
     def at(self, row: int) -> Forecast:
         """The forecast at the reading in position `row`, from it and those before it."""
-        found = self._with_life(self._condition(row), row)
-        life, history = found.remaining_life, self.history
-        if life:
-            ends = {name: history.times[row] + left for name, left in vars(life).items()}
-            moments = (
-                {name: history.moment(round(end, 0 if history.dated else 6)) for name, end in ends.items()}
-                if life.high < FARTHEST or not history.dated
-                else None
-            )
-            unit = "s" if history.dated else history.time_unit or TIME_UNITS
-            found = replace(found, life_unit=unit, end_of_life=moments)
-        return replace(found, action=self._action(found, row))
-
-    def _action(self, found: Forecast, row: int) -> Action:
-        if found.state != "degrading" and found.onset is None:
-            unknown = found.state == "not_assessable" and found.running and bool(self._trouble(row))
-            return "remeasure" if unknown else "none"
-        if found.past_limit or self._growth[row] >= URGENT_GROWTH:
-            return "urgent"
-        return "plan" if self._growth[row] >= PLAN_GROWTH or found.remaining_life else "watch"
-
-    @cached_property
-    def _growth(self) -> Floats:
-        """A standstill or a bad reading keeps the growth of the last good one."""
-        rises, followed = self.watch.rises, self.watch.followed
-        return pd.Series(rises.growth).mask(followed.stopped | rises.loose).ffill().to_numpy()
-
-    def _with_life(self, found: Forecast, row: int) -> Forecast:
-        reading = self.history.comparable[row]
-        if not found.running or (found.state == "not_assessable" and self._trouble(row)):
-            return self._by_model(found, row) if self.settings.model else found
-        # Damage does not heal because a grade was left out.
-        severity = None if math.isnan(self._grades[row]) else float(self._grades[row])
-        if severity is not None:
-            found = self._grading.state(found, row, severity)
-        if self.settings.model:
-            found = self._by_model(found, row)
-        elif self._trend:
-            found = self._trend.added(found, row)
-        if severity is not None:
-            found = found.adding("The severity is the last one given.") if reading.severity is None else found
-            return self._grading.with_next_state(found, row, severity)
-        return found.adding(NO_LIMIT) if found.remaining_life is None and self.limit is None else found
-
-    def _trouble(self, row: int) -> str:
-        """Why the reading does not tell the condition, if it does not."""
-        reading, seen = self.history.comparable[row], self.watch
-        # A signal that has always been mere noise is followed for what it is worth.
-        doubt = reading.doubt if not self._first_usable.doubt and not reading.fault else None
-        if seen.followed.shakes[row]:
-            return NO_SPEED
-        return reading.unusable or seen.followed.trouble(row) or doubt or LOOSE * bool(seen.rises.loose[row])
-
-    @cached_property
-    def _first_usable(self) -> Reading:
-        return next((each for each in self.history.comparable if not each.unusable), Reading())
-
-    def _condition(self, row: int) -> Forecast:
-        history, seen, reading = self.history, self.watch, self.history.comparable[row]
-        onset, repaired, health = (
-            int(seen.onset[row]),
-            int(seen.rises.repaired[row]),
-            float(seen.rises.health[row]),
-        )
-        found = Forecast(
+        history, track = self.history, self.track
+        standing, outlook, onset = self._ahead(row)
+        life, health, repaired = outlook.life, float(track.trend.health[row]), int(track.trend.repaired[row])
+        known = not math.isnan(health) and standing.running
+        ends = {name: self._moment(row, left) for name, left in vars(life).items()} if life else {}
+        remarks = (*outlook.remarks, *track.settled)
+        forecast = Forecast(
             history.specimen,
             history.moment_of(row),
             "not_assessable",
-            self._trouble(row),
+            "",
             onset=None if onset == NONE else history.moment_of(onset),
-            fault=seen.faults[row],
-            severity=reading.severity,
-            running=reading.rpm != 0 or bool(seen.followed.shakes[row]),
+            remaining_life=life,
+            failure_probability=outlook.failure_probability,
+            next_state=outlook.next_state,
+            next_states=outlook.next_states,
+            severity=history.readings[row].severity,
+            health_index=health if known else None,
+            basis=outlook.basis,
+            rests_on=outlook.rests_on or ((track.screened.names[track.trend.leader[row]],) if known else ()),
+            limit=None if self.settings.model else self.limit,
+            running=standing.running,
+            life_unit=("s" if history.dated else history.time_unit or TIME_UNITS) if life else None,
+            end_of_life=ends if life and None not in ends.values() else None,  # type: ignore[arg-type]
+            act_by=ends.get("low"),
+            past_limit=bool(life and not life.high),
             repaired_at=None if repaired == NONE else history.moment_of(repaired),
-            roles=seen.followed.roles,
+            roles=track.screened.roles,
+            paths=outlook.paths,
+            standing=standing,
+            remarks=remarks if history.readings[row].recorded else (*remarks, Reason("levels_only")),
         )
-        if seen.followed.stopped[row] and not reading.unusable:
-            return replace(found, reason=STANDS, running=False)
-        # One indicator that is no measurement hides no rise of another.
-        if found.reason and not (onset != NONE and health > 1 and not reading.unusable):
-            return found
-        if not math.isnan(health):
-            found = replace(
-                found, health_index=health, rests_on=(seen.followed.names[seen.rises.leader[row]],)
-            )
-        if onset != NONE:
-            risen = f"{found.rests_on[0]} has left its normal." if health > 1 else ""
-            named = f"The checks name {found.fault}." if found.fault else ""
-            reason = (
-                f"{risen} {named} {found.reason}".strip()
-                or "It left its normal earlier, and has not been back for long."
-            )
-            return replace(found, state="degrading", reason=" ".join(reason.split()))
-        if math.isnan(health):
-            reason = (
-                f"It has no normal yet: that takes {NORMAL_READINGS} earlier readings of the running machine."
-            )
-            if not np.isfinite(seen.followed.raw[row]).any():
-                reason = f"The reading has no value of {listing(seen.followed.names) or 'any indicator'}. Supply one."
-            return replace(found, reason=reason)
-        reason = "It is within its normal."
-        if health > 1 or reading.fault:
-            sign = f"shows {reading.fault}" if reading.fault else f"is unusual in {found.rests_on[0]}"
-            reason = f"This reading {sign}, which has not lasted so far."
-        mended = f" It fell back to that at {found.repaired_at}, as after a repair." * (repaired != NONE)
-        return replace(found, state="healthy", reason=reason + mended)
+        return decided(forecast, [standing])
 
-    def _by_model(self, found: Forecast, row: int) -> Forecast:
+    def _moment(self, row: int, left: float) -> float | str | None:
+        history = self.history
+        if history.dated and left >= FARTHEST:
+            return None
+        return history.moment(round(history.times[row] + left, 0 if history.dated else 6))
+
+    def _ahead(self, row: int) -> tuple[Standing, Outlook, int]:
+        """The standing, the life, and the row of the onset."""
+        history, standing = self.history, self.track.at(row)
+        onset, outlook = self.track.onset, Outlook()
+        severity, worse_since = self._grading.state(row)
+        if worse_since != NONE:
+            graded = Sign(None, "graded", Reason("graded", severity=severity), established=True)
+            standing = replace(standing, signs=(*standing.signs, graded), lasting=True)
+            onset = worse_since if onset == NONE else min(onset, worse_since)
+        if self.settings.model:
+            outlook = self._by_model(row)
+        elif self._trend:
+            outlook = self._trend.at(row, standing)
+        if severity is not None:
+            outlook = self._grading.with_next_state(outlook, row, severity)
+        elif self.limit is None and not self.settings.model:
+            outlook = outlook.adding(Reason("no_life.limit"))
+        if (life := outlook.life) and self._moment(row, life.low) is not None:
+            act_by = history.time_text(float(history.times[row]) + life.low)
+            standing = replace(standing, days_left=life.low / history.day, act_by=act_by)
+        return standing, outlook, onset
+
+    def _by_model(self, row: int) -> Outlook:
         """An unusable reading takes the answer of the last usable one: a stopped machine does not wear."""
         model, horizon = self.settings.model, self.settings.horizon
         assert model
-        inputs = self._inputs(max(int(self.watch.rises.repaired[row]), 0))
+        inputs = self._inputs(max(int(self.track.trend.repaired[row]), 0))
         if not (earlier := int(np.searchsorted(inputs.index, row, side="right"))):
-            return found.adding("No life is given, since no reading so far has the model's indicators.")
+            return Outlook(remarks=(Reason("no_life.model"),))
         lives = model.life.lives(inputs.iloc[earlier - 1 : earlier])[0]
         low, median, high = interval(lives).tolist()
-        if inputs.index[earlier - 1] != row:
-            found = found.adding("The life is that at the last usable reading.")
-        return replace(
-            found.adding(model.caveat(median)),
-            remaining_life=Life(median, low, high),
-            failure_probability=None if horizon is None else float(np.interp(horizon, lives, SHARES)),
-            basis="model",
-            rests_on=model.card.rests_on,
+        stale = [Reason("last_life")] if inputs.index[earlier - 1] != row else []
+        return Outlook(
+            Life(median, low, high),
+            None if horizon is None else float(np.interp(horizon, lives, SHARES)),
+            "model",
+            model.card.rests_on,
+            tuple(filter(None, (*stale, model.caveat(median)))),
         )
 
     @cached_recent
     def _inputs(self, first: int) -> pd.DataFrame:
         """Of the part that was fitted at the reading in position `first`."""
         assert self.settings.model
-        left_out = self.watch.followed.left_out
+        left_out = self.track.screened.left_out
         inputs = model_inputs(self.history.after(first), self.settings.model.card, left_out[first:])
         return inputs.set_axis(inputs.index + first)

@@ -1,179 +1,259 @@
-"""One specimen's readings in time order."""
+"""From manifests of recordings, or tables of indicators, to one history for each specimen."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Self
+import math
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from shaftwise.core.arrays import Floats
-from shaftwise.core.errors import ShaftwiseError, listing, suggestion
-from shaftwise.core.units import conversion_factor
-from shaftwise.features.pinned.indicators import LEVEL, VELOCITY
-from shaftwise.io.names import seconds_in
-from shaftwise.prognosis.reading import Reading, is_level
-from shaftwise.prognosis.roles import CONDITIONS, Role, roles_of
+from shaftwise.analysis.recording import Analysis
+from shaftwise.core.errors import ShaftwiseError, listing
+from shaftwise.core.reasons import Reason
+from shaftwise.diagnosis.history import SPEED, History, in_unit, span_text
+from shaftwise.diagnosis.reading import Reading
+from shaftwise.diagnosis.roles import operating_of
+from shaftwise.io.entry import META, Entry, FeatureTable
+from shaftwise.io.series import machine_of
+from shaftwise.io.specimens import UNNAMED, with_specimens
+from shaftwise.parallel.batch import Batch
+from shaftwise.recording.quality import STOPPED
+from shaftwise.results.change import time_seconds
+from shaftwise.results.diagnosis import Failure
 
-SPANS = {"d": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0}
-SPEED = "rpm"
+# Takes the reading of a recording, from its entry and its analysis.
+Read = Callable[[Entry, Analysis], Reading]
+
+# A pause this many times the usual one is named.
+LONG_GAP = 10
+COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
+BAD_QUALITY = re.compile(r"bad|uncertain|invalid|comm.?fail", re.IGNORECASE)
+
+
+class Place(NamedTuple):
+    """The `machine` that a history is of, and its `point` and `direction` there."""
+
+    machine: str
+    point: str | None = None
+    direction: str | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    """One reading, as a manifest or a table places it."""
+
+    specimen: str
+    time: float | pd.Timestamp
+    failed_at: float | pd.Timestamp | None
+    reading: Reading
+    meta: Mapping[str, str]
+    time_unit: str | None = None
+    place: Place | None = None
 
 
 @dataclass(frozen=True, eq=False)
-class History:
-    """One specimen's readings in time order.
+class Gathered:
+    """`meta` has, for each specimen, the other columns of its first row. `places` has those of recordings.
 
-    Attributes
-    ----------
-    specimen
-        The name of the part or the measuring point.
-    times
-        The time of each reading. They rise strictly. If `dated` they are seconds since 1970, and else in the
-        user's own unit, such as running hours. Lives and horizons are in the same unit.
-    readings
-        One `Reading` for each time, and at least one.
-    failed_at
-        When the specimen failed, on the scale of `times`, or None if it has not.
-    dated
-        Whether the times are dates, which a forecast then gives in ISO 8601.
-    time_unit
-        That of times that are numbers, such as `h`, if it is known.
-
-    Examples
-    --------
-    >>> history = History("pump", [100, 124], [Reading({"rms": 1.1}), Reading({"rms": 1.3})])
-    >>> history.ages.tolist(), history.indicators["rms"].tolist()
-    ([0.0, 24.0], [1.1, 1.3])
+    `files` are those that were read.
     """
 
-    specimen: str
-    times: Floats
-    readings: Sequence[Reading]
-    failed_at: float | None = None
-    dated: bool = False
-    time_unit: str | None = None
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "times", np.asarray(self.times, dtype=np.float64))
-        if not 0 < len(self.times) == len(self.readings):
-            raise ShaftwiseError(f"{self.specimen} needs one or more readings, and a time for each.")
-        if not (np.isfinite(self.times).all() and (np.diff(self.times) > 0).all()):
-            raise ShaftwiseError(f"The times of {self.specimen} must rise. Sort them, and give each once.")
-
-    def __len__(self) -> int:
-        return len(self.times)
-
-    def first(self, count: int) -> Self:
-        """The history of the first `count` readings. It keeps `failed_at`."""
-        return replace(self, times=self.times[:count], readings=self.readings[:count])
-
-    @property
-    def ages(self) -> Floats:
-        """The time of each reading since the first, in the unit of the times."""
-        return self.times - self.times[0]
-
-    @property
-    def tick(self) -> float:
-        """The seconds in one unit of the times. NaN if that is not known."""
-        return (
-            1.0
-            if self.dated
-            else seconds_in(self.time_unit) or (SPANS["d"] if self.time_unit in ("d", "days") else np.nan)
-        )
-
-    @cached_property
-    def unit(self) -> str | None:
-        """The unit of the levels in the first reading that has indicators, if it states one."""
-        return next((reading.unit for reading in self.readings if reading.indicators), None)
-
-    @cached_property
-    def comparable(self) -> list[Reading]:
-        """The readings with their levels in the unit of the first."""
-        return [in_unit(reading, self.unit) for reading in self.readings]
-
-    @cached_property
-    def indicators(self) -> pd.DataFrame:
-        """A row for each reading, with NaN for what it lacks."""
-        rows = [
-            {} if reading.unusable else {**reading.indicators, **reading.levels}
-            for reading in self.comparable
-        ]
-        frame = pd.DataFrame(rows, index=range(len(self)), dtype=np.float64)
-        return frame.where(np.isfinite(frame))
-
-    @cached_property
-    def operating(self) -> pd.DataFrame:
-        """A row for each reading, with its speed as `rpm` and the rest of its operating point."""
-        rows = [{**each.operating, **({SPEED: each.rpm} if each.rpm else {})} for each in self.readings]
-        return pd.DataFrame(rows, index=range(len(self)), dtype=np.float64)
-
-    def after(self, row: int) -> Self:
-        """The history from the reading at that position on."""
-        return replace(self, times=self.times[row:], readings=self.readings[row:])
-
-    def moment(self, time: float) -> float | str:
-        """A time as the user wrote it: a number, or ISO 8601."""
-        if self.dated:
-            return pd.Timestamp(round(time * 1e6), unit="us").isoformat()
-        return int(time) if float(time).is_integer() else float(time)
-
-    def moment_of(self, row: int) -> float | str:
-        """The time of the reading at that position, as the user wrote it."""
-        return self.moment(self.times[row])
+    histories: list[History] = field(default_factory=list)
+    meta: dict[str, Mapping[str, str]] = field(default_factory=dict)
+    places: dict[str, Place] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
 
 
-def limited_indicator(
-    history: History, named: str | None, limit: float | None, roles: Mapping[str, Role]
-) -> str | None:
-    """The indicator that a limit is a value of: the one `named`, the ISO velocity, the level, or the only one."""
-    columns = [str(name) for name in history.indicators]
-    known = {name.casefold(): name for name in columns}
-    if not columns:
-        return None
-    if named:
-        if named.casefold() not in known:
-            raise ShaftwiseError(
-                f"{history.specimen} has no indicator '{named}'. {suggestion(named, columns)}"
-            )
-        return known[named.casefold()]
-    if limit is None and VELOCITY in known and any(each.zone_limit for each in history.readings):
-        return VELOCITY
-    columns = [
-        name for name, role in roles_of(history.indicators, roles).items() if role in CONDITIONS
-    ] or columns
-    if LEVEL in known or len(columns) == 1:
-        return known.get(LEVEL, columns[0])
-    if limit is not None:
+def gather(
+    items: Sequence[Entry | FeatureTable],
+    read: Read,
+    batch: Batch,
+    *,
+    indicators: Collection[str] = (),
+    grade: Callable[[FeatureTable], FeatureTable] | None = None,
+    portable: bool = False,
+) -> Gathered:
+    """One history for each specimen in `items`. `read` reduces a recording, and `grade` adds severities to a table.
+
+    A row or a specimen that cannot be used costs only itself, unless none is left.
+
+    `indicators` are columns of a table that are asked for, and so are never taken for a name or a counter.
+    `portable` says that `read` holds none of the user's code.
+    """
+    found = Gathered(files=[file for item in items for file in item.files])
+    listed = [item for item in items if isinstance(item, Entry)]
+    items = with_specimens(items, indicators, found.notices)
+    entries = [item for item in items if isinstance(item, Entry)]
+    rows: list[Row] = []
+    portable = portable and all(entry.in_files for entry in entries)
+    done = batch.map(partial(_entry_row, read=read), entries, "Reading", portable=portable)
+    for entry, named, (row, failure) in zip(listed, entries, done, strict=True):
+        place = Place(machine_of(entry) or named.specimen or UNNAMED, entry.point, entry.direction)
+        rows += [replace(row, place=place)] if row else []
+        found.failures.extend([failure] if failure else [])
+    for table in items:
+        if isinstance(table, FeatureTable):
+            found.notices.extend(table.notices)
+            rows += _table_rows(grade(table) if grade else table, found.failures)
+    if len(found.failures) >= len(entries) == len(items) or not rows:
         raise ShaftwiseError(
-            f"{history.specimen} has several indicators ({listing(columns)}), and `limit=` is a value of one."
-            " Pass `indicator=`."
+            found.failures[0].error if found.failures else "There is no history. Pass a manifest or a table."
         )
-    return None
+    numbers = [row.time for row in rows if not isinstance(row.time, pd.Timestamp)]
+    if 0 < len(numbers) < len(rows):
+        raise ShaftwiseError("Some times are dates and others are numbers. Write them all one way.")
+    if numbers and all(COMPACT_DATE.fullmatch(f"{time:.12g}") for time in numbers):
+        raise ShaftwiseError(
+            f"Times such as {rows[0].time:.0f} may be dates or numbers. Write dates as 2024-08-01."
+        )
+    specimens: dict[str, list[Row]] = {}
+    for row in rows:
+        specimens.setdefault(row.specimen, []).append(row)
+    for specimen, own in specimens.items():
+        try:
+            found.histories.append(_history(specimen, own, found.notices))
+            found.meta[specimen] = own[0].meta
+            found.places.update({specimen: own[0].place} if own[0].place else {})
+        except ShaftwiseError as error:
+            found.failures.append(Failure(specimen, None, str(error)))
+    if not found.histories:
+        raise ShaftwiseError(found.failures[-1].error)
+    return found
 
 
-def in_unit(reading: Reading, unit: str | None) -> Reading:
-    """The reading with its levels in `unit`. If they do not convert, an unusable reading that says so."""
-    if reading.unit == unit or not reading.indicators:
-        return reading
+def _entry_row(entry: Entry, read: Read) -> tuple[Row | None, Failure | None]:
+    """A file that cannot be read keeps its place in the history, lest the reading before pass for the latest."""
+    failure = None
     try:
-        factor = conversion_factor(reading.unit, unit)
+        if entry.time is None and entry.row is None:
+            raise ShaftwiseError(
+                entry.refusal
+                or f"{entry.file} has no time. List it in a manifest with a 'time' column or, if it is a table of"
+                " indicators, name its column of times so."
+            )
+        recording = entry.open()
+        if entry.time is None:
+            raise ShaftwiseError(
+                f"{entry.file} has no time. Give each row of the manifest one, in a 'time' column."
+            )
+        reading = read(entry, Analysis(recording))
     except ShaftwiseError as error:
-        return Reading(unusable=f"The unit has changed, and {error}. State the unit of each recording.")
-    scaled = {name: value * factor if is_level(name) else value for name, value in reading.indicators.items()}
-    return replace(reading, indicators=scaled, unit=unit)
+        reading = Reading(unusable=Reason("unread", file=entry.file, error=str(error)))
+        failure = Failure(entry.file, entry.row, str(error))
+    if entry.time is None:
+        return None, failure
+    if entry.severity is not None:
+        reading = replace(reading, severity=entry.severity)
+    reading = replace(reading, operating=operating_of(entry.meta, entry.load))
+    places = {name: place for name, place in (("asset", entry.asset), ("point", entry.point)) if place}
+    specimen = _specimen(entry.specimen, entry.point)
+    return Row(
+        specimen, entry.time, entry.failed_at, reading, {**entry.meta, **places}, entry.time_unit
+    ), failure
 
 
-def span_unit(seconds: float) -> str:
-    """The longest unit in `SPANS` of which that many seconds are at least two, or else `s`."""
-    return next((unit for unit, length in SPANS.items() if seconds >= 2 * length), "s")
+def _specimen(specimen: str | None, point: str | None) -> str:
+    """Each point of a machine has a normal of its own."""
+    return " / ".join(filter(None, (specimen, point))) or UNNAMED
 
 
-def span_text(span: float, dated: bool) -> str:
-    """A span of time to three figures. If `dated` it is in seconds, and is shown in a unit that suits it.
+def _table_rows(table: FeatureTable, failures: list[Failure]) -> Iterator[Row]:
+    if "time" not in table.about:
+        raise ShaftwiseError(f"{table.name} has no 'time' column, so it is no history. Add one.")
+    features, about = table.features, table.about
+    named = next((name for name in features if str(name).casefold() == SPEED), None)
+    speeds = features[named] if named else about.get(META + SPEED, pd.Series(math.nan, index=about.index))
+    features = features.drop(columns=[named] if named else [])
+    records = about.astype(object).where(about.notna(), None).to_dict("records")
+    rows = zip(records, features.to_numpy().tolist(), pd.to_numeric(speeds, errors="coerce"), strict=True)
+    names = [str(name) for name in features]
+    for number, (known, values, rpm) in enumerate(rows, 1):
+        if known["time"] is None:
+            failures.append(Failure(table.name, number, f"{table.name}, row {number} has no time. Give one."))
+            continue
+        meta = {
+            str(key).removeprefix(META): str(cell) for key, cell in known.items() if cell and META in str(key)
+        }
+        reading = Reading(
+            {name: value for name, value in zip(names, values, strict=True) if math.isfinite(value)},
+            rpm=rpm if 0 <= rpm < math.inf else None,
+            unusable=STOPPED if rpm == 0 else _flagged(meta),
+            operating=operating_of(meta),
+            severity=known.get("severity"),
+        )
+        specimen = _specimen(known.get("specimen"), meta.get("point"))
+        yield Row(specimen, known["time"], known.get("failed_at"), reading, meta, table.time_unit)
 
-    >>> span_text(9000, dated=True), span_text(12345.6, dated=False)
-    ('2.5 h', '12,300')
-    """
-    unit = span_unit(span) if dated else ""
-    return f"{float(f'{span / SPANS.get(unit, 1):.3g}'):,.10g} {unit}".strip()
+
+def _flagged(texts: Mapping[str, str]) -> str | None:
+    """A historian marks the values that it does not trust."""
+    flags = (
+        text
+        for name, text in texts.items()
+        if name.casefold() in ("quality", "status") and BAD_QUALITY.match(text)
+    )
+    return next((Reason("flagged", flag=text) for text in flags), None)
+
+
+def _history(specimen: str, rows: Sequence[Row], notices: list[str]) -> History:
+    dated = isinstance(rows[0].time, pd.Timestamp)
+    ends = {row.failed_at for row in rows if row.failed_at is not None}
+    if len(ends) > 1:
+        raise ShaftwiseError(
+            f"{specimen} has several values of failed_at ({listing(sorted(map(str, ends)))}). Give each part"
+            " that was fitted a specimen name of its own."
+        )
+    at_once = groupby(sorted(rows, key=lambda row: row.time), lambda row: row.time)
+    merged = [
+        (time_seconds(time), one)
+        for time, alike in at_once
+        for one in _merged([row.reading for row in alike])
+    ]
+    times, readings = zip(*merged, strict=True)
+    failed_at = time_seconds(ends.pop()) if ends else None
+    history = History(specimen, np.array(times), list(readings), failed_at, dated, rows[0].time_unit)
+    if len(merged) < len(rows):
+        notices.append(
+            f"{specimen} has {len(rows) - len(merged)} repeated time(s). The readings of one time were merged"
+            " into their median; if they are of different parts, name each in a 'specimen' column."
+        )
+    pauses = np.diff(history.times)
+    if pauses.any() and pauses.max() > LONG_GAP * np.median(pauses[pauses > 0]):
+        notices.append(
+            f"{specimen} has a gap of {span_text(pauses.max(), dated)} after"
+            f" {history.moment_of(int(pauses.argmax()))}, which counts as running time. If the machine"
+            " stood still, give running hours as the time."
+        )
+    return history
+
+
+def _merged(readings: Sequence[Reading]) -> Sequence[Reading]:
+    """Rows of one time become their median. Recordings stay apart, since each may show a fault of its own."""
+    usable = [reading for reading in readings if not reading.unusable]
+    if any(reading.measured for reading in readings):
+        return readings
+    if len(usable) < 2:
+        return (usable or readings)[:1]
+    usable = [in_unit(reading, usable[0].unit) for reading in usable]
+    severities = [reading.severity for reading in usable if reading.severity is not None]
+    indicators, features = (
+        _medians(getattr(one, part) for one in usable) for part in ("indicators", "features")
+    )
+    return [
+        replace(usable[0], indicators=indicators, features=features, severity=max(severities, default=None))
+    ]
+
+
+def _medians(rows: Iterable[Mapping[str, float]]) -> dict[str, float]:
+    values: dict[str, list[float]] = {}
+    for row in rows:
+        for name, value in row.items():
+            values.setdefault(name, []).append(value)
+    return {name: float(np.median(own)) for name, own in values.items()}

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from shaftwise.core.arrays import Floats
-from shaftwise.prognosis.history import History
-from shaftwise.prognosis.roles import name_words
+from shaftwise.diagnosis.history import History
+from shaftwise.diagnosis.roles import name_words
 
 NAMES = (
     {"rul"},

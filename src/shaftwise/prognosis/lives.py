@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import CensoredData, ecdf
 
 from shaftwise.core.arrays import Booleans, Floats, Integers
-from shaftwise.prognosis.history import History
+from shaftwise.diagnosis.history import History
 from shaftwise.prognosis.trends import AGE, trends
 
 # A survivor has at most so many times the rows of a failure.

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
+from shaftwise.diagnosis.history import SPANS, span_text
 from shaftwise.prognosis.degradation import Paths
-from shaftwise.prognosis.history import SPANS, span_text
-from shaftwise.results.diagnosis import ACTIONS, Action
+from shaftwise.results.diagnosis import ACTIONS, Action, Finding
+from shaftwise.results.signs import Standing
 
 State = Literal["healthy", "degrading", "not_assessable"]
+Basis = Literal["trend", "model", "transitions"]
 
 TIME_UNITS, PAST_LIMIT = "time units", "past its limit"
 
@@ -27,6 +29,24 @@ class Life:
         median, low, high = (span_text(span, dated) for span in (self.median, self.low, self.high))
         named = "" if dated else f" {unit or TIME_UNITS}"
         return f"{median}{named} ({low} to {high})" if self.high else PAST_LIMIT
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What lies ahead, with the `remarks` that explain it. The other fields are as in a `Forecast`."""
+
+    life: Life | None = None
+    failure_probability: float | None = None
+    basis: Basis | None = None
+    rests_on: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    paths: Paths | None = None
+    next_state: float | str | None = None
+    next_states: Mapping[str, float] | None = None
+
+    def adding(self, remark: str) -> Self:
+        """The outlook with one more remark."""
+        return replace(self, remarks=(*self.remarks, remark))
 
 
 @dataclass(frozen=True)
@@ -48,7 +68,7 @@ class Forecast:
     onset
         When the damage began, written as `time` is.
     fault
-        The fault that the physical checks have named most often since the onset.
+        The name of the surest among the `findings`.
     remaining_life
         Its `median`, and the `low` and `high` ends of an 80 % interval, in the unit of the times: seconds for dates.
     failure_probability
@@ -80,8 +100,15 @@ class Forecast:
         When it last fell back to its normal from lasting damage. The life counts from there.
     roles
         What each column was taken for.
+    act_by
+        The time at the low end of the life, written as `time` is. Within 14 days the action is `urgent`, and within
+        180 at least `plan`.
+    findings, suspected
+        The faults that are open and the early signs, as in a diagnosis.
     paths
         Draws of that indicator's future, for charts.
+    standing, remarks
+        What its state and action were decided from, and the sentences of its `reason` that tell of the life.
     """
 
     specimen: str
@@ -96,7 +123,7 @@ class Forecast:
     next_states: Mapping[str, float] | None = None
     severity: float | None = None
     health_index: float | None = None
-    basis: Literal["trend", "model", "transitions"] | None = None
+    basis: Basis | None = None
     rests_on: tuple[str, ...] = ()
     limit: float | None = None
     action: Action = "none"
@@ -106,11 +133,12 @@ class Forecast:
     past_limit: bool = False
     repaired_at: float | str | None = None
     roles: Mapping[str, str] = field(default_factory=dict)
+    act_by: float | str | None = None
+    findings: tuple[Finding, ...] = ()
+    suspected: tuple[Finding, ...] = ()
     paths: Paths | None = field(default=None, repr=False, compare=False)
-
-    def adding(self, sentence: str) -> Self:
-        """The forecast with one more sentence at the end of its `reason`."""
-        return replace(self, reason=f"{self.reason} {sentence}".strip())
+    standing: Standing = field(default=Standing(), repr=False, compare=False)
+    remarks: tuple[str, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def failure_text(self) -> str | None:
@@ -148,8 +176,12 @@ class Forecast:
         return -ACTIONS.index(self.action), self.state == "healthy", life
 
     def to_json(self) -> dict[str, Any]:
-        """Every attribute but `paths`, as values that `json.dumps` takes."""
-        return {name: value for name, value in vars(self).items() if name != "paths"} | {
+        """The attributes up to `suspected`, as values that `json.dumps` takes."""
+        return {
+            name: value for name, value in vars(self).items() if name not in ("paths", "standing", "remarks")
+        } | {
+            "findings": [finding.to_json() for finding in self.findings],
+            "suspected": [finding.to_json() for finding in self.suspected],
             "remaining_life": self.remaining_life and asdict(self.remaining_life),
             "rests_on": list(self.rests_on),
         }

@@ -11,7 +11,7 @@ import numpy as np
 
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import ShaftwiseError, listing
-from shaftwise.prognosis.history import History
+from shaftwise.diagnosis.history import History
 
 FAILURE = "failure"
 # A step from one grade to another. Failure is the grade infinity.

@@ -1,123 +1,113 @@
 """The remaining life from one indicator's trend toward its limit."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from shaftwise.core.arrays import Floats, Integers
+from shaftwise.core.caching import cached_recent
+from shaftwise.core.reasons import Reason
+from shaftwise.diagnosis.episodes import NONE
+from shaftwise.diagnosis.track import Track
+from shaftwise.diagnosis.trend import settled_from
+from shaftwise.diagnosis.validity import SOUND, faults_of
 from shaftwise.model.life import INTERVAL
 from shaftwise.prognosis.degradation import MIN_READINGS, POINTS, fit_paths, spread_rows
-from shaftwise.prognosis.history import History
-from shaftwise.prognosis.onset import NONE, settled_from
-from shaftwise.prognosis.results import Forecast, Life
-from shaftwise.prognosis.roles import named_role
-from shaftwise.prognosis.validity import SOUND, faults_of
-from shaftwise.prognosis.watch import Watch
+from shaftwise.prognosis.results import Life, Outlook
+from shaftwise.results.signs import Standing
 
 # With an onset, the trend is fitted from this many times as far back, which leaves a run-in out.
 LOOK_BACK = 3
 # A trend says nothing of a time this many times further ahead than it has been watched.
 REACH = 20
-# An indicator that has moved this share away from a limit under it is not one that falls with wear.
-AWAY = 0.05
+# Within its normal, an indicator has a trend only once it has come this share of the way to its limit.
+UNDER_WAY = 0.2
 
 
 class TrendLife:
-    """For the `indicator` of a watched history, which `falls` or rises to its `limit`."""
+    """For the limited indicator of a `track`. `horizon` is as in `Settings`."""
 
-    def __init__(
-        self, history: History, watch: Watch, indicator: str, limit: float, horizon: float | None, falls: bool
-    ) -> None:
-        self._history, self._watch, self._name = history, watch, indicator
-        self._limit, self._horizon, self._falls = limit, horizon, falls
-        followed, self._values = watch.followed, history.indicators[indicator].to_numpy()
-        self._column = followed.names.index(indicator) if indicator in followed.names else None
+    def __init__(self, track: Track, horizon: float | None) -> None:
+        assert track.limits.indicator
+        assert track.limits.limit is not None
+        self._track, self._horizon, screened = track, horizon, track.screened
+        self._name, self._limit, self._falls = track.limits.indicator, track.limits.limit, track.limits.falls
+        self._values = track.history.indicators[self._name].to_numpy()
+        self._column = screened.names.index(self._name) if self._name in screened.names else None
         faults = (
             faults_of(self._values, positive=False)
             if self._column is None
-            else followed.faults[:, self._column]
+            else screened.faults[:, self._column]
         )
-        self._measured = np.flatnonzero(np.isfinite(self._values) & (faults == SOUND) & ~followed.stopped)
-        values = self._values[self._measured]
-        within = values > limit if falls else values < limit
-        # For each of those readings, the place among them from which all have been at the limit or past it.
-        self._beyond_since = np.maximum.accumulate(np.where(within, np.arange(len(values)) + 1, 0))
+        self._measured = np.flatnonzero(np.isfinite(self._values) & (faults == SOUND) & ~screened.stopped)
 
-    def added(self, found: Forecast, row: int) -> Forecast:
-        """The forecast at that reading with its life, or with the reason why it has none."""
-        name, limit, found = self._name, self._limit, replace(found, limit=self._limit)
-        rows = self._measured[: np.searchsorted(self._measured, row, side="right")]
-        if not len(rows) or rows[-1] != row:
-            return found.adding(f"No life is given, since the reading has no {name}.")
-        # Over the limit once may be a knock, unless the specimen is known to be degrading. A limit holds at any speed.
-        beyond = self._beyond_since[len(rows) - 1]
-        if len(rows) - beyond >= (1 if found.state == "degrading" else min(2, len(rows))):
-            return self._past_limit(found, int(rows[beyond]))
-        rows = rows[np.searchsorted(rows, self._watch.rises.since[row]) :]
+    def at(self, row: int, standing: Standing) -> Outlook:
+        """The life at that reading, or why it has none. A stop or a bad reading keeps that of the last good one."""
+        name, count = self._name, int(np.searchsorted(self._measured, row, side="right"))
+        if not count:
+            return Outlook(remarks=(Reason("no_life.value", column=name),))
+        last = self._values[self._measured[count - 1]]
+        beyond = last <= self._limit if self._falls else last >= self._limit
+        # A limit holds at any speed. Among dense readings, one that is past it may be a knock.
+        if beyond and any(sign.established and sign.kind != "rise" for sign in standing.signs):
+            return Outlook(Life(0.0, 0.0, 0.0), None if self._horizon is None else 1.0, "trend", (name,))
+        outlook = self._fitted(count, standing.lasting)
+        if not outlook.life and count > 1 and standing.signs:
+            # A leap can break a fit, and must not take away the life that the trend gave without it.
+            step = last - self._values[self._measured[count - 2]]
+            before = self._fitted(count - 1, standing.lasting) if (step < 0) == self._falls else outlook
+            outlook = before if before.life else outlook
+        stale = outlook.life and self._measured[count - 1] != row
+        return outlook.adding(Reason("last_life")) if stale else outlook
+
+    @cached_recent
+    def _fitted(self, count: int, lasting: bool) -> Outlook:
+        """From the first `count` measured readings."""
+        trend, rows = self._track.trend, self._measured[:count]
+        row, limit = rows[-1], self._limit
+        rows = rows[np.searchsorted(rows, trend.since[row]) :]
         if len(rows) < MIN_READINGS:
-            return found.adding(f"No life is given, since a trend takes {MIN_READINGS} readings.")
+            return Outlook(remarks=(Reason("no_life.readings", count=MIN_READINGS),))
         settled = 0 if self._falls else settled_from(self._values[rows[:POINTS]])
         if len(rows) - settled >= MIN_READINGS:
             rows = rows[settled:]
-        if (onset := self._watch.onset[row]) != NONE:
+        if (onset := trend.onset[row]) != NONE:
             rows = rows[-max(LOOK_BACK * (len(rows) - int(np.searchsorted(rows, onset))), POINTS) :]
         rows = rows[spread_rows(len(rows))]
-        times = self._history.times[rows]
-        paths = fit_paths(times, self._at_present_duty(rows), limit, falls=self._falls)
+        # Of readings at one time, the last stands for all.
+        rows = rows[np.diff(self._track.history.times[rows], append=np.inf) > 0]
+        times, values = self._track.history.times[rows], self._at_present_duty(rows)
+        start, end = (float(np.median(part)) for part in (values[: len(values) // 4 + 1], values[-3:]))
+        under_way = lasting or abs(end - start) >= UNDER_WAY * abs(limit - start)
+        paths = (
+            fit_paths(times, values, limit, falls=self._falls)
+            if under_way and len(rows) >= MIN_READINGS
+            else None
+        )
         lives = paths.lives(limit) if paths else np.full(1, np.inf)
         low, median, high = np.quantile(lives, INTERVAL, method="nearest").tolist()
         if median > REACH * (times[-1] - times[0]) or math.isinf(high):
-            return self._without_trend(found, rows)
+            why = Reason("no_life.trend", column=self._name, way="down" if self._falls else "up", limit=limit)
+            return Outlook(remarks=(why, Reason("no_life.rise")) if lasting else (why,))
         # The curve may have passed the limit where the readings have not, and then the next reading may.
         soon = float(np.diff(times[-2:])[0]) / 2
-        return replace(
-            found.adding(f"The life is the time until {name} reaches {limit:g}, if the trend holds."),
-            remaining_life=Life(median or soon, low, high if median else max(high, 2 * soon)),
-            failure_probability=None if self._horizon is None else float(np.mean(lives <= self._horizon)),
-            basis="trend",
-            rests_on=(name,),
-            paths=paths,
+        return Outlook(
+            Life(median or soon, low, high if median else max(high, 2 * soon)),
+            None if self._horizon is None else float(np.mean(lives <= self._horizon)),
+            "trend",
+            (self._name,),
+            (Reason("trend_life", column=self._name, limit=limit),),
+            paths,
         )
 
     def _at_present_duty(self, rows: Integers) -> Floats:
         """The values as they would have been at the last one's operating point."""
-        followed, values = self._watch.followed, self._values[rows]
-        normal = self._watch.rises.normal_at(int(rows[-1]))
-        if normal is None or self._column is None or not followed.operating.shape[1]:
+        screened, values = self._track.screened, self._values[rows]
+        normal = self._track.trend.normal_at(int(rows[-1]))
+        if normal is None or self._column is None or not screened.operating.shape[1]:
             return values
-        expected = normal.at(followed.operating[rows])[0][:, self._column]
+        expected = normal.at(screened.operating[rows]).level[:, self._column]
         shift = np.nan_to_num(expected[-1] - expected)
-        if followed.columns.logged[self._column]:
+        if screened.columns.logged[self._column]:
             return np.asarray(values * np.exp(shift))
         return np.asarray(values + (-shift if self._falls else shift))
-
-    def _past_limit(self, found: Forecast, since: int) -> Forecast:
-        kept = f"{found.reason} " if found.state == "degrading" else ""
-        return replace(
-            found,
-            state="degrading",
-            reason=f"{kept}{self._name} has reached its limit of {self._limit:g}.",
-            onset=self._history.moment_of(since) if found.onset is None else found.onset,
-            remaining_life=Life(0.0, 0.0, 0.0),
-            past_limit=True,
-            failure_probability=None if self._horizon is None else 1.0,
-            basis="trend",
-            rests_on=(self._name,),
-        )
-
-    def _without_trend(self, found: Forecast, rows: Integers) -> Forecast:
-        name, limit, (first, last) = self._name, self._limit, self._values[rows[[0, -1]]]
-        guessed = self._falls and named_role(name) != "falls"
-        if guessed and found.state == "healthy" and last > first * (1 + AWAY * np.sign(first)):
-            reason = f"{name} began over its limit of {limit:g}, and is rising."
-            reason += " If that is an upper limit, it has been passed."
-            return replace(found, state="degrading", reason=reason, onset=self._history.moment_of(rows[0]))
-        reason = (
-            f"No life is given, since {name} shows no trend {'down' if self._falls else 'up'} to {limit:g}."
-        )
-        if guessed:
-            reason += " It is over that limit, which is therefore taken for a lower one."
-        if found.state == "degrading":
-            reason += " A rise takes three readings to extrapolate: measure again soon."
-        return found.adding(reason)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from shaftwise.core.arrays import Booleans
 from shaftwise.core.errors import ShaftwiseError, listing
-from shaftwise.features.pinned.indicators import INDICATORS_VERSION
+from shaftwise.diagnosis.history import History, in_unit
+from shaftwise.diagnosis.measure.values import VALUES_VERSION
 from shaftwise.model.life import LifeCard
-from shaftwise.prognosis.history import History, in_unit
 
 AGE = "age"
 # A specimen's start is the mean of this many readings.
@@ -82,7 +82,7 @@ def model_inputs(history: History, card: LifeCard, stopped: Booleans) -> pd.Data
             f"The model learned from times that are {kinds[0]}, and those of {history.specimen} are"
             f" {kinds[1]}, so the unit of life is in doubt. Write both alike."
         )
-    if card.version not in (None, INDICATORS_VERSION):
+    if card.version not in (None, VALUES_VERSION):
         raise ShaftwiseError("The model's indicators are of another version of Shaftwise. Train it again.")
     values = usable_values(history, card.indicators, card.unit, stopped)
     missing = list(values.columns[values.isna().all()])

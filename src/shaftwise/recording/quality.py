@@ -36,32 +36,17 @@ SATURATED_SHARE = 0.45
 DROPOUT_FRAME = 16
 DROPOUT_SHARES = (0.005, 0.5)
 
-STOPPED = Reason("stopped", "The machine is stopped: its speed is 0 rpm. Record it while it runs.")
+STOPPED = Reason("stopped")
 
 # These are flat or square when all is well.
 STEADY_QUANTITIES = ("speed", "tachometer")
 
 
-CAUSES = {
-    "too_few_samples": "is too short: {samples} samples. Record for longer.",
-    "gaps": "has {count} break(s) in time, the first after {first_seconds:.4g} s. Pick an unbroken part with start"
-    " and end in a manifest.",
-    "missing_samples": "has {count} missing, infinite or overloaded samples. Record again, or pick a whole part"
-    " with start and end in a manifest.",
-    "dead": "is dead: its value never changes. Check the sensor and its cable.",
-    "stuck": "is dead for {seconds:.3g} s, in which its value does not change. Check the sensor and its cable.",
-    "dropouts": "has dropouts: {share:.1%} of it is filled with zeros. Check the recorder and its buffer.",
-    "few_levels": "takes at most {levels} values. The machine is stopped, or the input range is far off.",
-    "clipped": "is clipped: {share:.1%} of its samples are at the limit. Record with a wider input range.",
-    "saturated": "is clipped: it dwells at its limits, as when an amplifier saturates. Record with less gain.",
-}
-
-
 def signal_fault(channel: Channel) -> Reason | None:
-    """Why the channel is unusable, with one of `CAUSES` as its code; None if it is sound."""
+    """Why the channel is unusable; None if it is sound."""
 
     def fault(code: str, **facts: float) -> Reason:
-        return Reason(code, "Channel '{channel}' " + CAUSES[code], channel=channel.name, **facts)
+        return Reason(code, channel=channel.name, **facts)
 
     if len(channel) < MIN_SAMPLES and (channel.quantity != "speed" or not len(channel)):
         return fault("too_few_samples", samples=len(channel))

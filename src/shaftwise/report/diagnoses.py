@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from shaftwise.diagnosis.answers import by_asset
 from shaftwise.report.page import ReportFile
 from shaftwise.results.assets import AssetDiagnosis
 from shaftwise.results.diagnosis import ACTIONS, Diagnosis, Failure
 from shaftwise.results.figures import Figure, curve_figure
 from shaftwise.results.plan import plan
 from shaftwise.results.shown_units import ShownUnits
-from shaftwise.routes.assets import by_asset
 
 # Each takes about 0.2 MB of the page. The rest still have their line in a table.
 DETAILED = 100

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 
 from shaftwise.core.arrays import Floats
+from shaftwise.diagnosis.episodes import NONE
+from shaftwise.diagnosis.history import SPANS, History, span_unit
 from shaftwise.model.life import INTERVAL
 from shaftwise.prognosis.forecast import Forecaster, Settings
-from shaftwise.prognosis.history import SPANS, History, span_unit
-from shaftwise.prognosis.onset import NONE
 from shaftwise.prognosis.results import Forecast
 from shaftwise.report.meaning import forecast_meaning
 from shaftwise.report.page import ReportFile
@@ -27,7 +27,8 @@ HEADROOM = 0.15
 
 def write_forecasts(results: Forecasts, file: ReportFile) -> None:
     """The page of the forecasts, with each specimen's trend."""
-    specimens = [_specimen(history, results.settings) for history in results.histories]
+    latest = {result.specimen: result for result in results}
+    specimens = [(latest[one.specimen], _figures(one, results.settings)) for one in results.histories]
     specimens.sort(key=lambda specimen: specimen[0].urgency)
     file.write(
         "forecasts.html",
@@ -60,18 +61,18 @@ def _rule(axis: str, at: float, label: str) -> Figure:
     }
 
 
-def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figure]]:
+def _figures(history: History, settings: Settings) -> list[Figure]:
     forecaster = Forecaster(history, settings)
     rows = np.unique(np.linspace(0, len(history) - 1, PAST_FORECASTS).round().astype(int))
     past = [forecaster.at(row) for row in rows.tolist()]
-    last, seen = past[-1], forecaster.watch
+    last, seen = past[-1], forecaster.track
     unit = span_unit(history.ages[-1]) if history.dated else ""
     scale, origin = SPANS.get(unit, 1.0), history.times[0] * history.dated
     x = (history.times - origin) / scale
     x_label = (
         f"Time since {Forecast.moment_text(history.moment(origin))} ({unit})" if history.dated else "Time"
     )
-    onset = [] if seen.onset[-1] == NONE else [_rule("x", x[seen.onset[-1]], "onset")]
+    onset = [] if seen.onset == NONE else [_rule("x", x[seen.onset], "onset")]
 
     def drawn(title: str, y_label: str, *traces: Figure, **layout: Any) -> Figure:
         return figure(title, x_label, y_label, *traces, height=320, legend=UNDER, **layout)
@@ -79,11 +80,11 @@ def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figu
     figures = []
     named = [
         name
-        for name in (*last.rests_on, forecaster.indicator, *seen.followed.names)
+        for name in (*last.rests_on, forecaster.indicator, *seen.screened.names)
         if name in history.indicators
     ]
     if name := forecaster.indicator if forecaster.limit is not None else next(iter(named), None):
-        values = history.indicators[name].mask(seen.followed.left_out & ~seen.followed.stopped).to_numpy()
+        values = history.indicators[name].mask(seen.screened.left_out & ~seen.screened.stopped).to_numpy()
         traces = [line("measured", x, values, mode="lines+markers", marker={"size": 4})]
         layout: dict[str, Any] = {"shapes": onset}
         if (limit := forecaster.limit) is not None:
@@ -100,8 +101,8 @@ def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figu
                 )
                 traces += fan((ahead - origin) / scale, *bounds)
         figures.append(drawn("Trend", name, *traces, **layout))
-    if np.isfinite(seen.rises.health).any():
-        health = line("health index", x, np.where(seen.followed.stopped, np.nan, seen.rises.health))
+    if np.isfinite(seen.trend.health).any():
+        health = line("health index", x, np.where(seen.screened.stopped, np.nan, seen.trend.health))
         figures.append(drawn("Health index", "0 is normal", health, shapes=[*onset, _rule("y", 1, "alarm")]))
     grades = np.array([reading.severity for reading in history.readings], dtype=np.float64)
     if np.isfinite(grades).any():
@@ -116,4 +117,4 @@ def _specimen(history: History, settings: Settings) -> tuple[Forecast, list[Figu
         figures.append(
             drawn("Life left, as forecast at each time", f"Life left {unit and f'({unit})'}", *traces)
         )
-    return last, figures
+    return figures

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shaftwise.prognosis.history import SPANS, span_unit
+from shaftwise.diagnosis.history import SPANS, span_unit
 from shaftwise.report.forecasts import SHOWN_INDICATORS, fan, line
 from shaftwise.report.meaning import life_meaning
 from shaftwise.report.page import ReportFile

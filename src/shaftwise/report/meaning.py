@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from shaftwise.diagnosis.history import span_text
 from shaftwise.learning.scores import LabelScores, SeverityScores
 from shaftwise.model.model import ANOMALY
-from shaftwise.prognosis.history import span_text
 from shaftwise.prognosis.results import Forecast
 from shaftwise.training.life_results import LifeTraining
 from shaftwise.training.results import Training
@@ -16,7 +16,7 @@ STEPS = {
     "urgent": "Act as soon as it can be stopped.",
     "plan": "Plan a repair.",
     "watch": "Measure it more often.",
-    "remeasure": "Check its sensor, and measure again.",
+    "remeasure": "Measure again, as its reason says.",
 }
 NAMED_SPECIMENS = 5
 
@@ -107,11 +107,14 @@ def forecast_meaning(forecasts: Sequence[Forecast]) -> list[str]:
 
 
 def _what_to_do(forecast: Forecast) -> str:
-    state = (
-        "cannot be assessed"
-        if forecast.onset is None
-        else f"has been degrading since {forecast.moment_text(forecast.onset)}"
-    )
-    fault = f", with {forecast.fault}" * bool(forecast.fault)
-    life = f" Life left: {forecast.life_text}." * bool(forecast.remaining_life)
-    return f"{forecast.specimen} {state}{fault}.{life} {STEPS[forecast.action]}"
+    state = "is in doubt" if forecast.action == "watch" else "cannot be assessed"
+    if forecast.onset is not None:
+        state = f"has been degrading since {forecast.moment_text(forecast.onset)}"
+    elif forecast.state == "healthy":
+        state = "is within its normal"
+    sentences = [f"{forecast.specimen} {state}" + (f", with {forecast.fault}." if forecast.fault else ".")]
+    if forecast.remaining_life:
+        sentences.append(f"Life left: {forecast.life_text}.")
+    if forecast.act_by is not None and not forecast.past_limit:
+        sentences.append(f"Act by {forecast.moment_text(forecast.act_by)}.")
+    return " ".join([*sentences, STEPS[forecast.action]])

@@ -1,7 +1,7 @@
 """What is different since the visit before."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 Time = float | datetime
@@ -13,6 +13,13 @@ SAME_LEVEL = 0.1
 def time_json(time: Time | None) -> float | str | None:
     """A moment in ISO 8601, and a number as it is."""
     return time.isoformat() if isinstance(time, datetime) else time
+
+
+def time_seconds(time: Time | None) -> float:
+    """A moment in seconds since 1970, a number as it is, and 0 for no time."""
+    if isinstance(time, datetime):
+        return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
+    return time or 0.0
 
 
 def time_text(time: Time | None) -> str:

@@ -1,31 +1,24 @@
 """What Shaftwise says of one recording. The terminal table, the JSON and the report are views of this."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from shaftwise.core.reasons import Reason
 from shaftwise.results.change import Change, Time, time_json
 from shaftwise.results.curves import Curve
+from shaftwise.results.faults import Severity
 from shaftwise.results.levels import ChannelLevels
 from shaftwise.results.prediction import Prediction
+from shaftwise.results.signs import Standing
 
 Verdict = Literal["no_fault_found", "not_assessable", "inconclusive", "fault"]
-Severity = Literal["slight", "moderate", "severe"]
 Action = Literal["none", "remeasure", "watch", "plan", "urgent"]
 
 # Each from best to worst.
 ACTIONS: tuple[Action, ...] = ("none", "remeasure", "watch", "plan", "urgent")
 VERDICTS: tuple[Verdict, ...] = ("no_fault_found", "not_assessable", "inconclusive", "fault")
-SEVERITIES: tuple[Severity, ...] = ("slight", "moderate", "severe")
-# A model's finding has no grade.
-FAULT_ACTIONS: dict[Severity | None, Action] = {
-    "slight": "watch",
-    "moderate": "plan",
-    "severe": "urgent",
-    None: "plan",
-}
 
 
 @dataclass(frozen=True)
@@ -36,15 +29,6 @@ class Line:
     order: float
     amplitude: float
     unit: str | None
-
-
-class Evidence(Reason):
-    """The sizes behind a finding as `facts`, and the sentence that is made from them, as its value."""
-
-    @property
-    def lines(self) -> tuple[Line, ...]:
-        """The spectral lines that it rests on. Pictures mark these."""
-        return tuple(self.facts.get("lines", ()))
 
 
 @dataclass(frozen=True)
@@ -60,14 +44,15 @@ class Finding:
     source
         `physics` for the rules, and `model` for a trained model.
     confidence
-        Of a bearing's lines, or from a model, the probability that it is right. Other rules give 0.5 at their
-        threshold and more beyond it, which only ranks findings.
+        The probability that the name is right.
     severity
         `slight`, `moderate` or `severe`. A model gives none.
     evidence
-        Why, as a sentence that also holds its `facts` and `lines`.
+        Why, as a sentence that also holds its `code` and `facts`.
     point
         The measuring point at which it is strongest, if points are named.
+    fresh
+        False for a fault of an earlier visit that is still open, and that the latest recording does not show.
     """
 
     fault: str
@@ -76,24 +61,20 @@ class Finding:
     source: Literal["physics", "model"]
     confidence: float
     severity: Severity | None
-    evidence: Evidence
+    evidence: Reason
     point: str | None = None
+    fresh: bool = True
 
     @property
     def lines(self) -> tuple[Line, ...]:
         """The spectral lines that it rests on."""
-        return self.evidence.lines
+        return tuple(self.evidence.facts.get("lines", ()))
 
     @property
     def summary(self) -> str:
         """The fault, its part, its grade and its confidence."""
         details = (self.component, self.severity, f"confidence {self.confidence:.2f}")
         return f"{self.fault} ({', '.join(filter(None, details))})"
-
-    @property
-    def action(self) -> Action:
-        """What a fault of this grade calls for."""
-        return FAULT_ACTIONS[self.severity]
 
     def to_json(self) -> dict[str, Any]:
         """The finding as values that `json.dumps` takes."""
@@ -108,23 +89,60 @@ class NotChecked:
     reason: Reason
 
 
-@dataclass(frozen=True)
-class Diagnosis:
-    """What is said of one recording, or of one row of a feature table.
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """What the judge says of a recording, a measuring point or a machine.
+
+    Attributes
+    ----------
+    verdict
+        `fault`, `no_fault_found`, `inconclusive` or `not_assessable`.
+    action
+        What to do: `urgent`, `plan`, `watch`, `remeasure` or `none`.
+    findings
+        One for each defect, with the `point` at which it is strongest. The surest comes first.
+    suspected
+        Early signs, and what may have another cause, in the same form. With no finding, they make it `inconclusive`.
+    reasons
+        What else speaks against clearing it, each a sentence with a `code` and `facts`.
+    """
+
+    verdict: Verdict
+    action: Action
+    findings: tuple[Finding, ...] = ()
+    suspected: tuple[Finding, ...] = ()
+    reasons: tuple[Reason, ...] = ()
+
+    @property
+    def velocity_mm_s(self) -> float | None:
+        """The highest RMS velocity that it rests on, if that is known."""
+        return None
+
+    @property
+    def urgency(self) -> tuple[float, ...]:
+        """Sorts from the least urgent to the most: by action, then verdict, then level, then confidence."""
+        confidence = max((finding.confidence for finding in self.findings or self.suspected), default=0.0)
+        return ACTIONS.index(self.action), VERDICTS.index(self.verdict), self.velocity_mm_s or 0, confidence
+
+    def to_json(self) -> dict[str, Any]:
+        """The decision as values that `json.dumps` takes."""
+        return {
+            "verdict": self.verdict,
+            "action": self.action,
+            "findings": [finding.to_json() for finding in self.findings],
+            "suspected": [finding.to_json() for finding in self.suspected],
+            "reasons": list(self.reasons),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis(Decision):
+    """What is said of one recording, or of one row of a feature table. It has the attributes of a `Decision` too.
 
     Attributes
     ----------
     file, row, asset, point, direction, time, load
         Where, when and at what operating point it came from. `row` counts a manifest's or table's data rows from 1.
-    verdict
-        `fault`, `no_fault_found`, `inconclusive` or `not_assessable`.
-    findings
-        The faults, surest first.
-    suspected
-        Early signs, and what may have another cause, in the same form. With no finding, they make it `inconclusive`.
-    reasons, obstacles
-        Why it is `inconclusive` or `not_assessable`, each a sentence with a `code` and `facts`; and those of the
-        reasons that no model can overrule.
     checked, not_checked
         The faults that could have been found, and the others with their reasons.
     notices
@@ -141,34 +159,27 @@ class Diagnosis:
         The model's answer, or None without a model.
     curves
         The pictures for a report.
+    standing
+        How its point stands after it, from which its machine is judged.
     """
 
     file: str
-    row: int | None
-    verdict: Verdict
-    findings: tuple[Finding, ...] = ()
-    reasons: tuple[Reason, ...] = ()
+    row: int | None = None
     checked: tuple[str, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     notices: tuple[str, ...] = ()
     measures: Mapping[str, float | str] = field(default_factory=dict)
     model: Prediction | None = None
     asset: str | None = None
-    obstacles: tuple[Reason, ...] = field(default=(), repr=False)
     point: str | None = None
     curves: tuple[Curve, ...] = field(default=(), repr=False, compare=False)
-    suspected: tuple[Finding, ...] = ()
     levels: tuple[ChannelLevels, ...] = ()
     direction: str | None = None
     time: Time | None = None
     change: Change | None = None
     load: float | str | None = None
     baseline_rows: tuple[int, ...] = field(default=(), repr=False)
-
-    @property
-    def action(self) -> Action:
-        """What to do: `urgent`, `plan`, `watch`, `remeasure` or `none`."""
-        return action_for(self.verdict, self.findings)
+    standing: Standing = field(default=Standing(), repr=False, compare=False)
 
     @property
     def velocity_mm_s(self) -> float | None:
@@ -180,7 +191,9 @@ class Diagnosis:
         """The findings, or else why there are none."""
         if self.findings:
             return "; ".join(finding.summary for finding in self.findings)
-        return " ".join(self.reasons) or f"Checked: {', '.join(self.checked)}."
+        if self.reasons:
+            return Reason("sentences", remarks=self.reasons)
+        return f"Checked: {', '.join(self.checked)}."
 
     @property
     def measures_text(self) -> str:
@@ -198,11 +211,6 @@ class Diagnosis:
             skipped.setdefault(check.reason, []).append(check.check)
         return skipped
 
-    @property
-    def urgency(self) -> tuple[float, ...]:
-        """Sorts from the least urgent to the most: by action, then verdict, then level, then confidence."""
-        return urgency_of(self.verdict, self.findings, self.suspected, self.velocity_mm_s)
-
     def to_json(self) -> dict[str, Any]:
         """The diagnosis as values that `json.dumps` takes."""
         return {
@@ -212,13 +220,9 @@ class Diagnosis:
             "point": self.point,
             "direction": self.direction,
             "time": time_json(self.time),
-            "verdict": self.verdict,
-            "action": self.action,
-            "findings": [each.to_json() for each in self.findings],
-            "suspected": [each.to_json() for each in self.suspected],
+            **super().to_json(),
             "levels": list(map(asdict, self.levels)),
             "change": self.change and self.change.to_json(),
-            "reasons": list(self.reasons),
             "checked": list(self.checked),
             "not_checked": [vars(each) | {"code": each.reason.code} for each in self.not_checked],
             "notices": list(self.notices),
@@ -228,21 +232,6 @@ class Diagnosis:
             },
             **(asdict(self.model) if self.model else {}),
         }
-
-
-def action_for(verdict: Verdict, findings: Sequence[Finding]) -> Action:
-    """What a verdict with these findings calls for."""
-    if verdict == "fault":
-        return max((each.action for each in findings), key=ACTIONS.index, default="plan")
-    return "watch" if verdict == "inconclusive" else "remeasure" if verdict == "not_assessable" else "none"
-
-
-def urgency_of(
-    verdict: Verdict, findings: Sequence[Finding], signs: Sequence[Finding], mm_s: float | None
-) -> tuple[float, ...]:
-    """The key by which results are ordered."""
-    confidence = max((finding.confidence for finding in findings or signs), default=0.0)
-    return ACTIONS.index(action_for(verdict, findings)), VERDICTS.index(verdict), mm_s or 0, confidence
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from shaftwise.results.assets import AssetDiagnosis, place_of
 from shaftwise.results.change import time_text
-from shaftwise.results.diagnosis import ACTIONS, Action, Diagnosis, Finding
-from shaftwise.results.faults import advice
+from shaftwise.results.diagnosis import Action, Diagnosis, Finding
+from shaftwise.results.faults import SEVERITIES, advice
 from shaftwise.results.shown_units import ShownUnits
 
 # Of several reasons, the table has the first so many.
@@ -14,6 +14,8 @@ REASONS = 1
 # What a planner would take a cleared machine to have been checked for, and the checks that stand for each.
 MAIN_CHECKS = {"level": {"high_vibration"}, "bearings": {"bearing", "outer_race"}, "rotor": {"imbalance"}}
 NO_FAULT_STEPS: dict[Action, str] = {
+    "urgent": "Find the cause as soon as the machine can be stopped.",
+    "plan": "Find the cause by the next planned stop.",
     "watch": "Measure again soon, and compare.",
     "remeasure": "Measure again, as the finding says.",
     "none": "",
@@ -44,6 +46,11 @@ def _named(finding: Finding, *, graded: bool) -> str:
     return name + f" at {finding.point}" * bool(finding.point) + f" ({details})" * bool(details)
 
 
+def _grade(finding: Finding) -> int:
+    """A model's finding has no grade, and is acted on as a moderate one."""
+    return SEVERITIES.index(finding.severity or "moderate")
+
+
 def _cleared(machine: AssetDiagnosis) -> str:
     checked = {name for each in machine.points if isinstance(each, Diagnosis) for name in each.checked}
     missing = [name for name, checks in MAIN_CHECKS.items() if not checked & checks]
@@ -51,10 +58,10 @@ def _cleared(machine: AssetDiagnosis) -> str:
 
 
 def _row(machine: AssetDiagnosis, units: ShownUnits) -> PlanRow:
-    findings = sorted(machine.findings, key=lambda each: ACTIONS.index(each.action), reverse=True)
+    findings = sorted(machine.findings, key=_grade, reverse=True)
     said = [_named(each, graded=True) for each in findings]
     said += [f"suspected: {_named(each, graded=False)}" for each in machine.suspected]
-    gaps = [each for each in machine.reasons if each.code in ("unread", "not_measured")]
+    gaps = [each for each in machine.reasons if each.code in ("unread", "not_measured", "act_by")]
     reasons = dict.fromkeys((*(() if said else machine.reasons[:REASONS]), *gaps))
     text = " ".join(
         filter(None, ("; ".join(said) + "." * bool(said and reasons), *map(units.words, reasons)))

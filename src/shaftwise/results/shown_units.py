@@ -1,9 +1,9 @@
 """The units in which people read a result. The JSON keeps mm/s and Hz, whatever these are."""
 
-import re
 from dataclasses import dataclass, replace
 
 from shaftwise.core.errors import look_up
+from shaftwise.core.reasons import Conversion, Reason
 from shaftwise.core.units import conversion_factor, find_unit
 from shaftwise.results.curves import Curve
 from shaftwise.results.levels import ChannelLevels
@@ -12,9 +12,6 @@ VELOCITIES = {"mm/s": "mm/s", "in/s": "in/s"}
 FREQUENCIES = {"hz": "Hz", "cpm": "CPM"}
 # A displacement is given in mils beside inches.
 MICRONS_PER_MIL = 25.4
-_NUMBER = r"\d+(?:\.\d+)?"
-_VELOCITY = re.compile(rf"(?<![\w.]){_NUMBER}(?= mm/s\b) mm/s")
-_FREQUENCY = re.compile(rf"(?<![\w.]){_NUMBER}(?:(?:-|–| to ){_NUMBER})? Hz\b")
 
 
 @dataclass(frozen=True)
@@ -70,18 +67,13 @@ class ShownUnits:
         }
 
     def words(self, text: str) -> str:
-        """A sentence with its velocities and frequencies in these units. A rate to record at stays in Hz."""
+        """A reason's sentence with its velocities and frequencies in these units. Other text stays as it is."""
+        conversions = {}
         if self.velocity != "mm/s":
-            text = _VELOCITY.sub(lambda found: self.level(float(found[0].split()[0])), text)
-        if self.frequency == "Hz":
-            return text
-
-        def in_cpm(found: re.Match[str]) -> str:
-            if text[: found.start()].casefold().endswith(("record at ", "or more, at ", "sampled at ")):
-                return found[0]
-            return re.sub(_NUMBER, lambda hz: f"{60 * float(hz[0]):.0f}", found[0]).replace("Hz", "CPM")
-
-        return _FREQUENCY.sub(in_cpm, text)
+            conversions["mm/s"] = Conversion(conversion_factor("mm/s", self.velocity), ".3g", self.velocity)
+        if self.frequency != "Hz":
+            conversions["Hz"] = Conversion(60, ".0f", self.frequency)
+        return text.worded(conversions) if isinstance(text, Reason) else text
 
     def curve(self, curve: Curve) -> Curve:
         """A picture in these units."""

@@ -2,10 +2,10 @@
 
 import re
 
-from shaftwise.results.faults import ADVICE
+from shaftwise.results.faults import FAULTS
 
 # Faults and kinds of lines, whose names lose their underscores.
-_SPACED = "|".join(name for name in (*ADVICE, "element_spin", "blade_pass", "pole_pass") if "_" in name)
+_SPACED = "|".join(name for name in (*FAULTS, "element_spin", "blade_pass", "pole_pass") if "_" in name)
 _SIGNS = {"whitened": "odds when whitened", "named": "naming", "large": "lines of a fault's size"} | {
     "irregular": "irregular impacts",
     **{each: each for each in ("odds", "depth", "harmonics", "bursts", "impacts", "size", "pattern", "line")},

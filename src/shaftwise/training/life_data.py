@@ -11,23 +11,25 @@ from typing import Any
 
 import pandas as pd
 
+from shaftwise.analysis.recording import Analysis
 from shaftwise.core.errors import ShaftwiseError, listing, suggestion
+from shaftwise.diagnosis.history import History
+from shaftwise.diagnosis.measure.values import VALUES_VERSION
+from shaftwise.diagnosis.reading import Reading
+from shaftwise.diagnosis.roles import named_role
+from shaftwise.diagnosis.screening import Screened
 from shaftwise.features.context import FeatureFunction
-from shaftwise.features.pinned.indicators import INDICATORS_VERSION
 from shaftwise.features.plan import Plan, make_plan, outline
 from shaftwise.features.stored_tables import stored_plan
 from shaftwise.io import collect
 from shaftwise.io.entry import META, Entry, FeatureTable, Stated
 from shaftwise.model.life import LifeCard
 from shaftwise.parallel.batch import Batch
-from shaftwise.prognosis.followed import Followed
-from shaftwise.prognosis.gathering import Gathered, gather
-from shaftwise.prognosis.history import History
+from shaftwise.prognosis.history import Gathered, gather
 from shaftwise.prognosis.leaks import leaking
 from shaftwise.prognosis.lives import Lives
-from shaftwise.prognosis.model_reading import planned_reading
 from shaftwise.prognosis.ranking import Rank, rank_indicators
-from shaftwise.prognosis.roles import named_role
+from shaftwise.prognosis.reading import take_reading, with_features
 from shaftwise.prognosis.transitions import MAX_STATES, count_steps
 from shaftwise.prognosis.trends import usable_values
 from shaftwise.recipes import Recipe
@@ -67,14 +69,14 @@ def life_data(
     items = collect(data, stated, history=True)
     tables = [item for item in items if isinstance(item, FeatureTable)]
     plan = stored_plan(tables[0]) if tables else _plan(items, recipe, functions)
-    read = partial(planned_reading, plan=plan, functions=functions, segments=recipe.segments)
+    read = partial(_reading, plan, functions, recipe.segments)
     gathered = gather(items, read, batch, portable=not functions)
     histories = gathered.histories
     names = _shared_names(histories, of_features=bool(plan and not tables))
     unit = next((history.unit for history in histories if history.unit), None)
 
     def values_of(these: Sequence[History]) -> list[pd.DataFrame]:
-        return [usable_values(one, names, unit, Followed.of(one, {}).left_out) for one in these]
+        return [usable_values(one, names, unit, Screened.of(one, {}).left_out) for one in these]
 
     values = values_of(histories)
     whole = pd.concat(values)
@@ -117,7 +119,7 @@ def life_data(
         indicators=tuple(names),
         logged=tuple(logged),
         plan=plan,
-        version=None if plan or tables else INDICATORS_VERSION,
+        version=None if plan or tables else VALUES_VERSION,
         unit=unit,
         dated=histories[0].dated,
         rests_on=(),
@@ -130,6 +132,12 @@ def life_data(
     ]
     ranking = rank_indicators(courses, [one.failed_at is not None for one in histories])
     return LifeData(recipe, tuple(functions), card, gathered, lives, tested, ranking)
+
+
+def _reading(
+    plan: Plan | None, functions: Sequence[FeatureFunction], segments: bool, _: Entry, analysis: Analysis
+) -> Reading:
+    return with_features(take_reading(analysis, segments=segments), analysis, plan, functions).trend_only()
 
 
 def _plan(

@@ -101,4 +101,6 @@ class Bench:
     @cached
     def diagnosis(self) -> Diagnosis:
         """What the checks say of the part."""
-        return self.case.diagnoser.of_analysis(Analysis(self._cut()), self.case.baselines)
+        diagnoser = self.case.diagnoser
+        earlier = [diagnoser.read(Analysis(recording)) for recording in self.case.earlier]
+        return diagnoser.of_analysis(Analysis(self._cut()), self.case.baseline, earlier)

@@ -6,21 +6,20 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from shaftwise.analysis.baseline import Baseline
-from shaftwise.analysis.reference import Baselines
 from shaftwise.core.errors import detail
+from shaftwise.diagnosis.answers import Result, by_asset
 from shaftwise.io.entry import Entry, Item
 from shaftwise.io.manifest import refuse
+from shaftwise.io.series import channels_of, machine_of, series
 from shaftwise.machine.points import read_point
 from shaftwise.parallel.batch import Batch
 from shaftwise.results.assets import AssetDiagnosis
+from shaftwise.results.change import time_seconds
 from shaftwise.results.diagnosis import Diagnosis
 from shaftwise.results.shown_units import ShownUnits
-from shaftwise.routes.assets import by_asset
-from shaftwise.routes.visits import like_loads, series, time_order
 from shaftwise.view.source import Case, Standing, UnknownError, Visit
-from shaftwise.workflows.diagnose import jobs_of, lost
-from shaftwise.workflows.diagnoser import Diagnoser, Job, Result
+from shaftwise.workflows.diagnose import lost
+from shaftwise.workflows.diagnoser import Diagnoser, Examined
 
 NO_SAMPLES = "{name} is a table of features, which has no samples to show. Use diagnose or forecast for it."
 
@@ -31,13 +30,13 @@ class Route:
     def __init__(self, items: Sequence[Item], diagnoser: Diagnoser, batch: Batch, units: ShownUnits) -> None:
         self._diagnoser, self._batch, self._units = diagnoser, batch, units
         entries = [each if isinstance(each, Entry) else _refused(each.name) for each in items]
-        self._jobs = dict(enumerate(jobs_of(entries, diagnoser), 1))
+        self._jobs = dict(enumerate(diagnoser.jobs(entries), 1))
         self._series = [[place + 1 for place in places] for places in series(entries)]
         self._series_of = {id: ids for ids in self._series for id in ids}
         self.machines: dict[str, list[int]] = {}
         for id, entry in enumerate(entries, 1):
             self.machines.setdefault(_machine_name(entry), []).append(id)
-        picked = {name: {_channels(entries[id - 1]) for id in ids} for name, ids in self.machines.items()}
+        picked = {name: {channels_of(entries[id - 1]) for id in ids} for name, ids in self.machines.items()}
         # Where no point is named, the channels tell a machine's sensors apart.
         self._by_channels = {name for name, channels in picked.items() if len(channels) > 1}
         self._results, self._answers = dict[int, Result](), dict[str, AssetDiagnosis]()
@@ -56,10 +55,10 @@ class Route:
     def check_all(self, stop: threading.Event) -> None:
         """Diagnose every recording, or as many as there is time for until `stop` is set."""
         if self._batch.cluster:
-            jobs = [[self._jobs[id] for id in ids] for ids in self._series]
-            answers = self._batch.map(self._diagnoser.of_visits, jobs, "Diagnosing", lost)
-            for ids, results in zip(self._series, answers, strict=True):
-                self._results |= zip(ids, results, strict=True)
+            jobs = [self._jobs[id] for ids in self._series for id in ids]
+            examined = self._batch.map(self._diagnoser.examine, jobs, "Diagnosing", lost)
+            for ids in self._series:
+                self._judge(ids, list(islice(examined, len(ids))))
         else:
             list(
                 self._batch.map(
@@ -73,14 +72,15 @@ class Route:
                 if ids[0] in self._begun:
                     continue
                 self._begun.add(ids[0])
-            jobs: list[Job] = [self._jobs[id] for id in ids]
             try:
-                results = self._diagnoser.of_visits(jobs)
+                self._judge(ids, [self._diagnoser.examine(self._jobs[id]) for id in ids])
             except Exception as error:  # No recording may keep the others from the page.
-                results = lost(
-                    jobs, f"it could not be analysed{detail(error)}. Report this, with the recording."
-                )
-            self._results |= zip(ids, results, strict=True)
+                why = f"it could not be analysed{detail(error)}. Report this, with the recording."
+                self._results |= {id: lost(self._jobs[id], why).result for id in ids}
+
+    def _judge(self, ids: Sequence[int], examined: Sequence[Examined]) -> None:
+        results = self._diagnoser.of_series([self._jobs[id][0] for id in ids], examined)
+        self._results |= zip(ids, results, strict=True)
 
     def _hurry(self, ids: Sequence[int]) -> None:
         """What the user looks at does not wait its turn."""
@@ -108,7 +108,7 @@ class Route:
     def points(self, machine: str) -> Mapping[str, Sequence[Visit]]:
         """The visits to each of its points, oldest first."""
         points: dict[str, list[Visit]] = {}
-        for visit in sorted(map(self.visit, self._ids(machine)), key=lambda each: time_order(each.time)):
+        for visit in sorted(map(self.visit, self._ids(machine)), key=lambda each: time_seconds(each.time)):
             points.setdefault(visit.point, []).append(visit)
         return points
 
@@ -139,16 +139,9 @@ class Route:
     def case(self, id: int) -> Case:
         """The visit's samples and baselines."""
         (entry, row), result = self._jobs[id], self.diagnosis(id)
-        recording, baselines = entry.open(), self._diagnoser.given_baseline(entry, row)
-        rows = result.baseline_rows if result else ()
-        if earlier := [
-            self._jobs[each][0] for each in self._series_of[id] if self._jobs[each][0].row in rows
-        ]:
-            members = [Baseline(each.open(), self._diagnoser.by_segments) for each in earlier]
-            baselines = Baselines(members, like_loads(earlier[0].load, entry.load), vouched=False)
-        return Case(
-            recording, self._diagnoser, baselines, baselines.members[0].recording if baselines else None
-        )
+        visits = (self._jobs[other][0] for other in self._series_of[id])
+        earlier = tuple(visit.open() for visit in visits if result and visit.row in result.baseline_rows)
+        return Case(entry.open(), self._diagnoser, self._diagnoser.given_baseline(entry, row), earlier)
 
     def diagnosis(self, id: int) -> Diagnosis | None:
         """What was said of the visit, once it has been checked."""
@@ -162,15 +155,10 @@ def _refused(name: str) -> Entry:
 
 def _machine_name(entry: Entry) -> str:
     """A recording that names no machine stands for itself."""
-    part = entry.specimen if entry.time is not None else None
-    return entry.asset or part or entry.file + f", row {entry.row}" * bool(entry.row)
-
-
-def _channels(entry: Entry) -> tuple[str, ...]:
-    return (entry.stated and entry.stated.channels) or ()
+    return machine_of(entry) or (f"{entry.file}, row {entry.row}" if entry.row else entry.file)
 
 
 def _point_name(entry: Entry, by_channels: bool) -> str:
     direction = None if read_point(entry.point or "").direction else entry.direction
-    channels = _channels(entry) if by_channels and not entry.point else ()
+    channels = channels_of(entry) if by_channels and not entry.point else ()
     return ", ".join(filter(None, (entry.point, direction, *channels)))

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
-from shaftwise.analysis.reference import Baselines
+from shaftwise.diagnosis.baseline import Baseline
 from shaftwise.recording import Recording
 from shaftwise.results.assets import AssetDiagnosis
 from shaftwise.results.change import Time, time_text
@@ -53,12 +53,17 @@ class Visit:
 
 
 class Case(NamedTuple):
-    """A recording, with all that diagnoses it again. `healthy` is the one to lay under it by default."""
+    """A recording, with all that diagnoses it again: the user's `baseline`, or else sound `earlier` visits."""
 
     recording: Recording
     diagnoser: Diagnoser
-    baselines: Baselines | None
-    healthy: Recording | None
+    baseline: Baseline | None = None
+    earlier: Sequence[Recording] = ()
+
+    @property
+    def healthy(self) -> Recording | None:
+        """The recording to lay under it by default."""
+        return self.baseline.recording if self.baseline else next(iter(self.earlier), None)
 
 
 class Standing(NamedTuple):

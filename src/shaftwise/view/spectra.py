@@ -13,12 +13,12 @@ from shaftwise.analysis.pictures import above_drift
 from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
 from shaftwise.core.units import MOTIONS, UNITS, find_unit
+from shaftwise.diagnosis.measure.bearings import depth_spectrum, telling_band
 from shaftwise.machine.kinematics import shaft_orders
 from shaftwise.recording import Channel
 from shaftwise.results.curves import Curve, Marks
 from shaftwise.results.diagnosis import Finding
 from shaftwise.results.figures import Figure
-from shaftwise.rules.bearings.rule import depth_spectrum, telling_band
 from shaftwise.view.bench import Bench
 from shaftwise.view.drawing import XAxis, drawn, visible
 from shaftwise.view.scene import Scene

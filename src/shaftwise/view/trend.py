@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from shaftwise.analysis.reference import CHANGED
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.results.colours import INK
+from shaftwise.results.faults import CHANGED
 from shaftwise.results.figures import Figure, text
 from shaftwise.view.drawing import framed
 from shaftwise.view.source import Visit

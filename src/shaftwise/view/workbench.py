@@ -3,7 +3,6 @@
 import threading
 from dataclasses import dataclass, field, replace
 
-from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.recording import STRETCH_SAMPLES
 from shaftwise.core.caching import cached, cached_recent
 from shaftwise.core.errors import ShaftwiseError
@@ -80,7 +79,7 @@ class Workbench:
             return None
         # A baseline that states no speed is of the same duty.
         healthy = replace(healthy, rpm=healthy.rpm or bench.recording.rpm, machine=bench.recording.machine)
-        return Bench(Case(healthy, bench.case.diagnoser, None, None), _part(healthy, None))
+        return Bench(Case(healthy, bench.case.diagnoser), _part(healthy, None))
 
 
 def _changed(case: Case, rpm: float | None, bearing: str | None) -> Case:
@@ -97,11 +96,8 @@ def _changed(case: Case, rpm: float | None, bearing: str | None) -> Case:
         speed = other.rpm if rpm is None else rpm * own / stated_hz if own and stated_hz else rpm
         return replace(other, rpm=speed, machine=machine)
 
-    baselines = case.baselines and replace(
-        case.baselines,
-        members=[Baseline(like(each.recording), each.segments) for each in case.baselines.members],
-    )
-    return Case(like(recording), case.diagnoser, baselines, case.healthy and like(case.healthy))
+    baseline = case.baseline and replace(case.baseline, recording=like(case.baseline.recording))
+    return Case(like(recording), case.diagnoser, baseline, tuple(map(like, case.earlier)))
 
 
 def _part(recording: Recording, wanted: Part | None) -> Part:

@@ -16,9 +16,9 @@ from shaftwise.analysis.zones import zone_boundaries
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError, refusal
 from shaftwise.core.schema import checked
 from shaftwise.core.units import VIBRATION, VIBRATION_OR_SOUND
+from shaftwise.diagnosis.measure.bearings import telling_band
 from shaftwise.machine.kinematics import shafts
 from shaftwise.results.levels import ChannelLevels
-from shaftwise.rules.bearings.rule import telling_band
 from shaftwise.workflows.opening import Opened, ReadOptions, Source
 
 # The narrowest band that has an envelope worth a spectrum, in bins.
@@ -222,9 +222,7 @@ def speed(recording: Source, **options: Unpack[ReadOptions]) -> Speed:
             rotor = opened.stretch.current().signature().rotor
             found = Speed(rotor.hz, rotor.high_hz / rotor.hz - 1, "current") if rotor.from_current else found
     if found is None:
-        raise refusal(
-            NO_SPEED.code, "{causes}", causes=" ".join([*notices, *opened.notices(whole=True), NO_SPEED])
-        )
+        raise refusal("no_speed.causes", causes=" ".join([*notices, *opened.notices(whole=True), NO_SPEED]))
     seconds = (opened.stretch if analysis.signals else analysis).recording.seconds
     return replace(found, seconds=seconds, notices=opened.notices() + notices + found.notices)
 

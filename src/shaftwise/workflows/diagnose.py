@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from shaftwise.core.errors import ShaftwiseError, look_up
 from shaftwise.core.schema import checked
+from shaftwise.diagnosis.answers import Result, by_asset
 from shaftwise.io import collect
 from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.entry import Entry, FeatureTable, Item
-from shaftwise.io.manifest import identity
-from shaftwise.io.options import Options, settle, undone, wants_segments
+from shaftwise.io.options import Options, settle, wants_segments
+from shaftwise.io.series import series
 from shaftwise.machine import Machine
+from shaftwise.machine.description import waived_checks
 from shaftwise.parallel.batch import Batch
 from shaftwise.recording import Recording
 from shaftwise.results.assets import AssetDiagnosis
-from shaftwise.routes.assets import by_asset
-from shaftwise.routes.visits import series
-from shaftwise.workflows.diagnoser import Diagnoser, Job, Result
+from shaftwise.workflows.diagnoser import Diagnoser, Examined, Job, failed
 
 if TYPE_CHECKING:
     from shaftwise.model.model import Model
@@ -33,6 +33,7 @@ class DiagnoseOptions(Options, total=False):
     bearing: str | int | None
     baseline: Recording | str | PathLike[str] | None
     healthy: str | int | Sequence[str | int] | None
+    skip: str | Sequence[str] | None
     curves: bool
 
 
@@ -64,6 +65,9 @@ def diagnose(
         A `Model` or its path. The rules always run, and it adds its answer.
     healthy
         The model's label of sound parts, where it was trained without one.
+    skip
+        Checks that a machine may be cleared without: `bearings`, `rotor_bars`, `gears` or `level`. They still run
+        where they can.
     curves
         False leaves out the pictures, which only a report needs.
     **options
@@ -105,10 +109,11 @@ def prepare(inputs: Any, **options: Unpack[DiagnoseOptions]) -> tuple[Diagnoser,
     model, designation = options.pop("model", None), options.pop("bearing", None)
     baseline, curves = options.pop("baseline", None), options.pop("curves", True)
     healthy = healthy_labels(options.pop("healthy", None))
+    skip = waived_checks(options.pop("skip", None) or ())
     stated, batch = settle(options)
     # A wrong designation stops the run, and not each recording.
     Machine().with_bearing(designation)
-    stated = replace(stated, bearing=designation)
+    stated = replace(stated, bearing=designation, skip=skip or None)
     loaded = None if model is None else _model(model)
     if healthy and not loaded:
         raise ShaftwiseError(
@@ -154,30 +159,22 @@ def _model(given: object) -> "Model":
     return loaded
 
 
-def jobs_of(entries: Sequence[Entry], diagnoser: Diagnoser) -> list[Job]:
-    """Each entry, with the one that lists its baseline."""
-    rows = {entry.source: entry for entry in entries}
-
-    def job(entry: Entry) -> Job:
-        source = identity(baseline) if (baseline := diagnoser.baseline or entry.baseline) else ""
-        return entry, entry if source == entry.source else rows.get(source)
-
-    return list(map(job, entries))
-
-
 def _of_entries(entries: Sequence[Entry], diagnoser: Diagnoser, batch: Batch) -> Iterator[Result]:
-    """In their order, though the visits of a point are diagnosed together and in the order of time."""
-    groups, each, done, following = series(entries), jobs_of(entries, diagnoser), dict[int, Result](), 0
-    jobs = [[each[place] for place in places] for places in groups]
+    """In their order. The recordings of a point are judged once the last of them has been measured."""
     portable = diagnoser.portable and all(entry.in_files for entry in entries)
-    diagnosed = batch.map(diagnoser.of_visits, jobs, "Diagnosing", lost, portable=portable)
-    for places, results in zip(groups, diagnosed, strict=True):
-        done |= zip(places, results, strict=True)
+    completed = {max(places): places for places in series(entries)}
+    waiting, done, following = dict[int, Examined](), dict[int, Result](), 0
+    measured = batch.map(diagnoser.examine, diagnoser.jobs(entries), "Diagnosing", lost, portable=portable)
+    for place, examined in enumerate(measured):
+        waiting[place] = examined
+        if places := completed.get(place):
+            results = diagnoser.of_series([entries[at] for at in places], [waiting.pop(at) for at in places])
+            done |= zip(places, results, strict=True)
         while following in done:
             yield done.pop(following)
             following += 1
 
 
-def lost(visits: Sequence[Job], reason: str) -> list[Result]:
-    """The results of visits that could not be got to."""
-    return [undone(entry, reason) for entry, _ in visits]
+def lost(job: Job, reason: str) -> Examined:
+    """Of a recording that could not be got to."""
+    return failed(job[0], f"{job[0].file}: {reason}")

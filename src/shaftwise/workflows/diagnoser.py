@@ -1,30 +1,56 @@
-"""The diagnosis of each input, as `diagnose`, the stream and the monitor share it."""
+"""The diagnosis of each input, as `diagnose`, the stream, the workbench and the monitor share it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from shaftwise.analysis.baseline import Baseline
-from shaftwise.analysis.pictures import waveforms
 from shaftwise.analysis.recording import Analysis
-from shaftwise.analysis.reference import Baselines
 from shaftwise.core.caching import cached_recent
 from shaftwise.core.errors import ShaftwiseError, calculating
+from shaftwise.core.reasons import Reason
+from shaftwise.diagnosis.answers import Result, diagnosis_of, is_spoiled, point_change
+from shaftwise.diagnosis.baseline import Baseline
+from shaftwise.diagnosis.compare import compare
+from shaftwise.diagnosis.measure import measure
+from shaftwise.diagnosis.pictures import pictures
+from shaftwise.diagnosis.reading import Comparison, Measurements, Reading
+from shaftwise.diagnosis.roles import operating_of
+from shaftwise.diagnosis.track import standing_alone
 from shaftwise.io import open_recording
 from shaftwise.io.entry import Entry, FeatureTable, Stated
+from shaftwise.io.manifest import identity
+from shaftwise.io.series import machine_of
 from shaftwise.recording import Recording
+from shaftwise.results.change import time_seconds
 from shaftwise.results.diagnosis import Diagnosis, Failure
-from shaftwise.routes.visits import PointHistory, baseline_notices, like_loads
-from shaftwise.rules.assess import assess
 
 # A run without a model starts sooner without all that one needs.
 if TYPE_CHECKING:
     from shaftwise.model.model import Model
 
-Result = Diagnosis | Failure
 # A recording, and the row that lists its baseline, if one does.
 Job = tuple[Entry, Entry | None]
+
+
+class Examined(NamedTuple):
+    """The `reading` of a recording, and the `result` that it has by itself."""
+
+    reading: Reading
+    result: Result
+
+
+def failed(entry: Entry, error: str) -> Examined:
+    """Of a recording that could not be read. It keeps its place in its point's history."""
+    failure = Failure(
+        entry.file, entry.row, error, machine_of(entry), entry.point, entry.direction, entry.time
+    )
+    return Examined(Reading(unusable=Reason("unread", file=entry.file, error=error)), failure)
+
+
+def blank(file: str, **origin: object) -> Diagnosis:
+    """A diagnosis that so far only names its recording."""
+    return Diagnosis(verdict="not_assessable", action="remeasure", file=file, **origin)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
@@ -53,76 +79,140 @@ class Diagnoser:
         """Whether it holds no samples and none of the user's code, and so may be sent to another process."""
         return not isinstance(self.baseline, Recording) and not (self.model and self.model.functions)
 
+    def jobs(self, entries: Sequence[Entry]) -> list[Job]:
+        """Each entry, with the one that lists its baseline."""
+        rows = {entry.source: entry for entry in entries}
+
+        def job(entry: Entry) -> Job:
+            source = identity(baseline) if (baseline := self.baseline or entry.baseline) else ""
+            return entry, entry if source == entry.source else rows.get(source)
+
+        return list(map(job, entries))
+
     @cached_recent
-    def _prepared(self, source: Recording | Path, like: Stated) -> Baseline:
-        """The baseline, which is opened and analysed once."""
-        return Baseline(open_recording(source, like), self.by_segments)
+    def _prepared(self, source: Recording | Path, like: Stated, load: float | str | None) -> Baseline:
+        """The baseline, which is opened and measured once."""
+        return Baseline(open_recording(source, like), self.by_segments, load)
 
-    def of_visits(self, visits: Sequence[Job]) -> list[Result]:
-        """The results for the visits of one point, in time order. Most inputs are a single visit."""
-        history = PointHistory([entry for entry, _ in visits])
-        return [self._of_entry(entry, baseline_row, history) for entry, baseline_row in visits]
-
-    def _of_entry(self, entry: Entry, baseline_row: Entry | None, history: PointHistory) -> Result:
-        try:
-            analysis = Analysis(entry.open())
-            baselines = self.given_baseline(entry, baseline_row) or history.baselines(entry)
-            with calculating(entry.file):
-                result = self.of_analysis(analysis, baselines)
-        except ShaftwiseError as error:
-            return Failure(
-                entry.file, entry.row, str(error), entry.asset, entry.point, entry.direction, entry.time
-            )
-        # A manifest's points take their commonest spelling. A channel may name a point of its own.
-        typed = entry.stated.sensor.point if entry.stated and entry.stated.sensor else None
-        findings, signs = (
-            tuple(replace(each, point=entry.point) if each.point in (None, typed) else each for each in said)
-            for said in (result.findings, result.suspected)
-        )
-        origin = {
-            key: getattr(entry, key) for key in ("file", "row", "asset", "point", "direction", "time", "load")
-        }
-        result = replace(result, findings=findings, suspected=signs, **origin)
-        result = replace(result, notices=result.notices + baseline_notices(baselines, result))
-        if baselines and not baselines.vouched:
-            result = replace(result, baseline_rows=history.baseline_rows(entry))
-        return history.add(result, Baseline(analysis.recording, self.by_segments, analysis))
-
-    def given_baseline(self, entry: Entry, row: Entry | None) -> Baselines | None:
+    def given_baseline(self, entry: Entry, row: Entry | None) -> Baseline | None:
         """The baseline that the user gave. A `row` that lists it as a recording tells its speed and load."""
         if not (source := self.baseline or entry.baseline):
             return None
         like = replace(entry.stated or self.stated, rpm=(row.stated or self.stated).rpm if row else None)
-        return Baselines([self._prepared(source, like)], like_loads(entry.load, row.load if row else None))
+        return self._prepared(source, like, row.load if row else None)
 
-    def of_analysis(self, analysis: Analysis, baseline: Baselines | None = None) -> Diagnosis:
-        """What the rules, and the model if there is one, say of a recording."""
-        recording, segments = analysis.recording, self.by_segments
-        if self.model and not self.model.card.plan:
-            raise ShaftwiseError(
-                f"{recording.name} is a recording, and the model was trained on a feature table. Pass a table"
-                " with its columns."
-            )
-        blank = Diagnosis(recording.name, None, "not_assessable", notices=recording.notices)
-        result = assess(analysis, baseline, segments=segments, curves=self.curves).diagnosis(blank)
+    def read(self, analysis: Analysis, baseline: Baseline | None = None) -> Reading:
+        """The reading of a recording, with its baseline's and with the model's opinion."""
+        reading = measure(analysis, segments=self.by_segments)
+        if baseline:
+            reading = replace(reading, baseline=baseline.beside(analysis))
         if self.model:
-            from shaftwise.model.answering import with_answer
+            from shaftwise.model.answering import opinion_of
 
-            result = with_answer(result, self.model, analysis, segments)
-        named = [
-            each
-            for finding in result.findings + result.suspected
-            for each in recording.channels
-            if each.name == finding.channel
-        ]
-        shown = (*named, *recording.channels)[0]
-        return replace(result, curves=(*result.curves, *waveforms(shown))) if self.curves else result
+            reading = replace(reading, opinion=opinion_of(self.model, analysis, self.by_segments))
+        return reading
+
+    def of_analysis(
+        self, analysis: Analysis, baseline: Baseline | None = None, earlier: Sequence[Reading] = ()
+    ) -> Diagnosis:
+        """What is said of a recording by itself, beside its baseline or the readings of `earlier` visits."""
+        return self._alone(blank(analysis.recording.name), self.read(analysis, baseline), analysis, earlier)
+
+    def _alone(
+        self, origin: Diagnosis, reading: Reading, analysis: Analysis, earlier: Sequence[Reading] = ()
+    ) -> Diagnosis:
+        comparison = compare(reading, earlier)
+        result = diagnosis_of(origin, reading, comparison, standing_alone(comparison, reading))
+        return (
+            replace(result, curves=pictures(analysis, result, segments=self.by_segments))
+            if self.curves
+            else result
+        )
+
+    def examine(self, job: Job) -> Examined:
+        """Measure a recording. That needs no other, and so is done in parallel."""
+        entry, baseline_row = job
+        origin = {key: getattr(entry, key) for key in ("row", "point", "direction", "time", "load")}
+        try:
+            analysis, baseline = Analysis(entry.open()), self.given_baseline(entry, baseline_row)
+            with calculating(entry.file):
+                reading = replace(
+                    self.read(analysis, baseline), operating=operating_of(entry.meta, entry.load)
+                )
+                return Examined(
+                    reading,
+                    self._alone(blank(entry.file, asset=machine_of(entry), **origin), reading, analysis),
+                )
+        except ShaftwiseError as error:
+            return failed(entry, str(error))
+
+    def of_series(self, entries: Sequence[Entry], examined: Sequence[Examined]) -> list[Result]:
+        """The results for the recordings of one point, in time order. Each is judged by those before it."""
+        results = [result for _, result in examined]
+        if entries[0].time is None or not machine_of(entries[0]):
+            return results
+        # Most inputs are no history, and start sooner without what a life needs.
+        from shaftwise.diagnosis.history import History
+        from shaftwise.prognosis.forecast import Forecaster, Settings
+
+        times, readings = (
+            [time_seconds(entry.time) for entry in entries],
+            [reading for reading, _ in examined],
+        )
+        dated = not isinstance(entries[0].time, float)
+        history = History(machine_of(entries[0]) or "", times, readings, None, dated, entries[0].time_unit)  # type: ignore[arg-type]
+        forecaster = Forecaster(history, Settings())
+        track, last_visit = forecaster.track, dict[int, Diagnosis]()
+        for row, (entry, alone) in enumerate(zip(entries, results, strict=True)):
+            if isinstance(alone, Failure):
+                continue
+            standing = replace(forecaster.standing(row), series=entries[0].row or 0)
+            result = diagnosis_of(
+                alone, readings[row], track.comparison or Comparison(), standing, track.settled
+            )
+            result = replace(result, baseline_rows=tuple(entries[at].row or 0 for at in track.reference_rows))
+            if self.curves and _marked(result) != _marked(alone):
+                result = replace(
+                    result, curves=pictures(Analysis(entry.open()), result, segments=self.by_segments)
+                )
+            visit = int(track.visits.number[row])
+            if not is_spoiled(result):
+                earlier = max((number for number in last_visit if number < visit), default=None)
+                last_visit = (
+                    {visit: result} if earlier is None else {earlier: last_visit[earlier], visit: result}
+                )
+                result = (
+                    result
+                    if earlier is None
+                    else replace(result, change=point_change(last_visit[earlier], result))
+                )
+            results[row] = result
+        return results
 
     def of_table(self, table: FeatureTable) -> Iterator[Result]:
         """The model's result for each row of a feature table."""
         if (model := self.table_model) is None:
-            text = f"{table.name} is a feature table, which only a model can diagnose. Pass `model=`."
-            return iter([Failure(table.name, None, text)])
-        from shaftwise.model.answering import of_rows
+            yield Failure(
+                table.name,
+                None,
+                f"{table.name} is a feature table, which only a model can diagnose. Pass `model=`.",
+            )
+            return
+        from shaftwise.model.answering import opinions_of_rows
 
-        return of_rows(model, table)
+        try:
+            for row, opinion in enumerate(opinions_of_rows(model, table), 1):
+                reading = Reading(measured=Measurements(notices=table.notices), opinion=opinion)
+                comparison = compare(reading)
+                yield diagnosis_of(
+                    blank(table.name, row=row), reading, comparison, standing_alone(comparison, reading)
+                )
+        except ShaftwiseError as error:
+            yield Failure(table.name, None, str(error))
+
+
+def _marked(result: Diagnosis) -> set[tuple[str, str | None]]:
+    """What its pictures have marks for."""
+    return {
+        (finding.fault, finding.channel) for finding in (*result.findings, *result.suspected) if finding.fresh
+    }

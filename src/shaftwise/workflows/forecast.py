@@ -4,30 +4,37 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from os import PathLike
 from typing import Any, Unpack, overload
 
 import pandas as pd
 
+from shaftwise.analysis.recording import Analysis
 from shaftwise.core.errors import ShaftwiseError
 from shaftwise.core.schema import checked
+from shaftwise.diagnosis.decide import located
+from shaftwise.diagnosis.history import SPANS, History, span_text
+from shaftwise.diagnosis.reading import Reading
+from shaftwise.diagnosis.roles import check_named, checked_roles
 from shaftwise.io import collect
+from shaftwise.io.entry import Entry
+from shaftwise.io.manifest import identity
 from shaftwise.io.options import Options, settle, wants_segments
+from shaftwise.machine.description import waived_checks
 from shaftwise.model.archive import load_model
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
-from shaftwise.prognosis.forecast import Settings, forecast_each, forecast_last
-from shaftwise.prognosis.gathering import gather
-from shaftwise.prognosis.history import SPANS, History, span_text
-from shaftwise.prognosis.model_reading import graded_table, model_reading
+from shaftwise.prognosis.forecast import Settings, decided, forecast_each, forecast_last
+from shaftwise.prognosis.history import Place, gather
 from shaftwise.prognosis.ranking import Rank, rank_indicators
+from shaftwise.prognosis.reading import cuts_segments, graded_table, with_model
 from shaftwise.prognosis.results import Forecast
-from shaftwise.prognosis.roles import check_named, checked_roles
 from shaftwise.prognosis.transition_table import read_transitions
 from shaftwise.prognosis.transitions import timed_steps
 from shaftwise.results.diagnosis import Failure
+from shaftwise.workflows.diagnoser import Diagnoser
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +82,7 @@ def forecast(
     horizon: float | str | None = None,
     transitions: pd.DataFrame | str | PathLike[str] | None = None,
     roles: Mapping[str, str] | None = None,
+    skip: str | Sequence[str] | None = None,
     every: bool = False,
     **options: Unpack[Options],
 ) -> Forecasts:
@@ -97,6 +105,8 @@ def forecast(
     roles
         For any column whose name does not tell it: `vibration`, `rises`, `falls`, `temperature`, `speed`, `operating`
         or `ignored`.
+    skip
+        As for `diagnose`.
     every
         Answer at each time, and not only at the last.
     **options
@@ -108,6 +118,7 @@ def forecast(
         A sequence of `Forecast`s, whose lives are in the unit of the times, or in seconds for dates.
     """
     stated, batch = settle(options)
+    stated = replace(stated, skip=waived_checks(skip or ()) or None)
     limit = None if limit is None else checked("limit", limit, float)
     indicator = None if indicator is None else checked("indicator", indicator, str)
     if limit is not None and not math.isfinite(limit):
@@ -129,7 +140,9 @@ def forecast(
         *(life.card.indicators if life else grader.card.columns if grader else ()),
     ]
     items = collect(history, stated, feature_names=asked, history=True)
-    read = partial(model_reading, model=loaded, segments=wants_segments(options))
+    diagnoser = Diagnoser(stated=stated, segments=wants_segments(options) or cuts_segments(loaded))
+    jobs = diagnoser.jobs([item for item in items if isinstance(item, Entry)])
+    read = partial(_reading, diagnoser, loaded, {row.source: row for _, row in jobs if row})
     grade, portable = partial(graded_table, grader) if grader else None, not (loaded and loaded.functions)
     found = gather(items, read, batch, indicators=asked, grade=grade, portable=portable)
     histories = found.histories
@@ -139,7 +152,10 @@ def forecast(
         )
     check_named(given, {str(name) for one in histories for name in (*one.indicators, *one.operating)})
     steps = sorted(step for one in histories for step in timed_steps(one))
-    settings = Settings(indicator, limit, _horizon(horizon, histories[0].dated), life, chain, steps, given)
+    span = _horizon(horizon, histories[0].dated)
+    settings = Settings(
+        indicator, limit, span, life, chain, steps, roles=given, machine=stated.machine, unit=stated.unit
+    )
 
     results: list[Forecast] = []
     kept = []
@@ -151,7 +167,40 @@ def forecast(
             found.failures.append(Failure(one.specimen, None, str(error)))
     if not kept:
         raise ShaftwiseError(found.failures[-len(histories)].error)
-    return Forecasts(tuple(results), tuple(kept), settings, tuple(found.failures), tuple(found.notices))
+    return Forecasts(
+        _as_machines(results, found.places),
+        tuple(kept),
+        settings,
+        tuple(found.failures),
+        tuple(found.notices),
+    )
+
+
+def _reading(
+    diagnoser: Diagnoser,
+    model: Model | LifeModel | None,
+    rows: Mapping[str, Entry],
+    entry: Entry,
+    analysis: Analysis,
+) -> Reading:
+    """`rows` are the entries that list a baseline, by their source."""
+    baseline = diagnoser.given_baseline(entry, rows.get(identity(entry.baseline))) if entry.baseline else None
+    return with_model(diagnoser.read(analysis, baseline), analysis, model)
+
+
+def _as_machines(results: Sequence[Forecast], places: Mapping[str, Place]) -> tuple[Forecast, ...]:
+    """The last forecast of each point is decided beside those of its machine's other points."""
+    machines: dict[str, dict[int, Forecast]] = {}
+    for at, result in {result.specimen: (at, result) for at, result in enumerate(results)}.values():
+        if place := places.get(result.specimen):
+            standing = located(result.standing, place.point, place.direction)
+            machines.setdefault(place.machine, {})[at] = replace(result, standing=standing)
+    joined = {
+        at: decided(result, [other.standing for other in points.values()])
+        for points in machines.values()
+        for at, result in points.items()
+    }
+    return tuple(joined.get(at, result) for at, result in enumerate(results))
 
 
 def _horizon(typed: float | str | None, dated: bool) -> float | None:

@@ -10,11 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shaftwise.analysis.baseline import Baseline
 from shaftwise.analysis.recording import Analysis
-from shaftwise.analysis.reference import Baselines
 from shaftwise.core.arrays import Floats
 from shaftwise.core.errors import NotAssessableError, ShaftwiseError
+from shaftwise.diagnosis.baseline import Baseline
 from shaftwise.features.extract import extract
 from shaftwise.features.plan import Plan, make_plan
 from shaftwise.features.windows import MAX_WINDOW_SAMPLES, window_times
@@ -147,7 +146,7 @@ class Stream:
         self._signal, self._count = _Signal(sample_rate, options), 0
         self._signal.cut_at(seconds, seconds)
         self._diagnoser = Diagnoser(None if model is None else _loaded(model))
-        self._baseline = Baselines([Baseline(baseline, self._diagnoser.by_segments)]) if baseline else None
+        self._baseline = Baseline(baseline, self._diagnoser.by_segments) if baseline else None
 
     def push(self, chunk: ArrayLike) -> list[Diagnosis]:
         """`chunk` is `[samples]` or `[samples, channels]`. Mark lost samples with NaN."""

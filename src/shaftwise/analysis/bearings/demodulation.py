@@ -38,6 +38,16 @@ class Band:
     high_hz: float
     whitened: bool
 
+    @property
+    def edges(self) -> tuple[float, float]:
+        """In Hz."""
+        return self.low_hz, self.high_hz
+
+    @property
+    def edges_over_tones(self) -> tuple[float, float]:
+        """Its highest three octaves. The shaft's harmonics would swamp the level of a band that starts at 0 Hz."""
+        return max(self.low_hz, self.high_hz / 8), self.high_hz
+
     def __str__(self) -> str:
         return f"{self.low_hz:.0f}-{self.high_hz:.0f} Hz" + (", whitened" if self.whitened else "")
 

@@ -19,10 +19,11 @@ UNKNOWN_TOP_ORDER = 8.0
 # The envelope must hold three harmonics of the fastest fault, over at least so many revolutions, to be searched at all.
 SEARCHED_RATE_PER_FAULT_HZ = 6
 SEARCHED_TURNS = 6
-# For silence to mean something it must hold more, and reach the housing's resonances: 2 kHz, or less for a slow shaft.
+# For silence to mean something it must hold more, and reach the housing's resonances at 2 kHz. Only under 300 rpm,
+# where bearings are large and their impacts soft, does less do.
 RATE_PER_FAULT_HZ = 12
 RINGING_RATE = 4000
-RATE_PER_SHAFT_HZ = 160
+RATE_PER_SHAFT_HZ = 800
 FEWEST_TURNS = 16
 # A search at any frequency needs more lines to choose from.
 FEWEST_BLIND_TURNS = 20
@@ -68,17 +69,11 @@ def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Re
     needed_hz = max(min(RINGING_RATE, RATE_PER_SHAFT_HZ * own_hz), per_fault_hz * top_order(group) * speed.hz)
     turns = FEWEST_TURNS if group.faults else FEWEST_BLIND_TURNS
     if signal.rate < needed_hz:
-        text = "The sample rate is too low to rule out bearing damage{of}. Record at {needed_hz} Hz or more."
-        return Reason("rate_too_low", text, of=of, needed_hz=math.ceil(needed_hz / 100) * 100)
+        return Reason("rate_too_low.reach", of=of, needed_hz=math.ceil(needed_hz / 100) * 100)
     if signal.seconds * own_hz < turns:
-        text = "The recording is too short to rule out bearing damage{of}. Record for {needed_seconds:.2g} s or more."
-        return Reason("too_short", text, of=of, needed_seconds=2 * turns / own_hz)
+        return Reason("too_short.reach", of=of, needed_seconds=2 * turns / own_hz)
     if _is_noise(channel):
-        text = (
-            "Channel '{channel}' holds little but flat noise, so damage{of} could lie under it."
-            " Use a quieter sensor or a smaller input range, close to the bearing."
-        )
-        return Reason("only_noise", text, channel=channel.name, of=of)
+        return Reason("only_noise", channel=channel.name, of=of)
     return None
 
 

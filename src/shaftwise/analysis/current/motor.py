@@ -42,13 +42,9 @@ class CurrentAnalysis:
     def supply(self) -> Supply:
         """The supply of an induction motor, as its current shows it."""
         if not self.currents:
-            text = (
-                "There is no usable current channel. Record the phase currents, or pass `quantity='current'`."
-            )
-            raise refusal("no_current", text)
+            raise refusal("no_current")
         if (kind := self.machine.motor.kind) not in (None, "induction"):
-            text = "The current checks hold for induction motors, not {kind} ones. Train a model instead."
-            raise refusal("not_induction", text, kind=kind)
+            raise refusal("not_induction", kind=kind)
         return find_supply(self.currents, self.machine.motor)
 
     @cached
@@ -72,8 +68,7 @@ class CurrentAnalysis:
         turns = self.speed.turns(np.linspace(0, supply.seconds, 64)) if self.speed else np.zeros(2)
         stray = np.abs(turns - np.linspace(turns[0], turns[-1], len(turns))).max()
         if supply.drift > MAX_DRIFT or stray > MAX_STRAY_TURNS:
-            text = "The speed varies, which smears the sidebands of the current. Record at a steady speed and load."
-            raise refusal("speed_varies", text)
+            raise refusal("speed_varies")
         spectrum = CurrentSpectrum.of(self.currents, supply)
         rotor = find_rotor(spectrum, speed_bounds(self.speed, self.machine), self.machine.motor.poles)
         return CurrentSignature(spectrum, rotor)

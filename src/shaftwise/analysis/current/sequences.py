@@ -50,8 +50,6 @@ def current_sequences(currents: Sequence[Channel], supply: Supply, machine: Mach
     if not (phasors := three_phasors(currents, supply, machine)):
         raise refusal(
             "not_three_phases",
-            "Unbalance needs three phase currents, and there are {count}. Record all three at once; among more,"
-            " give each of the three its phase in the machine file.",
             count=len(currents),
         )
     if (found := Sequences.of(phasors)).mismeasured:
@@ -61,7 +59,5 @@ def current_sequences(currents: Sequence[Channel], supply: Supply, machine: Mach
     if found.mismeasured:
         raise refusal(
             "phases_mismeasured",
-            "The three currents do not sum to zero, as they must on three wires. Check that they were sampled"
-            " together, and each clamp's gain and direction. If all is right, look for a current to earth.",
         )
     return found

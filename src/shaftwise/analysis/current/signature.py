@@ -12,6 +12,8 @@ from shaftwise.results.diagnosis import Line
 
 # Under this a clean spectrum is full of intermodulation, so such a line is no evidence of damage.
 FAINT_DB = -70.0
+# A check has run only if it could have seen its lines at this share of the speeds that are possible.
+MIN_VIEW = 0.8
 
 
 @dataclass(frozen=True, eq=False)

@@ -58,17 +58,13 @@ def _candidates(supply_hz: float, bounds_hz: tuple[float, ...], poles: int | Non
     synchronous = supply_hz / pairs
     slowest = synchronous * (1 - MAX_SLIP)
     if low >= synchronous or high <= slowest:
-        text = (
-            "A speed of {rpm:.0f} rpm does not fit an induction motor of {poles} poles on {supply_hz:.1f} Hz, whose"
-            " field turns at {field_rpm:.0f} rpm. Check the speed, the poles and the sample rate."
-        )
         facts = {
             "rpm": 60 * middle,
             "poles": 2 * pairs,
             "supply_hz": supply_hz,
             "field_rpm": 60 * synchronous,
         }
-        raise refusal("speed_unfit", text, **facts)
+        raise refusal("speed_unfit", **facts)
     return [RotorSpeed(synchronous, max(low, slowest), min(high, synchronous))]
 
 

@@ -85,29 +85,18 @@ def find_supply(currents: Sequence[Channel], motor: Motor) -> Supply:
     band = slice(int(peak * (1 - BAND)), int(peak * (1 + BAND)) + 2)
     alternates = power[band].sum() > MIN_POWER_SHARE * power.sum()
     if channel.rate < needed and (alternates or motor.supply_hz):
-        text = (
-            "The current is sampled at {rate_hz:g} Hz, too slowly for its supply. Record at {needed_hz:.0f} Hz"
-            " or more."
-        )
-        raise refusal("rate_too_low", text, rate_hz=channel.rate, needed_hz=needed)
+        raise refusal("rate_too_low.supply", rate_hz=channel.rate, needed_hz=needed)
     # A large mean is a direct current with ripple, unless the nameplate makes it a sensor's offset.
     offset = abs(signal.mean()) > 2 * signal.std()
     if not alternates or (offset and not (motor.kind or motor.supply_hz)):
         raise refusal(
             "no_supply",
-            "The current is not that of an alternating supply: it is direct, or the motor is off."
-            " Record a phase of the running motor, and give any offset of the sensor in the machine file.",
         )
     nominal_hz = motor.supply_hz or max(MAINS_HZ)
     if peak >= MIN_CYCLES and not DRIVE_RANGE[0] <= peak_hz / nominal_hz <= DRIVE_RANGE[1]:
-        text = (
-            "The current alternates at {hz:.4g} Hz, beyond a drive's range for a motor of {nominal_hz:g} Hz. Check the"
-            " sample rate, or give a special motor's supply_hz in the machine file."
-        )
-        raise refusal("impossible_supply", text, hz=peak_hz, nominal_hz=nominal_hz)
+        raise refusal("impossible_supply", hz=peak_hz, nominal_hz=nominal_hz)
     if peak < MIN_CYCLES:
-        text = "The current holds fewer than {cycles} cycles of an alternating supply. Record for longer."
-        raise refusal("too_short", text, cycles=MIN_CYCLES)
+        raise refusal("too_short.supply", cycles=MIN_CYCLES)
 
     points = max(PHASE_POINTS, 4 * (band.stop - band.start))
     baseband = fft.ifft(lines[band], points)

@@ -20,6 +20,11 @@ from shaftwise.io.tables.table import Body, Column, Table
 from shaftwise.io.timebase import advances
 
 TIME_KEYS = ("time", "failed_at")
+# A spreadsheet counts days from this one. Its numbers from 2000 to 2049 are taken for dates.
+SERIAL_EPOCH = np.datetime64("1899-12-30", "us")
+SERIAL_DATES = (36526, 54789)
+# The unit of a column of numbers whose header calls them dates.
+SERIAL = "date"
 LONG_UNITS = ("d", "days", "weeks", "months", "years", "cycles")
 
 
@@ -74,12 +79,14 @@ def as_history(table: Table, indicators: Collection[str]) -> Table:
 
 def _named_unit(column: Column) -> str | None:
     own = (word for word in words(column.name) if seconds_in(word) or word in LONG_UNITS)
-    return column.any_unit or next(own, None)
+    dated = SERIAL if {"date", "datetime", "datum", "timestamp"} & set(words(column.name)) else None
+    return column.any_unit or next(own, dated)
 
 
 def time_unit(table: Table) -> str | None:
     """The unit that the header of the table's times names, as in `time (h)` or `time_days`."""
-    return None if (at := table.position("time")) is None else _named_unit(table.columns[at])
+    unit = None if (at := table.position("time")) is None else _named_unit(table.columns[at])
+    return None if unit == SERIAL else unit
 
 
 def parse_times(table: Table, columns: Mapping[str, Sequence[str]]) -> dict[str, NDArray[Any]]:
@@ -97,7 +104,18 @@ def parse_times(table: Table, columns: Mapping[str, Sequence[str]]) -> dict[str,
     else:
         values = parse_numbers(array, table.marks)[0]
         values = np.where(np.isfinite(values), values, np.nan)
+        if _are_serial_dates(table, values):
+            values = SERIAL_EPOCH + np.rint(values * 86400).astype("timedelta64[s]")
     return dict(zip(columns, np.split(values, len(columns)), strict=True))
+
+
+def _are_serial_dates(table: Table, values: NDArray[Any]) -> bool:
+    """Running hours may lie in the same range, so it takes a time of day too, or a header that says so."""
+    known, at = values[np.isfinite(values)], table.position("time")
+    if at is None or not len(known) or known.min() < SERIAL_DATES[0] or known.max() >= SERIAL_DATES[1]:
+        return False
+    unit = _named_unit(table.columns[at])
+    return unit == SERIAL or (unit is None and bool((known.round(2) != known).any()))
 
 
 def time_fault(text: str) -> str:

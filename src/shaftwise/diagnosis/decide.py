@@ -1,0 +1,122 @@
+"""The one place that gives findings, a verdict and an action: for a recording, a measuring point or a machine."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from shaftwise.core.reasons import Reason
+from shaftwise.diagnosis.rivals import is_echo, settle
+from shaftwise.machine.points import read_point
+from shaftwise.results.diagnosis import ACTIONS, Action, Decision, Finding, Verdict
+from shaftwise.results.faults import Severity
+from shaftwise.results.signs import Sign, Standing
+
+SEVERITY_ACTIONS: dict[Severity, Action] = {"slight": "watch", "moderate": "plan", "severe": "urgent"}
+# A life that may end within so many days leaves no time to wait for a planned stop, and within so many needs one.
+URGENT_DAYS = 14
+PLAN_DAYS = 180
+
+
+def located(standing: Standing, point: str | None, direction: str | None = None) -> Standing:
+    """The standing as that of a named point. A channel may name a point of its own."""
+    named = read_point(point or "")
+    signs = tuple(
+        replace(sign, point=point) if point and (not sign.point or read_point(sign.point) == named) else sign
+        for sign in standing.signs
+    )
+    label = ", ".join(filter(None, (point, None if named.direction else direction)))
+    return replace(standing, signs=signs, point=label, place=named.place)
+
+
+def life_action(standing: Standing) -> Action:
+    """What the time that is left asks for by itself."""
+    if standing.days_left is None or standing.days_left > PLAN_DAYS:
+        return "none"
+    return "urgent" if standing.days_left <= URGENT_DAYS else "plan"
+
+
+def decide(machine: Sequence[Standing], only: Standing | None = None) -> Decision:
+    """From how each point of a machine stands. With `only`, the answer is for that one of them.
+
+    The worst action among the points is that of the machine.
+    """
+    signs = settle([sign for standing in machine for sign in standing.signs])
+    if only and len(machine) > 1:
+        signs = _own(only, signs)
+    points = [only] if only else machine
+
+    def at(point: str | None, reason: Reason) -> Reason:
+        return reason.within("at_point", point=point) if point and len(points) > 1 else reason
+
+    findings = tuple(_finding(sign) for sign in signs if sign.fault and sign.established)
+    suspected = tuple(_finding(sign) for sign in signs if sign.fault and not sign.established)
+    doubts = [
+        Reason("early_sign", fault=sign.fault, channel=sign.channel)
+        if sign.fault and sign.channel
+        else at(sign.point, sign.evidence)
+        for sign in sorted(signs, key=lambda sign: (not sign.established, not sign.fault))
+        if not (sign.fault and sign.established) and (sign.established or not findings)
+    ]
+    obstacles = [at(point.point, reason) for point in points for reason in _obstacles(point, machine)]
+    gaps = [reason for point in points for reason in _gaps(point, machine)]
+    soonest = min(points, key=lambda point: (life_action(point) == "none", point.days_left or 0))
+    deadline = [Reason("act_by", time=soonest.act_by)] if life_action(soonest) != "none" else []
+    actions: list[Action] = [life_action(soonest), "remeasure" if obstacles or gaps else "none"]
+    actions += [SEVERITY_ACTIONS[sign.severity] if sign.established else "watch" for sign in signs]
+    stands = [] if obstacles or any(point.running for point in points) else [Reason("standstill")]
+    verdict: Verdict = "not_assessable" if obstacles or gaps or stands else "no_fault_found"
+    verdict = "fault" if findings else "inconclusive" if signs else verdict
+    return Decision(
+        verdict=verdict,
+        action=max(actions, key=ACTIONS.index),
+        findings=findings,
+        suspected=suspected,
+        reasons=tuple(dict.fromkeys((*doubts, *(() if signs else (*obstacles, *stands)), *gaps, *deadline))),
+    )
+
+
+def _own(point: Standing, whole: Sequence[Sign]) -> list[Sign]:
+    """A point's signs, given those of the `whole` machine. A bearing that only hears another is not condemned."""
+    own = []
+    for sign in settle(point.signs):
+        if source := next((other for other in whole if other.established and is_echo(sign, other)), None):
+            own.append(Sign(None, "heard", Reason("heard", fault=source.fault, point=source.point)))
+        else:
+            graded = (other for other in whole if other.evidence is sign.evidence and other.established)
+            own.append(max((sign, *graded), key=lambda sign: sign.grade))
+    return own
+
+
+def _obstacles(point: Standing, machine: Sequence[Standing]) -> Iterator[Reason]:
+    """A check that is needed may have run in another direction at the same place."""
+    beside = {check for other in machine if point.place and other.place == point.place for check in other.ran}
+    yield from (reason for reason in point.obstacles if reason.code != "unread")
+    yield from (need.reason for need in point.missing if need.check not in beside and not point.obstacles)
+
+
+def _gaps(point: Standing, machine: Sequence[Standing]) -> Iterator[Reason]:
+    """What is missing from the latest visit. That is told even beside a fault."""
+    yield from (reason for reason in point.obstacles if reason.code == "unread")
+    latest = max((other.time for other in machine if other.time is not None), default=None)
+    if (
+        latest is not None
+        and point.time is not None
+        and latest > point.time
+        and latest - point.time >= point.day
+    ):
+        yield Reason("not_measured", point=point.point or "The machine", time=point.when)
+
+
+def _finding(sign: Sign) -> Finding:
+    assert sign.fault
+    severity = None if sign.source == "model" else sign.severity
+    return Finding(
+        sign.fault,
+        sign.component,
+        sign.channel,
+        sign.source,
+        sign.confidence,
+        severity,
+        sign.evidence,
+        sign.point,
+        sign.fresh,
+    )

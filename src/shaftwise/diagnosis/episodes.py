@@ -1,0 +1,95 @@
+"""When a point was visited, and how its readings add up to something that lasts."""
+
+from bisect import bisect_left
+from collections import deque
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from shaftwise.core.arrays import Booleans, Integers
+from shaftwise.diagnosis.history import History
+
+# A knock or a start-up spoils one reading, and seldom two.
+PERSISTENCE = 3
+# A damaged bearing can run smoother for a while, as the edges of a spall wear down.
+RELEASE = 12
+# A few readings within this share of a day are retakes. Spread over longer, they are a monitor's.
+RETAKE_DAYS = 1 / 8
+# A reading to the contrary takes back so many that were counted, so that what comes and goes by chance never adds up.
+SETBACK = 2
+NONE = -1
+
+
+class Visits(NamedTuple):
+    """For each reading: the `number` of its visit, that visit's `first` row, and whether the readings are `dense`.
+
+    A visit is the readings within less than a day of its first. Where times have no unit, each is a visit.
+    """
+
+    number: Integers
+    first: Integers
+    dense: Booleans
+
+    @classmethod
+    def of(cls, history: History) -> Self:
+        """Readings are dense once a visit has had many, and throughout the visit after it."""
+        times, rows = history.times, np.arange(len(history))
+        if np.isnan(history.tick):
+            starts = np.flatnonzero(np.diff(times, prepend=-np.inf) > 0)
+        else:
+            listed, found = times.tolist(), [0]
+            while (row := bisect_left(listed, listed[found[-1]] + history.day, found[-1] + 1)) < len(listed):
+                found.append(row)
+            starts = np.array(found)
+        number = np.searchsorted(starts, rows, side="right") - 1
+        first = starts[number]
+        count, span = rows - first + 1, times - times[first]
+        many = (count > PERSISTENCE) & (span > 0) & ((count > RELEASE) | (span >= RETAKE_DAYS * history.day))
+        return cls(number, first, many | ((first > 0) & many[first - 1]))
+
+
+@dataclass(slots=True)
+class Episode:
+    """The count for and against one fault or rise.
+
+    Attributes
+    ----------
+    lasting
+        Whether enough readings have shown it. `onset` is the first of them, and `last` the latest.
+    shown, calm
+        The readings that count for it, and those that count for its end.
+    grade
+        The worst that it has held.
+    """
+
+    lasting: bool = False
+    onset: int = NONE
+    last: int = NONE
+    shown: int = 0
+    calm: int = 0
+    grade: int = 0
+    _grades: deque[int] = field(default_factory=deque)
+
+    def show(self, row: int, grade: int, needed: float, confirmations: int) -> None:
+        """A reading shows it. It lasts from the `needed` count on, and a grade holds after so many `confirmations`."""
+        if not (self.shown or self.lasting):
+            self.onset, self.grade = row, 0
+            self._grades.clear()
+        self.last, self.shown = row, min(self.shown + 1, int(needed) + 1)
+        self.calm = 0 if self.shown >= needed else max(self.calm - SETBACK, 0)
+        self.lasting = self.lasting or self.shown >= needed
+        self._grades.append(grade)
+        while len(self._grades) > confirmations:
+            self._grades.popleft()
+        if self.lasting:
+            self.grade = max(self.grade, min(self._grades))
+
+    def miss(self, *, calm: bool) -> None:
+        """A reading could have shown it, and does not. If it is `calm`, it counts for its end."""
+        self.shown = max(self.shown - SETBACK, 0)
+        self.calm = self.calm + 1 if calm else max(self.calm - SETBACK, 0)
+
+    def end(self) -> None:
+        """It is over."""
+        self.lasting, self.shown, self.calm = False, 0, 0

@@ -1,1 +1,0 @@
-"""The rules that read an induction motor's current."""
