@@ -88,4 +88,12 @@ CONDITIONS = {
         "6203" if recording.machine.bearings[0].elements == 9 else "6206"
     )(recording),
     "8,192 samples at 5,120 Hz": collected(5120, 8192),
+    "8,192 samples at 2,560 Hz": collected(2560, 8192),
+    "The same, with no bearing": lambda recording: with_bearings()(collected(2560, 8192)(recording)),
+}
+# These change nothing about the machine.
+FORMS = {
+    "Upsampled twofold": lambda recording: collected(2 * recording.channels[0].rate, None)(recording),
+    "Upsampled by a quarter": lambda recording: collected(1.25 * recording.channels[0].rate, None)(recording),
+    "Trimmed by a tenth": lambda recording: recording.between(0.1 * recording.seconds, recording.seconds),
 }

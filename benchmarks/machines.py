@@ -43,20 +43,23 @@ def show(what, answers):
 
 
 def adi():
+    """Like the next two, it gives a title and the answers for each rig and label."""
     table = manifest("adi", "with-baseline.csv").query("sound_bearing == 'yes'")
     table["answer"] = list(map(answer, shaftwise.diagnose(table, curves=False)))
     for label, rows in table.groupby("label"):
-        show(f"adi, {label}", rows["answer"])
+        yield f"adi, {label}", rows["answer"]
 
 
 def with_the_first_healthy():
     for name in ("gear-teeth", "rotor", "gearbox-loads"):
         table = manifest(name)
         first = table.index[table["label"] == "healthy"][0]
-        results = shaftwise.diagnose(table.drop(index=first), baseline=table["file"][first], curves=False)
+        # The rotor's displacement shows no rolling bearing.
+        options = {"baseline": table["file"][first], "skip": "bearings" if name == "rotor" else None}
+        results = shaftwise.diagnose(table.drop(index=first), curves=False, **options)
         table = table.drop(index=first).assign(answer=list(map(answer, results)))
         for label, rows in table.groupby("label"):
-            show(f"{name}, {label}", rows["answer"])
+            yield f"{name}, {label}", rows["answer"]
 
 
 def with_one_sensor():
@@ -91,7 +94,7 @@ def with_one_sensor():
         pairs = [
             pair for pair in zip(rows["recording"], rows["before"], strict=True) if pair[0] is not pair[1]
         ]
-        show(f"one sensor: {rig}, {label}", chain.from_iterable(Batch().map(answers, pairs, "")))
+        yield f"one sensor: {rig}, {label}", chain.from_iterable(Batch().map(answers, pairs, ""))
 
 
 def machine_of(kind, random):
@@ -160,7 +163,6 @@ def simulated(count):
 
 
 if __name__ == "__main__":
-    adi()
-    with_the_first_healthy()
-    with_one_sensor()
+    for title, answers in chain(adi(), with_the_first_healthy(), with_one_sensor()):
+        show(title, answers)
     simulated(int(sys.argv[1]) if sys.argv[1:] else 1000)

@@ -1,5 +1,7 @@
 """Onset, remaining life and the coverage of its intervals, on public and simulated histories.
 
+Each part prints its figures, and those on public data return them for `tests/accuracy`.
+
 Run: python benchmarks/prognosis.py [trends | wind | ims | femto | cmapss | routes | starters | long]...
 """
 
@@ -12,8 +14,8 @@ from public_data import folder
 
 import shaftwise
 from shaftwise.prognosis.forecast import Settings, forecast_each, forecast_last
-from shaftwise.prognosis.history import History
-from shaftwise.prognosis.reading import Reading
+from shaftwise.diagnosis.history import History
+from shaftwise.diagnosis.reading import Reading
 from shaftwise.prognosis.transitions import timed_steps
 from shaftwise.simulate import starter_wear
 
@@ -55,10 +57,12 @@ def trend_coverage(histories):
         f" The width narrows on {(last < first).sum()}; in whole lives it is {first.round(2)} in the first third"
         f" of the answers, and {last.round(2)} in the last"
     )
+    return np.mean(held)
 
 
 def shares(title, states):
     print(f"  {title}: {len(states)} readings, {states.value_counts(normalize=True).round(3).to_dict()}")
+    return (states == "degrading").mean()
 
 
 def trends():
@@ -67,11 +71,14 @@ def trends():
         pd.DataFrame(one.to_json() for one in shaftwise.forecast(folder() / "trends" / name, every=True))
         for name in ("dryer-fan.csv", "on-off.csv")
     )
-    shares("dryer fan, sound", fan.state[fan.time < "2020-10-17"])
-    shares("dryer fan, damaged", fan.state[(fan.time >= "2020-10-22") & (fan.time < "2021")])
-    shares("dryer fan, 2021", fan.state[fan.time > "2021"])
-    shares("on and off", cycling.state)
-    shares("on and off, while running", cycling.state[cycling.running])
+    parts = {
+        "dryer fan, sound": fan.state[fan.time < "2020-10-17"],
+        "dryer fan, damaged": fan.state[(fan.time >= "2020-10-22") & (fan.time < "2021")],
+        "dryer fan, 2021": fan.state[fan.time > "2021"],
+        "on and off": cycling.state,
+        "on and off, while running": cycling.state[cycling.running],
+    }
+    return {title: shares(title, states) for title, states in parts.items()}
 
 
 def wind():
@@ -80,15 +87,23 @@ def wind():
         row for row, one in enumerate(every) if (one.state, one.fault) != ("degrading", "inner_race")
     )
     print(f"  degrading with inner_race after {every[unnamed].time}, until the end at {every[-1].time}")
+    return (pd.Timestamp(every[-1].time) - pd.Timestamp(every[unnamed].time)) / pd.Timedelta(days=1)
 
 
 def first_alarms(name):
-    results = shaftwise.forecast(folder() / name)
-    for history in results.histories:
-        ages = zip(history.ages / 3600, forecast_each(history, Settings()), strict=True)
-        alarms = (f"{hours:.1f} h, {one.fault}" for hours, one in ages if one.state == "degrading")
-        print(f"  {history.specimen}: {next(alarms, 'no alarm')}, of {history.ages[-1] / 3600:.1f} h")
-    return results.histories
+    """The histories, and for each the hour from which it is degrading for good, with the fault that is named then."""
+    histories, onsets = shaftwise.forecast(folder() / name).histories, {}
+    for history in histories:
+        every = list(forecast_each(history, Settings()))
+        hours, alarmed = history.ages / 3600, np.array([one.onset is not None for one in every])
+        lasting = int(np.flatnonzero(~alarmed).max(initial=-1)) + 1
+        if alarmed[-1]:
+            onsets[history.specimen] = hours[lasting], every[lasting].fault
+            told = f"first at {hours[alarmed.argmax()]:.1f} h, for good from {hours[lasting]:.1f} h, {every[lasting].fault}"
+        else:
+            told = f"{alarmed.sum()} readings in alarm"
+        print(f"  {history.specimen}: {told}, of {hours[-1]:.1f} h")
+    return histories, onsets
 
 
 def show(training):
@@ -101,12 +116,15 @@ def show(training):
 
 
 def ims():
-    trend_coverage(first_alarms("ims")[:1])
+    histories, onsets = first_alarms("ims")
+    return onsets, trend_coverage(histories[:1])
 
 
 def femto():
-    trend_coverage(first_alarms("femto"))
-    show(shaftwise.train(folder() / "femto", target="life"))
+    histories, onsets = first_alarms("femto")
+    coverage = trend_coverage(histories)
+    show(training := shaftwise.train(folder() / "femto", target="life"))
+    return onsets, coverage, training.validation
 
 
 def cmapss():
@@ -118,6 +136,7 @@ def cmapss():
     pairs = [(one.remaining_life, answers[int(one.specimen)]) for one in results]
     rmse = np.sqrt(np.mean([(life.median - truth) ** 2 for life, truth in pairs]))
     print(f"  test engines: RMSE {rmse:.2f}, coverage {np.mean([within(*pair) for pair in pairs]):.2f}")
+    return rmse
 
 
 def routes():

@@ -10,7 +10,7 @@ from shaftwise import Machine, Spectrum
 from shaftwise.analysis import channel, recording
 from shaftwise.analysis.bearings import search
 from shaftwise.monitor.analyst import Analyst
-from shaftwise.monitor.plant import Asset
+from shaftwise.monitor.plant import AlarmRules, Asset
 from shaftwise.simulate import vibration
 
 MACHINE = Machine(
@@ -36,7 +36,7 @@ def calls(monkeypatch):
 
 def test_a_diagnosis_with_its_pictures(calls):
     (result,) = shaftwise.diagnose(simulated("outer_race"))
-    assert (result.findings[0].fault, len(result.curves), calls) == ("outer_race", 6, ONCE)
+    assert (result.findings[0].fault, len(result.curves), calls) == ("outer_race", 5, ONCE)
 
 
 def test_a_baseline_for_a_whole_run(calls):
@@ -47,10 +47,12 @@ def test_a_baseline_for_a_whole_run(calls):
 
 def test_the_monitors_diagnosis_model_and_reading(bearings, tmp_path, calls):
     shaftwise.train(bearings, recipe="bearing", folds=2, repeats=1).save(tmp_path / "m")
-    analyst = Analyst.of(Asset(name="pump", folder=tmp_path, model=tmp_path / "m"), shaftwise.load_model)
+    analyst = Analyst.of(
+        Asset(name="pump", folder=tmp_path, model=tmp_path / "m"), AlarmRules(), shaftwise.load_model
+    )
     calls.clear()
-    diagnosis, reading = analyst.examine(simulated("outer_race"))
-    assert (diagnosis.model.prediction, reading.fault, calls) == ("outer_race", "outer_race", ONCE)
+    reading = analyst.measure(simulated("outer_race"))
+    assert (reading.opinion.prediction.prediction, calls) == ("outer_race", ONCE)
 
 
 def test_the_bearing_features_follow_a_tachometer_as_diagnosis_does(bearings):

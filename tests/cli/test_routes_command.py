@@ -29,7 +29,7 @@ def test_the_terminal_is_ordered_by_action_and_the_json_as_the_input(command, ro
     ).out.splitlines()
     assert [line.split()[0] for line in lines[1:4]] == [FORMULA, "pump", "sound"]
     assert all(word in lines[1] for word in ("urgent", "1 in/s", "level up 1170%", "imbalance at M1H"))
-    assert "The line at 1482 CPM" in lines[8]
+    assert "The velocity at 1480 CPM" in lines[8]
     done = command("diagnose", route, "--by", "ASSET", "--json", "--fail-on", "fault")
     assert (done.status, [each["action"] for each in done.records]) == (3, ["none", "urgent", "plan"])
 

@@ -141,7 +141,9 @@ def test_real_gears_and_rotors_against_their_baselines(data):
         data / "gear-teeth", baseline=data / "gear-teeth/healthy.parquet", curves=False
     )
     assert [named(result) for result in gears] == [[], ["gear_tooth"], ["gear_wear"]]
-    for result in shaftwise.diagnose(data / "rotor", baseline=data / "rotor/healthy_1.csv", curves=False):
+    # A shaft's displacement shows no rolling bearing.
+    options = {"baseline": data / "rotor/healthy_1.csv", "skip": "bearings", "curves": False}
+    for result in shaftwise.diagnose(data / "rotor", **options):
         label = result.file.split("_")[0]
         assert (result.verdict == "no_fault_found") == (label == "healthy")
         assert named(result) == [label] * (label == "misalignment")

@@ -113,7 +113,7 @@ def test_physics_against_the_model_is_inconclusive_and_shows_both(bearings, quic
     model = shaftwise.train(replace(swapped.table, about=about), recipe=quick_recipe, repeats=1).model
     [result] = shaftwise.diagnose(bearings.parent / "outer_race_2_1.parquet", bearing=6205, model=model)
     assert result.verdict == "inconclusive"
-    assert {(finding.source, finding.fault) for finding in result.findings} == {
+    assert {(finding.source, finding.fault) for finding in result.suspected} == {
         ("physics", "outer_race"),
         ("model", "inner_race"),
     }

@@ -59,7 +59,7 @@ def test_table_columns_match_in_any_order_and_case_and_an_empty_cell_costs_its_r
     assert "lacks these feature columns: c" in failure.error
 
 
-@pytest.mark.parametrize(("second", "verdict"), [("dead", "inconclusive"), ("outer_race", "fault")])
+@pytest.mark.parametrize(("second", "verdict"), [("dead", "not_assessable"), ("outer_race", "fault")])
 def test_a_model_has_no_say_on_a_channel_that_it_did_not_read(bearings, model_file, second, verdict):
     healthy = shaftwise.read(bearings.parent / "healthy_1_1.parquet")
     other = unseen("outer_race").channels[0].scaled(second != "dead")

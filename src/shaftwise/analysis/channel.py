@@ -11,6 +11,8 @@ from shaftwise.analysis.spectrum import Spectrum
 from shaftwise.analysis.speed import NO_SPEED, Speed
 from shaftwise.core.caching import cached
 from shaftwise.core.errors import NotAssessableError
+from shaftwise.dsp import fft
+from shaftwise.dsp.bandwidth import filled_share, native_share
 from shaftwise.dsp.envelope import envelope
 from shaftwise.dsp.lines import FLOOR_BINS
 from shaftwise.dsp.resampling import low_end
@@ -91,7 +93,22 @@ class ChannelAnalysis:
     @cached
     def envelope_search(self, shaft_order: float, top_order: float) -> EnvelopeSearch:
         """The envelopes for bearings on the shaft at `shaft_order`, whose faults strike at up to `top_order`."""
-        return EnvelopeSearch(self.steady, self.machine, self.known_speed, shaft_order, top_order)
+        return EnvelopeSearch(self._at_native_rate(), self.machine, self.known_speed, shaft_order, top_order)
+
+    @cached
+    def filled_share(self) -> float:
+        """The share of its band that the channel fills. One that was upsampled or filtered leaves the top empty."""
+        return filled_share(self.spectrum().power)
+
+    @cached
+    def _at_native_rate(self) -> Channel:
+        """The steady channel without an empty top, so that its bands are the same whatever rate it was stored at."""
+        if (share := native_share(self.filled_share())) == 1:
+            return self.steady
+        signal = self.steady.read()
+        count = round(share * len(signal))
+        samples = fft.irfft(fft.rfft(signal, norm="forward"), count, norm="forward")
+        return replace(self.steady, samples=samples, sample_rate=self.steady.rate * count / len(signal))
 
     def envelope_spectrum(self, band: Band) -> Spectrum:
         """Of the amplitude of that band, in the channel's unit."""

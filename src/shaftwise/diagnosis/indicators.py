@@ -219,7 +219,7 @@ def _grade(indicator: Indicator, scale: Scale, growths: Growths) -> int:
 
 def _evidence(indicator: Indicator, scale: Scale, growths: Growths) -> Reason:
     value, level = growths.value.ratio, growths.level.ratio
-    if not indicator.evidence:
+    if indicator.evidence is None:
         key = "raised_floor" if indicator.kind == "floor" else "level_rose"
         return Reason(key, channel=indicator.channel, band_hz=indicator.band_hz, growth=value)
     if math.isnan(value) or indicator.fault == LEVEL_FAULT:

@@ -21,7 +21,7 @@ LOOK_BACK = 3
 # A trend says nothing of a time this many times further ahead than it has been watched.
 REACH = 20
 # Within its normal, an indicator has a trend only once it has come this share of the way to its limit.
-UNDER_WAY = 0.2
+UNDER_WAY = 0.1
 
 
 class TrendLife:
@@ -77,7 +77,10 @@ class TrendLife:
         # Of readings at one time, the last stands for all.
         rows = rows[np.diff(self._track.history.times[rows], append=np.inf) > 0]
         times, values = self._track.history.times[rows], self._at_present_duty(rows)
-        start, end = (float(np.median(part)) for part in (values[: len(values) // 4 + 1], values[-3:]))
+        start, end = (
+            float(np.median(part))
+            for part in (values[: len(values) // 4 + 1], values[-1 - len(values) // 8 :])
+        )
         under_way = lasting or abs(end - start) >= UNDER_WAY * abs(limit - start)
         paths = (
             fit_paths(times, values, limit, falls=self._falls)

@@ -15,7 +15,7 @@ from shaftwise.analysis.recording import Analysis
 from shaftwise.core.errors import ShaftwiseError, listing, suggestion
 from shaftwise.diagnosis.history import History
 from shaftwise.diagnosis.measure.values import VALUES_VERSION
-from shaftwise.diagnosis.reading import Reading
+from shaftwise.diagnosis.reading import HIGH_FREQUENCY, VELOCITY, Reading
 from shaftwise.diagnosis.roles import named_role
 from shaftwise.diagnosis.screening import Screened
 from shaftwise.features.context import FeatureFunction
@@ -161,9 +161,15 @@ def _shared_names(histories: Sequence[History], *, of_features: bool) -> list[st
         values = (one.features if of_features else one.indicators for one in history.readings)
         if own := dict.fromkeys(chain.from_iterable(values)):
             each.append(own)
-    recorded = not of_features and any(reading.unit or reading.rpm for reading in histories[0].readings)
     shared = [name for name in (each[0] if each else ()) if all(name in names for names in each)]
-    return [name for name in shared if not (recorded and name.endswith(".rms") and "rms" in shared)]
+    readings = histories[0].readings
+    if of_features or not any(reading.recorded for reading in readings):
+        return shared
+    # The bands hold what these two levels do. The velocity counts where a limit on it may have ended the life.
+    spare = (
+        {HIGH_FREQUENCY} if any(reading.zone_limit for reading in readings) else {HIGH_FREQUENCY, VELOCITY}
+    )
+    return [name for name in shared if name not in spare and not name.endswith(".rms")]
 
 
 def _groups(gathered: Gathered, column: str) -> list[str]:

@@ -24,6 +24,8 @@ SEARCHED_TURNS = 6
 RATE_PER_FAULT_HZ = 12
 RINGING_RATE = 4000
 RATE_PER_SHAFT_HZ = 800
+# A signal that was upsampled or filtered counts as sampled at so many times its band, as a collector's is.
+COLLECTOR_RATE = 2.56
 FEWEST_TURNS = 16
 # A search at any frequency needs more lines to choose from.
 FEWEST_BLIND_TURNS = 20
@@ -68,7 +70,7 @@ def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Re
     per_fault_hz = RATE_PER_FAULT_HZ if group.faults else SEARCHED_RATE_PER_FAULT_HZ
     needed_hz = max(min(RINGING_RATE, RATE_PER_SHAFT_HZ * own_hz), per_fault_hz * top_order(group) * speed.hz)
     turns = FEWEST_TURNS if group.faults else FEWEST_BLIND_TURNS
-    if signal.rate < needed_hz:
+    if signal.rate * min(1, COLLECTOR_RATE / 2 * channel.filled_share()) < needed_hz:
         return Reason("rate_too_low.reach", of=of, needed_hz=math.ceil(needed_hz / 100) * 100)
     if signal.seconds * own_hz < turns:
         return Reason("too_short.reach", of=of, needed_seconds=2 * turns / own_hz)
@@ -80,11 +82,12 @@ def shortfall(group: BearingGroup, channel: ChannelAnalysis, of: str = "") -> Re
 def _is_noise(channel: ChannelAnalysis) -> bool:
     start = channel.recorded.read(0, NOISE_SAMPLES)
     # The recorder's filter takes the top fifth, and the lowest band holds the shaft's tones.
-    power = power_spectrum(start, 1).values[: len(start) * 2 // 5]
+    filled = channel.filled_share()
+    power = power_spectrum(start, 1).values[: int(filled * len(start) * 2 / 5)]
     bands = np.array([each.mean() for each in np.array_split(power, NOISE_BANDS)])
     squares, floor = (start - start.mean()) ** 2, np.percentile(bands, 30)
     unit = find_unit(channel.recorded.unit)
-    rms = math.sqrt(floor * len(start) / 2 / NOISE_BINS)
+    rms = math.sqrt(floor * filled * len(start) / 2 / NOISE_BINS)
     loud = unit and unit.quantity == "acceleration" and rms * unit.in_si >= LOUD_NOISE
     gaussian = np.mean(squares**2) <= NOISE_KURTOSIS * squares.mean() ** 2
     return bool(gaussian and floor >= NOISE_SHARE * (bands[1:] if loud else bands).mean())

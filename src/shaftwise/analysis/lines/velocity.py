@@ -41,7 +41,8 @@ class VelocitySpectrum:
     @property
     def tallest(self) -> float:
         """The value of the tallest line or, where none stands out, the least that would."""
-        return max(float(self.peaks.max(initial=0)), OVER_NOISE * float(np.median(self.noise[self.gain > 0])))
+        noise = float(np.median(self.noise[self.gain > 0])) if self.gain.any() else 0.0
+        return max(float(self.peaks.max(initial=0)), OVER_NOISE * noise)
 
     def highest(self, hz: Floats, reach_hz: Floats | float) -> Floats:
         """The highest value within reach of each frequency, and no less than noise could hide there."""

@@ -94,7 +94,7 @@ def _of_channel(channel: ChannelAnalysis, shaft: Shaft) -> Measurements:
         # Wear raises many lines, and a stray tone few.
         certainty="sure" if repeats and CHANGED * found.spread_level >= found.level else "absent",
         hz=shaft_hz,
-        level=spread,
+        level=tooth.level,
         regular=in_si * mesh,
     )
     named = tuple((f"shaft{shaft.number}_{name}", value) for name, value in measures.items())
