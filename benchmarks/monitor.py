@@ -29,6 +29,8 @@ import tomli_w
 from paho.mqtt.publish import multiple
 
 from shaftwise import diagnose
+from shaftwise.diagnosis.compare import compare
+from shaftwise.diagnosis.reference import REFERENCE_READINGS
 from shaftwise.io import write_signal
 from shaftwise.monitor import records
 from shaftwise.monitor.database import Database
@@ -60,16 +62,17 @@ def write_plant(folder: Path, names: list[str], port: int | None) -> Path:
 
 
 def fill_history(path: Path, names: list[str]) -> None:
-    results = list(zip(diagnose(SIGNALS, curves=False), map(take_reading, SIGNALS), strict=True))
+    readings = list(map(take_reading, SIGNALS))
+    answers = list(zip(map(compare, readings), diagnose(SIGNALS, curves=False), strict=True))
     with closing(Database(path)) as database, database.transaction() as db:
         for name in names:
             arrival = Arrival(0, name, "simulated", time.time(), 0, None, None, None)
             for minute in range(-records.FOLLOWED, 0):
-                marks = os.urandom(12), os.urandom(12)
-                judged = records.Judged(
-                    START + minute * MINUTE, True, *marks, *results[minute % len(results)]
-                )
-                records.store(db, arrival, judged)
+                at, marks = minute % len(SIGNALS), (os.urandom(12), os.urandom(12))
+                # Only the first readings serve as the reference, so the others need no details.
+                recording = SIGNALS[at] if minute < REFERENCE_READINGS - records.FOLLOWED else None
+                measured = records.Measured(START + minute * MINUTE, True, *marks, readings[at], recording)
+                records.store_answer(db, records.store(db, arrival, measured).id, readings[at], *answers[at])
 
 
 def send(folder: Path, names: list[str], minute: int, port: int | None) -> None:

@@ -13,9 +13,9 @@ import pandas as pd
 from public_data import folder
 
 import shaftwise
-from shaftwise.prognosis.forecast import Settings, forecast_each, forecast_last
 from shaftwise.diagnosis.history import History
 from shaftwise.diagnosis.reading import Reading
+from shaftwise.prognosis.forecast import Settings, forecast_each, forecast_last
 from shaftwise.prognosis.transitions import timed_steps
 from shaftwise.simulate import starter_wear
 
@@ -99,7 +99,8 @@ def first_alarms(name):
         lasting = int(np.flatnonzero(~alarmed).max(initial=-1)) + 1
         if alarmed[-1]:
             onsets[history.specimen] = hours[lasting], every[lasting].fault
-            told = f"first at {hours[alarmed.argmax()]:.1f} h, for good from {hours[lasting]:.1f} h, {every[lasting].fault}"
+            told = f"first at {hours[alarmed.argmax()]:.1f} h, for good from {hours[lasting]:.1f} h"
+            told += f", {every[lasting].fault}"
         else:
             told = f"{alarmed.sum()} readings in alarm"
         print(f"  {history.specimen}: {told}, of {hours[-1]:.1f} h")

@@ -2,9 +2,9 @@ import math
 import re
 
 import pytest
+from shaftwise.features.pinned.bearing import CATALOGUE as RELEASED
 
 import shaftwise
-from shaftwise.features.pinned.bearing import CATALOGUE as RELEASED
 from shaftwise.machine import Bearing, Machine
 from shaftwise.machine.catalogue import CATALOGUE, SOURCES, find_geometries, find_geometry
 from shaftwise.machine.designations import MAKERS, read_designations

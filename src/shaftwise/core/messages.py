@@ -304,7 +304,8 @@ MESSAGES = {
     "no_values": "The reading has no value of {columns}. Supply one.",
     "no_normal": "It has no normal yet, and no level that a limit applies to. Measure again, or give the unit.",
     "graded": "Its severity is {severity:g}.",
-    "named": "The checks name {fault}. {cause}",
+    "named": "The checks name {fault}.",
+    "named.open": "The checks named {fault} earlier, and it has not been seen to end.",
     "normal": "It is within its normal.",
     "normal.first": "Nothing is wrong in this reading, though it has no normal yet.",
     "repaired": "It fell back to that at {time}, as after a repair.",
@@ -333,5 +334,5 @@ MESSAGES = {
     " `skip='{check}'`.",
     "waived": "The check of the {check:name} was waived.",
     "no_check": "No check suits these channels. State their quantity with `quantity=` or in a machine file.",
-    "act_by": "Its life may end soon, so act by {time}.",
+    "act_by": "Its life may end by {time}, so act before then.",
 }

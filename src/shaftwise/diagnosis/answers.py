@@ -37,7 +37,7 @@ def diagnosis_of(
         checked=comparison.checked,
         not_checked=comparison.not_checked,
         notices=(*comparison.notices, *notices),
-        measures=dict(measured.measures),
+        measures=dict(measured.measures) | dict(sorted(comparison.measures)),
         levels=measured.levels,
         model=reading.opinion.prediction if reading.opinion else None,
         standing=standing,

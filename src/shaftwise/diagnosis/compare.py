@@ -55,6 +55,11 @@ def compare(reading: Reading, earlier: Sequence[Reading] = (), *, sound: bool = 
         comparison,
         obstacles=(*measured.obstacles, *_mismatches(reading, reference, general, shares)),
         notices=(*measured.notices, *comparison.notices, *(one for one in said if isinstance(one, Reason))),
+        measures=tuple(
+            (f"{indicator.component}_na4", (indicator.graded or 0) * growth.value.ratio**4)
+            for indicator, growth in zip(indicators, growths, strict=True)
+            if indicator.kind == "gear_residual" and not math.isnan(growth.value.ratio)
+        ),
         collapsed=any(share < LOOSE for share in shares.values()),
     )
     return _finished(_with_opinion(comparison, reading), reading)

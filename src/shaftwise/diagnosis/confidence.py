@@ -23,19 +23,20 @@ class Marks(NamedTuple):
         The natural logarithm of the size or the growth, over that from which it is a fault.
     confirmed
         From 0 to 1, how far a second test bears the pattern out: whitening for impacts, and else the pattern's fit.
-    rivalled
-        1 if another source fits as well, and else 0.
+    rivalled, established
+        1 if another source fits as well, and 1 if the rules hold it for a fault. Else 0.
     """
 
     margin: float
     confirmed: float
     rivalled: float
+    established: float
 
 
-def marks_of(over_threshold: float, confirmed: float, *, rivalled: bool) -> Marks:
+def marks_of(over_threshold: float, confirmed: float, *, rivalled: bool, established: bool) -> Marks:
     """For a size or a growth at so many times its threshold."""
     margin = math.log(min(max(over_threshold, 1 / WIDEST_MARGIN), WIDEST_MARGIN))
-    return Marks(margin, confirmed, float(rivalled))
+    return Marks(margin, confirmed, float(rivalled), float(established))
 
 
 @cache
@@ -46,4 +47,4 @@ def _weights() -> dict[str, float]:
 def confidence(marks: Marks) -> float:
     """The probability that the name is right."""
     log_odds = _weights()["constant"] + sum(_weights()[name] * mark for name, mark in marks._asdict().items())
-    return min(SUREST, 1 / (1 + math.exp(-log_odds)))
+    return SUREST / (1 + math.exp(-log_odds))

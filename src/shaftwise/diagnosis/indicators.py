@@ -10,7 +10,7 @@ import numpy as np
 from shaftwise.core.reasons import Reason
 from shaftwise.diagnosis.confidence import SUREST, confidence, marks_of
 from shaftwise.diagnosis.reading import Indicator, Reading
-from shaftwise.diagnosis.reference import Growth, Reference
+from shaftwise.diagnosis.reference import Growth, Reference, like_speeds
 from shaftwise.results.faults import (
     CHANGED,
     FAULTS,
@@ -86,6 +86,11 @@ def _sizes(wanted: Indicator, reading: Reading, reference: Reference) -> tuple[f
 
 
 def _measures_the_same(one: Indicator, wanted: Indicator, then: Reading, now: Reading) -> bool:
+    if one.kind == wanted.kind == "band" and not like_speeds(then, now):
+        # At another speed, a line may have lain in another octave.
+        low, high = np.multiply(wanted.band_hz or 0, (then.rpm or 1) / (now.rpm or 1))
+        start, end = one.band_hz or (0, 0)
+        return one.band_hz == wanted.band_hz or bool(start < high and low < end)
     if one.kind != wanted.kind or wanted.kind in ("band", "floor"):
         return one.kind == wanted.kind and one.band_hz == wanted.band_hz
     if wanted.kind in ("velocity", "acceleration"):
@@ -156,7 +161,8 @@ def judged(
         over /= CHANGED
     by_size = indicator.value / size if 0 < (size := _fault_size(indicator)) < NEVER else 0
     confirmed = UNTESTED if indicator.whitened is None else indicator.whitened
-    marks = marks_of(max(by_size, over) or 1 / MUCH_CHANGED, confirmed, rivalled=bool(indicator.rival))
+    established, margin = sure and (large or over >= 1), max(by_size, over) or 1 / MUCH_CHANGED
+    marks = marks_of(margin, confirmed, rivalled=bool(indicator.rival), established=established)
     remarks = [indicator.rival] if indicator.rival else []
     if indicator.fault in FAULTS and (test := FAULTS[indicator.fault].test):
         remarks.append(Reason("confirm", test=test))
@@ -164,7 +170,7 @@ def judged(
         indicator.fault,
         indicator.kind,
         evidence.adding(*remarks, marks=marks),
-        established=sure and (large or over >= 1),
+        established=established,
         severity=min(SEVERITIES[_grade(indicator, scale, growths)], scale.worst, key=SEVERITIES.index),
         confidence=SUREST if indicator.fault == LEVEL_FAULT else confidence(marks),
         component=indicator.component,

@@ -133,9 +133,9 @@ class RaisedLines:
             return
         main, rivals = max(tones, key=lambda tone: tone.rise), self._rivals(tones)
         sure = bool(sure) and not rivals
-        marks = marks_of(CHANGED ** (weight - 1), UNTESTED, rivalled=not sure)
-        confirm = Reason("confirm", test=FAULTS[fault].test)
         established = sure and weight >= 1
+        marks = marks_of(CHANGED ** (weight - 1), UNTESTED, rivalled=not sure, established=established)
+        confirm = Reason("confirm", test=FAULTS[fault].test)
         yield Sign(
             fault,
             "lines",

@@ -120,8 +120,6 @@ class ChannelReading:
         The lines of its velocity spectrum with their sources, the tallest one's velocity, and all that lies between.
     envelope
         The depths of those lines in its envelopes that no shaft, gear or supply explains.
-    telling_band
-        The band of its envelope that has the most to show: both edges in Hz, and whether it is whitened.
     """
 
     name: str
@@ -137,7 +135,6 @@ class ChannelReading:
     tallest: float = 0.0
     spectrum: CoarseSpectrum = CoarseSpectrum()
     envelope: CoarseSpectrum = CoarseSpectrum()
-    telling_band: tuple[float, float, bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -219,6 +216,7 @@ class Comparison:
     checked: tuple[str, ...] = ()
     not_checked: tuple[NotChecked, ...] = ()
     notices: tuple[str, ...] = ()
+    measures: tuple[tuple[str, float], ...] = ()
 
     @property
     def spoiled(self) -> bool:
@@ -276,7 +274,7 @@ class Reading:
 
     def trend_only(self, compared: Comparison | None = None) -> Self:
         """The reading with only what a history needs of it, once it has been `compared` or if it never will be."""
-        compared = compared and replace(compared, checked=(), not_checked=(), notices=())
+        compared = compared and replace(compared, checked=(), not_checked=(), notices=(), measures=())
         return replace(self, measured=None, machine=None, opinion=None, baseline=None, compared=compared)
 
     def as_reference(self) -> "Reading":

@@ -129,15 +129,8 @@ class Screened:
         unknown = np.full(len(raw), np.nan)
         rpm = np.abs(operating[:, speeds][:, 0]) if speeds.any() else unknown
         load = next((told[name] for name in driving if name_words(name) & LOADS), unknown)
-        turning = np.array([reading.turning for reading in readings])
         stopped, started, leapt = standstills(
-            history.ages / history.day,
-            np.where(rpm == 0, 0, level),
-            rpm,
-            load,
-            turning,
-            bounds,
-            running_level or 0,
+            history, np.where(rpm == 0, 0, level), rpm, load, bounds, running_level or 0
         )
         stopped |= np.array([reading.rpm == 0 for reading in readings])
         # Where nothing says that it turns, what a sensor reads at rest is no sign of anything.

@@ -7,6 +7,7 @@ import numpy as np
 
 from shaftwise.core.arrays import Booleans, Floats
 from shaftwise.core.units import find_unit
+from shaftwise.diagnosis.history import History
 from shaftwise.diagnosis.roles import column_unit
 from shaftwise.io.names import words
 
@@ -28,8 +29,12 @@ REST_SHARE, SWITCHED_ON = 0.02, 2.0
 STILL = {"acceleration": (0.1, 0.3), "velocity": (1e-4, 4e-4)}
 # In m/s: no machine that stands is shaken so much by its neighbours.
 SURELY_RUNS = 7e-4
-# A machine that is measured has run within so many days, so a later leap is not its first start.
-IDLE_DAYS = 14
+# A machine that is measured has run within a long weekend, so a later leap is not its first start. Where times have no
+# unit, it has within so many usual pauses.
+IDLE_DAYS = 4
+IDLE_PAUSES = 14
+# A repair keeps it standing for up to so many days.
+REPAIR_DAYS = 14
 
 
 class Bounds(NamedTuple):
@@ -63,19 +68,14 @@ def still_bounds(name: str, unit: str | None) -> Bounds:
 
 
 def standstills(
-    days: Floats,
-    levels: Floats,
-    speeds: Floats,
-    loads: Floats,
-    turning: Booleans,
-    bounds: Bounds,
-    before: float,
+    history: History, levels: Floats, speeds: Floats, loads: Floats, bounds: Bounds, before: float
 ) -> Standstills:
-    """From the `days` since the first reading, the overall `levels`, and the `speeds` and `loads` where they are known.
+    """From the overall `levels` of a history, and its `speeds` and `loads` where they are known.
 
-    `turning` marks the recordings that show the lines of a turning shaft. `before` is the level at which the
-    machine ran before the first reading, or 0.
+    `before` is the level at which the machine ran before the first reading, or 0.
     """
+    days, idle_days = history.ages / history.day, IDLE_PAUSES if np.isnan(history.tick) else IDLE_DAYS
+    turning = [reading.turning for reading in history.readings]
     count = len(levels)
     stopped, started, leapt = (np.zeros(count, dtype=np.bool_) for _ in range(3))
     still, runs, surely_runs = bounds
@@ -90,7 +90,7 @@ def standstills(
             continue
         # A slower machine is quieter, with up to the square of its speed.
         slower = min(rpm / usual_rpm, 1) ** 2 if rpm > 0 and usual_rpm > 0 else 1
-        known = usual if running else before if days[row] < IDLE_DAYS else 0
+        known = usual if running else before if days[row] < REPAIR_DAYS else 0
         quiet = level < min(STOPPED_SHARE * known * slower, surely_runs) and not turning[row]
         if level <= 0 or (rpm < REST_SHARE * usual_rpm and level < usual) or quiet:
             stopped[row] = True
@@ -103,7 +103,9 @@ def standstills(
         leap = min(level / usual, ABRUPT * level / recent[0]) if may_stand else 0
         turned_on = 0 < usual_rpm < REST_SHARE * rpm
         plainly = turned_on or (leap >= 1 / STOPPED_SHARE and usual < still and level >= runs)
-        if plainly or (leap >= START and (days[row] < IDLE_DAYS or usual < still)):
+        if plainly or (
+            leap >= START and (days[row] < idle_days or usual < max(still, STOPPED_SHARE * before))
+        ):
             started[row], leapt[row], running, recent, leapt_from = True, not plainly, [], [], None
         elif leapt_from and level <= ABRUPT * leapt_from:
             cycles += high >= RUN_READINGS and recent[0] >= level / STOPPED_SHARE

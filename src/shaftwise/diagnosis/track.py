@@ -124,8 +124,14 @@ class Track:
             history, self.limits.roles, followed, rules.machine, rules.unit, rules.running_level
         )
         self.visits = Visits.of(history)
-        pace = rules.persistence, rules.release
-        self.trend = Trend(history, self.screened, self.visits, pace, normals or Normals())
+        self.trend = Trend(
+            history,
+            self.screened,
+            self.visits,
+            normals or Normals(),
+            persistence=rules.persistence,
+            release=rules.release,
+        )
         self.comparison: Comparison | None = None
         self.reference_rows, self.settled = list[int](), list[Reason]()
         self._row, self._sound = NONE, SoundVisits(history.readings)

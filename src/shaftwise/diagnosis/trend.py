@@ -92,11 +92,18 @@ class Trend:
     """
 
     def __init__(
-        self, history: History, screened: Screened, visits: Visits, rules: tuple[int, int], normals: Normals
+        self,
+        history: History,
+        screened: Screened,
+        visits: Visits,
+        normals: Normals,
+        *,
+        persistence: int,
+        release: int,
     ) -> None:
         normals.start()
         count, self._history, self._screened, self._visits = len(history), history, screened, visits
-        (self._persistence, self._release), self._cache = rules, normals
+        self._persistence, self._release, self._cache = persistence, release, normals
         self.change, self.excess = (np.full(screened.values.shape, np.nan) for _ in range(2))
         self.health, self.low = np.full(count, np.nan), np.zeros(count, dtype=np.bool_)
         self.leader, self.onset, self.latest, self.repaired = (np.full(count, NONE) for _ in range(4))

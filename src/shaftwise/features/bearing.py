@@ -2,7 +2,7 @@
 
 It is found in shaft orders and measured against the noise around it, so it depends on neither gain, sample rate nor
 mounting, and means the same on another machine. Each column is 0 for no evidence and about 1 for plain evidence, and
-holds the most that any channel and bearing shows. Nothing here depends on what `rules` names.
+holds the most that any channel and bearing shows. Nothing here depends on what the judge names.
 """
 
 import math

@@ -87,7 +87,13 @@ def decided(forecast: Forecast, machine: Sequence[Standing]) -> Forecast:
     """The forecast with its state and action, beside the standings of all its machine's points, its own among them."""
     standing, decision = forecast.standing, decide(machine, forecast.standing)
     rises = [sign.evidence for sign in standing.signs if sign.kind == "rise"]
-    named = [Reason("named", fault=finding.fault, cause=finding.evidence) for finding in decision.findings]
+    # The evidence of a fault that the reading shows is among its findings.
+    named = [
+        finding.evidence
+        if finding.fault == LEVEL_FAULT
+        else Reason("named" if finding.fresh else "named.open", fault=finding.fault)
+        for finding in decision.findings
+    ]
     sentences = [*named, *rises, *decision.reasons, *standing.obstacles]
     state = "healthy" if decision.verdict == "no_fault_found" else "not_assessable"
     # A stop or a bad reading tells nothing of the present state, though the onset and the action stand.

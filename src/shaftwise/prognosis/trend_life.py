@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from shaftwise.core.arrays import Floats, Integers
 from shaftwise.core.caching import cached_recent
@@ -12,7 +13,7 @@ from shaftwise.diagnosis.track import Track
 from shaftwise.diagnosis.trend import settled_from
 from shaftwise.diagnosis.validity import SOUND, faults_of
 from shaftwise.model.life import INTERVAL
-from shaftwise.prognosis.degradation import MIN_READINGS, POINTS, fit_paths, spread_rows
+from shaftwise.prognosis.degradation import JUMP_READINGS, MIN_READINGS, POINTS, fit_paths, spread_rows
 from shaftwise.prognosis.results import Life, Outlook
 from shaftwise.results.signs import Standing
 
@@ -22,6 +23,11 @@ LOOK_BACK = 3
 REACH = 20
 # Within its normal, an indicator has a trend only once it has come this share of the way to its limit.
 UNDER_WAY = 0.1
+# One step that makes this share of the rise, as a new duty or mounting does, is no trend before half of the way.
+MOSTLY_STEP = 0.6
+HALF_WAY = 0.5
+# A step lies between the medians of so many readings.
+STEP_READINGS = 3
 
 
 class TrendLife:
@@ -51,18 +57,21 @@ class TrendLife:
         # A limit holds at any speed. Among dense readings, one that is past it may be a knock.
         if beyond and any(sign.established and sign.kind != "rise" for sign in standing.signs):
             return Outlook(Life(0.0, 0.0, 0.0), None if self._horizon is None else 1.0, "trend", (name,))
-        outlook = self._fitted(count, standing.lasting)
+        damaged = any(sign.established and sign.group == "bearing" for sign in standing.signs)
+        outlook = self._fitted(count, standing.lasting, damaged)
         if not outlook.life and count > 1 and standing.signs:
             # A leap can break a fit, and must not take away the life that the trend gave without it.
             step = last - self._values[self._measured[count - 2]]
-            before = self._fitted(count - 1, standing.lasting) if (step < 0) == self._falls else outlook
+            before = (
+                self._fitted(count - 1, standing.lasting, damaged) if (step < 0) == self._falls else outlook
+            )
             outlook = before if before.life else outlook
         stale = outlook.life and self._measured[count - 1] != row
         return outlook.adding(Reason("last_life")) if stale else outlook
 
     @cached_recent
-    def _fitted(self, count: int, lasting: bool) -> Outlook:
-        """From the first `count` measured readings."""
+    def _fitted(self, count: int, lasting: bool, damaged: bool) -> Outlook:
+        """From the first `count` measured readings. A `damaged` bearing grows in steps."""
         trend, rows = self._track.trend, self._measured[:count]
         row, limit = rows[-1], self._limit
         rows = rows[np.searchsorted(rows, trend.since[row]) :]
@@ -77,16 +86,8 @@ class TrendLife:
         # Of readings at one time, the last stands for all.
         rows = rows[np.diff(self._track.history.times[rows], append=np.inf) > 0]
         times, values = self._track.history.times[rows], self._at_present_duty(rows)
-        start, end = (
-            float(np.median(part))
-            for part in (values[: len(values) // 4 + 1], values[-1 - len(values) // 8 :])
-        )
-        under_way = lasting or abs(end - start) >= UNDER_WAY * abs(limit - start)
-        paths = (
-            fit_paths(times, values, limit, falls=self._falls)
-            if under_way and len(rows) >= MIN_READINGS
-            else None
-        )
+        trending = len(rows) >= MIN_READINGS and (damaged or _is_under_way(values, limit, lasting=lasting))
+        paths = fit_paths(times, values, limit, falls=self._falls) if trending else None
         lives = paths.lives(limit) if paths else np.full(1, np.inf)
         low, median, high = np.quantile(lives, INTERVAL, method="nearest").tolist()
         if median > REACH * (times[-1] - times[0]) or math.isinf(high):
@@ -114,3 +115,17 @@ class TrendLife:
         if screened.columns.logged[self._column]:
             return np.asarray(values * np.exp(shift))
         return np.asarray(values + (-shift if self._falls else shift))
+
+
+def _is_under_way(values: Floats, limit: float, *, lasting: bool) -> bool:
+    """Whether the values have moved so that a curve through them says something of the limit."""
+    start, end = (
+        float(np.median(values[: len(values) // 4 + 1])),
+        float(np.median(values[-1 - len(values) // 8 :])),
+    )
+    moved, way = abs(end - start), abs(limit - start)
+    if len(values) >= JUMP_READINGS and moved < HALF_WAY * way:
+        medians = np.median(sliding_window_view(values, STEP_READINGS), axis=1)
+        if np.abs(medians[STEP_READINGS:] - medians[:-STEP_READINGS]).max() >= MOSTLY_STEP * moved:
+            return False
+    return lasting or moved >= UNDER_WAY * way

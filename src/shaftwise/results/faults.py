@@ -92,6 +92,8 @@ SCALES = {
     "other_impacts": Scale(Thresholds(0)),
     # FM4 is 3 for a sound gear, give or take 0.4. The grade is by the peak over the summed mesh harmonics.
     "gear_peak": Scale(Thresholds(4, 6, 2, 5), growth=CHANGED, grown_from=4, growth_of="level"),
+    # It is never a sign. NA4 is its kurtosis times the fourth power of its growth.
+    "gear_residual": Scale(),
     "uneven_mesh": Scale(growth=MUCH_CHANGED, growth_of="level", growth_grades=(4, 10)),
     # The usual table: under -50 dB a rotor is sound, and over -40 dB a cracked bar is highly likely. Tables differ by
     # some 5 dB, which is therefore the width of the doubtful band and of a grade.

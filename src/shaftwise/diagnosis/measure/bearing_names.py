@@ -9,7 +9,6 @@ from shaftwise.analysis.bearings.patterns import (
     LOWEST_ORDER,
     Pattern,
     patterns,
-    submultiple,
     unknown_patterns,
 )
 from shaftwise.analysis.bearings.search import SLIP_REACH, EnvelopeSearch, FaultFamily
@@ -80,7 +79,6 @@ def name_faults(
         everything = search.everything.without(aside) if aside else search.everything
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
         free += _hidden_pattern(search, everything, faults, others)
-    fitted = [each for each in fitted if not _is_overtone(search, each)]
     # A faint family that no geometry foretold is most likely another part's.
     free = [each for each in free if each.size >= (DEEP if faults else DEEP / 2)]
     electrical = [each.match.hz for each in found if _is_pickup(search, each)]
@@ -126,13 +124,6 @@ def _hidden_pattern(
         known = each.foretold(search, others, SLIP_REACH) or each.is_foreign(search, faults)
         if search.stands_out(family) and not known:
             yield family
-
-
-def _is_overtone(search: EnvelopeSearch, family: FaultFamily) -> bool:
-    """Whether its lines are only some of a slower family's. An element has lines at half its rate as well."""
-    if family.fault.kind == "cage" or not is_likely(family):
-        return False
-    return submultiple(search, family.match) > (2 if family.fault.kind == "rolling_element" else 1)
 
 
 def _survives(pattern: Pattern, search: EnvelopeSearch) -> bool:
@@ -200,8 +191,6 @@ def _further(
     while remaining and is_sure(first) and first.placed:
         lines = lines.without(search.explained_by(last.match.hz, spacings))
         last = max((search.family(fault, lines) for fault in remaining), key=_precedence)
-        if _is_overtone(search, last):
-            return
         if not (is_plain(last) and is_large(last) and last.placed and last.size >= SECOND_DEPTH * first.size):
             return
         yield last

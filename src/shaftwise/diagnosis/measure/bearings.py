@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shaftwise.analysis.bearings.combs import CONFIRMED, HARMONICS, SURE
+from shaftwise.analysis.bearings.combs import CONFIRMED, DEEP, HARMONICS, SURE
 from shaftwise.analysis.bearings.demodulation import Band, band_depths, demodulate
 from shaftwise.analysis.bearings.late_signs import late_signs
 from shaftwise.analysis.bearings.reach import (
@@ -53,7 +53,11 @@ LATE_LINES_SHARE = 0.3
 RAISED_FLOOR_MM_S = 1.0
 # In most bearings a race's order is about this share of the number of elements.
 RACE_SHARES = {"outer_race": 0.41, "inner_race": 0.59}
-USUAL_POLES, USUAL_MOTOR_SLIP = (2, 4, 6, 8), 0.04
+# The noise under a family is read at this multiple of its rate, where none of its harmonics or sidebands lie.
+BESIDE = 1.13
+# An induction motor of unknown make has so many poles, and slips by up to this share.
+USUAL_POLES = (2, 4, 6, 8)
+USUAL_MOTOR_SLIP = 0.04
 
 
 @looks_for(*BEARING_FAULTS, needed=CHECK)
@@ -163,7 +167,7 @@ def _family_indicator(
     channel: ChannelAnalysis, group: BearingGroup, search: EnvelopeSearch, family: FaultFamily
 ) -> Indicator:
     match, bursts = family.match, in_bursts(family)
-    late = _late_signs(channel, match.hz) if is_sure(family) and family.size >= 0.3 else ()
+    late = _late_signs(channel, match.hz) if is_sure(family) and family.size >= DEEP else ()
     rival = family.rival
     unconfirmed = family.match.whitened < CONFIRMED and not has_sidebands(family) and match.band.low_hz
     if is_large(family) and unconfirmed and only_beats(channel.steady_spectrum(), match):
@@ -177,7 +181,7 @@ def _family_indicator(
         family.fault.kind,
         _component(channel, group, foretold=bool(family.fault.component)),
         _evidence(search, group, family).adding(*late),
-        noise=float(search.depths(1.13 * match.hz, search.everything, visible=0)[match.row]),
+        noise=float(search.depths(BESIDE * match.hz, search.everything, visible=0)[match.row]),
         certainty="sure" if is_sure(family) or bursts else "likely",
         rival=Reason(f"rival.{rival}") if rival else None,
         hz=family.burst_hz if bursts else match.hz,
@@ -313,14 +317,13 @@ def telling_naming(channel: ChannelAnalysis) -> Naming | None:
     return max((_naming(channel, group) for group in searched), key=interest, default=None)
 
 
-def envelope_outline(channel: ChannelAnalysis) -> tuple[CoarseSpectrum, tuple[float, float, bool] | None]:
-    """The greatest depth in any band of each sure line that has no known cause, and the most telling band."""
+def envelope_outline(channel: ChannelAnalysis) -> CoarseSpectrum:
+    """The greatest depth in any band of each sure line that has no known cause."""
     if not (naming := telling_naming(channel)):
-        return CoarseSpectrum(), None
-    envelopes, band = naming.search.envelopes, naming.search.envelopes.bands[naming.row]
-    depths = np.where(envelopes.spectra.values >= SURE_LINE, envelopes.depths.values, 0).max(axis=0)
-    outline = CoarseSpectrum.of(envelopes.depths.hz, (depths * naming.search.lines.usable).clip(1e-3))
-    return outline, (*band.edges, band.whitened)
+        return CoarseSpectrum()
+    envelopes = naming.search.envelopes
+    depths = (envelopes.depths.values * (envelopes.spectra.values >= SURE_LINE)).max(axis=0)
+    return CoarseSpectrum.of(envelopes.depths.hz, (depths * naming.search.lines.usable).clip(1e-3))
 
 
 def telling_band(channel: ChannelAnalysis) -> Band:

@@ -98,4 +98,12 @@ def _of_channel(channel: ChannelAnalysis, shaft: Shaft) -> Measurements:
         regular=in_si * mesh,
     )
     named = tuple((f"shaft{shaft.number}_{name}", value) for name, value in measures.items())
-    return Measurements((tooth, wear), measures=named)
+    residual = Indicator(
+        "gear_residual",
+        in_si * float(found.residual.std()),
+        channel.name,
+        component=f"shaft{shaft.number}",
+        certainty="absent",
+        graded=found.na4([found]),
+    )
+    return Measurements((tooth, wear, residual), measures=named)

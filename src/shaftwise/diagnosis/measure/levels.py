@@ -36,7 +36,7 @@ OCTAVE_EDGES_HZ = (0.0, *(62.5 * 2.0**step for step in range(11)))
 # A recorder's filter takes what lies over this share of the sample rate.
 PASSBAND = 0.45
 # A line beside an edge changes octave with the speed, so as a normal each octave reaches this much further.
-OVERLAP = 1.06
+OVERLAP = 1.1
 # An octave with less of the power than this is too near the noise to speak for the machine.
 LEAST_SHARE = 0.02
 # Friction and bubbles show over the rotor's lines. An octave's floor counts if it ends above this, in Hz.

@@ -92,8 +92,7 @@ def _channel_reading(channel: ChannelAnalysis) -> ChannelReading:
     )
     if not speed:
         return reading
-    envelope, band = envelope_outline(channel)
-    reading = replace(reading, shaft_hz=speed.hz, envelope=envelope, telling_band=band)
+    reading = replace(reading, shaft_hz=speed.hz, envelope=envelope_outline(channel))
     if steady.quantity not in VIBRATION:
         return reading
     lines = machine_lines(channel)
