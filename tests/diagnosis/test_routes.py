@@ -10,7 +10,7 @@ import pytest
 import shaftwise
 from shaftwise import Channel, Failure
 from shaftwise.machine.points import channel_point, read_point
-from shaftwise.simulate import vibration
+from shaftwise.simulate import current, vibration
 
 ONE = 1480 / 60
 QUICK = {"sample_rate": 12_800, "seconds": 2, "rpm": 1480}
@@ -209,3 +209,43 @@ def test_the_real_route(data):
         ("Jockey", "2024-10-16", [("misalignment", "motor outboard")]),
     ]
     assert all(f"{each.change.since:%F}" == "2024-09-04" for each in machines)
+
+
+@pytest.mark.parametrize(
+    ("name", "times"),
+    [("Date", ["2025-02-14", "2025-03-14"]), ("Date", [45702, 45730]), ("time", [45702.4167, 45730.4167])],
+)
+def test_a_manifest_takes_the_times_that_a_history_does(visits, name, times):
+    rows = [
+        {key: cell for key, cell in row.items() if key != "time"} for row in visits(0.6, 3, **{"when": times})
+    ]
+    (machine,) = route(*({name if key == "when" else key: cell for key, cell in row.items()} for row in rows))
+    assert (f"{machine.time:%F}", named(machine)) == ("2025-03-14", [("imbalance", "M1H")])
+
+
+def test_running_hours_are_no_dates(visits):
+    assert route(*visits(1, 1, time=[45000.5, 45730]))[0].time == 45730
+
+
+def test_directions_of_any_name_are_kept_apart(visits):
+    rows = visits(9, 1, point=["M1", "M1"], direction=["X", "y"], time=["2024-01-15", "2024-02-15"])
+    assert named(route(*rows)[0]) == [("imbalance", "M1")]
+
+
+def test_a_line_that_has_grown_in_zone_a_is_only_watched(visits):
+    (machine,) = route(*visits(0.3, 0.3, 0.3, 1, 1, 1))
+    assert (named(machine), machine.action) == ([("imbalance", "M1H")], "watch")
+
+
+def test_a_first_visit_to_a_stopped_machine_is_no_normal(visits):
+    first, *others = visits(1, 1, 1, 1)
+    noise = Channel("x", np.random.default_rng(0).normal(0, 1e-4, 20480), 5120, "g")
+    results = route(first | {"file": replace(first["file"], channels=(noise,))}, *others, by="recording")
+    assert [result.action for result in results] == ["remeasure", "none", "none", "none"]
+
+
+def test_more_current_is_more_load():
+    rows = [{"file": current(seconds=10, seed=month), "time": f"2024-0{month}-15"} for month in range(1, 6)]
+    for row in rows[2:]:
+        row["file"] = replace(row["file"], channels=tuple(phase.scaled(3) for phase in row["file"].channels))
+    assert route(*rows)[0].action == "none"

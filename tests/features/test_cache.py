@@ -5,7 +5,9 @@ import pytest
 
 import shaftwise
 from shaftwise import Machine
+from shaftwise.features import cache
 from shaftwise.features import tabulation as workflow
+from shaftwise.features.plan import make_plan
 from shaftwise.recipes import Recipe
 from shaftwise.simulate import vibration
 
@@ -87,3 +89,10 @@ def test_a_cache_that_cannot_be_written_costs_nothing_else(monkeypatch, tmp_path
     (tmp_path / "file").touch()
     monkeypatch.setenv("SHAFTWISE_CACHE", str(tmp_path / "file/cache"))
     assert len(table(RECORDING)) == 1
+
+
+def test_other_code_has_other_keys(monkeypatch):
+    plan = make_plan(RECIPE, [RECORDING])[0]
+    key = cache.cache_key(RECORDING, plan)
+    monkeypatch.setattr(cache, "_code_digest", lambda: "of another checkout")
+    assert cache.cache_key(RECORDING, plan) != key

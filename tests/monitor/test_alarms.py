@@ -98,3 +98,14 @@ def test_a_frozen_logger_is_set_aside_and_does_not_count_as_heard(bench, message
     assert plant.pump["recordings"] == 1
     assert plant.pump["state"] == "not_assessable"
     assert "has not frozen" in plant.pump["reason"]
+
+
+def test_a_fault_is_named_from_earlier_readings_and_survives_a_stop(bench, message, shaking):
+    def running(hour, mm_s):
+        samples = shaking({1780 / 60: mm_s}, rpm=1780, rate=12000, seconds=1, seed=hour).channels[0].read()
+        return message(hour, samples=samples, unit="g")
+
+    plant = bench()
+    plant.send(*(running(hour, 0.8 if hour < 8 else 3.5) for hour in range(12)), message(12, rpm=0))
+    assert (plant.events, plant.pump["action"]) == ([RAISED], "plan")
+    assert [finding["fault"] for finding in plant.pump["diagnosis"]["findings"]] == ["imbalance"]

@@ -120,3 +120,37 @@ def test_a_life_counts_down_between_readings(bench):
 def test_a_mistyped_indicator_is_refused_at_the_start(bench):
     with pytest.raises(ShaftwiseError, match="kurtosis"):
         bench({"indicator": "kurtossis"})
+
+
+def test_a_standstill_keeps_an_alarms_action_and_life(bench):
+    plant = bench(mqtt={}, assets=[WIRELESS | {"limit": 4}])
+    live(plant, np.linspace(1, 3, 21))
+    running = plant.pump
+    live(plant, [0.02], rpm=0)
+    assert (plant.pump["action"], plant.pump["state"]) == (running["action"], "alarm") == ("urgent", "alarm")
+    assert plant.pump["life_left"] == running["life_left"]
+
+
+@pytest.mark.parametrize("hours", [8, 200])
+def test_a_reset_at_a_standstill_does_not_learn_it(sound, hours):
+    live(sound, [3] * 6)
+    sound.worker.reset("pump", sound.now)
+    live(sound, [0.12] * hours + [1] * 30)
+    assert [event for event in sound.events if event[0] == "condition"] == [RAISED, ("condition", "reset")]
+    assert (sound.pump["state"], sound.pump["action"]) == ("healthy", "none")
+
+
+def test_a_logger_whose_clock_is_behind_counts_after_a_reset(bench):
+    plant = bench(mqtt={}, assets=[WIRELESS])
+
+    def late(level, hours=5):
+        live(plant, [level], time=plant.now + HOUR - hours * HOUR)
+
+    for level in [1] * 20 + [3] * 6:
+        late(level)
+    plant.worker.reset("pump", plant.now)
+    late(1, hours=8.5)
+    assert "before the reset" in plant.pump["reason"]
+    late(1)
+    late(1)
+    assert plant.pump["state"] == "healthy"

@@ -230,3 +230,71 @@ def test_real_machines_that_start_and_stop_get_an_answer_and_few_alarms(data):
     found = pd.DataFrame(one.to_json() for one in shaftwise.forecast(data / "trends/on-off.csv", every=True))
     assert share(found) <= 0.05
     assert share(found[found.running], "healthy") >= 0.85
+
+
+def daily(levels, name="rms", noise=0.05, **options):
+    table = pd.DataFrame(
+        {"Date": pd.date_range("2024-01-01", periods=len(levels)), name: noisy(levels, 0, noise)}
+    )
+    return shaftwise.forecast(table, **options)[0]
+
+
+@pytest.mark.parametrize(
+    ("levels", "noise"),
+    [
+        ([0.3 if day % 3 == 1 else 1 + 3 * max(day - 200, 0) / 100 for day in range(300)], 0.05),
+        (np.r_[[4] * 60, [1] * 100, np.linspace(1, 4, 60)], 0.05),
+        (np.r_[[1] * 100, np.tile([1, 4, 4, 4], 30)], 0.05),
+        (np.linspace(1.2, 3.6, 365), 0.2),
+        ([0.5] * 60 + [10] * 30, 0.05),
+    ],
+    ids=["often idle", "began damaged", "comes and goes", "slow and scattered", "a late leap"],
+)
+def test_rises_that_hide(levels, noise):
+    assert daily(levels, noise=noise).state == "degrading"
+
+
+def test_the_weather_explains_a_temperature_and_no_vibration():
+    ambient = np.linspace(0, 28, COUNT)
+    columns = {"ambient": ambient, "temp": noisy(40 + ambient, 1, 0.005)}
+    assert dated(columns | {"rms": noisy(np.ones(COUNT))}, "D").state.iloc[-1] == "healthy"
+    assert dated(columns | {"rms": noisy(np.linspace(1, 4, COUNT))}, "D").state.iloc[-1] == "degrading"
+
+
+@pytest.mark.parametrize(("limit", "action"), [(2.45, "urgent"), (5, "plan"), (5000, "watch")])
+def test_the_action_follows_the_time_that_is_left(limit, action):
+    found = daily(np.r_[[1] * 60, np.linspace(1, 2.2, 25)], noise=0.01, limit=limit)
+    assert found.action == action
+    assert found.act_by == (found.end_of_life or {}).get("low")
+
+
+def test_one_step_far_from_the_limit_is_no_trend():
+    found = daily(np.r_[[1] * 60, [1.6] * 8], limit=8, noise=0.02)
+    assert (found.state, found.action, found.remaining_life) == ("degrading", "watch", None)
+
+
+def test_a_historians_words_and_a_vendors_severity(tmp_path):
+    cells = [
+        {20: "unavailable", 31: "I/O Timeout"}.get(row, f"{value:.3f}")
+        for row, value in enumerate(noisy(np.ones(99)))
+    ]
+    table = pd.DataFrame({"time": range(99), "rms": cells, "Severity": noisy(np.full(99, 2), 1)})
+    table.to_csv(tmp_path / "pump.csv", index=False)
+    (found,) = shaftwise.forecast(tmp_path / "pump.csv")
+    assert (found.action, found.severity, found.roles["Severity"]) == ("none", None, "rises")
+
+
+@pytest.mark.parametrize(
+    ("columns", "action"),
+    [
+        ({"v (mm/s)": np.where(LATE & (np.arange(COUNT) % 2 == 0), 14, 1.5)}, "urgent"),
+        ({"v (mm/s)": np.where(LATE & (np.arange(COUNT) % 24 < 2), 14, 1.5)}, "watch"),
+        ({"v (mm/s)": np.where(LATE, 14, 1.5), "rpm": np.where(LATE, 0, 1480)}, "urgent"),
+        ({"particles": (np.arange(COUNT) - 200).clip(0)}, "urgent"),
+        ({"HFE (dB)": np.where(LATE, 20, 0) + 40}, "urgent"),
+    ],
+    ids=["every second hour", "two hours a day", "a dead tachometer", "from zero", "decibels"],
+)
+def test_hourly_readings_that_must_not_be_cleared(columns, action):
+    scattered = {name: noisy(values, 0, 0.005) for name, values in columns.items()}
+    assert dated(scattered, "h").action.iloc[-1] == action

@@ -104,6 +104,7 @@ MESSAGES = {
     " that the sensor is fixed.",
     "raised_floor": "The random floor in {band_hz:.0f Hz} is at {growth:.1f} times the baseline's.",
     "rival.place": "The sensor's place speaks more for the other cause of such a floor.",
+    "rival.impacts": "A damaged bearing raises it too, and cannot be sought without the speed. Pass `rpm=`.",
     "unplaced": "Name the point, or give `driven` in the machine file, to tell lubrication from cavitation.",
     "rate_too_low.floor": "The sample rate is too low to show friction or cavitation. Record at 4000 Hz or more.",
     # Bearings
@@ -315,7 +316,7 @@ MESSAGES = {
     "last_life": "The life is that at the last usable reading.",
     "no_life.limit": "No life is given, since there is no limit. Pass `limit=`, or give [iso20816] in the machine"
     " file.",
-    "no_life.value": "No life is given, since no reading so far has {column}.",
+    "no_life.value": "No life is given, since no reading of the running machine has {column}.",
     "no_life.readings": "No life is given, since a trend takes {count} readings.",
     "no_life.trend": "No life is given, since {column} shows no trend {way} to {limit:g}.",
     "no_life.rise": "A rise takes three readings to extrapolate: measure again soon.",

@@ -84,7 +84,7 @@ def is_spoiled(result: Result) -> bool:
     if isinstance(result, Failure):
         return True
     dead = any(skip.check.startswith("channel ") for skip in result.not_checked)
-    return dead or any(reason.code in SPOILED for reason in result.standing.obstacles)
+    return dead or any(reason.code in (*SPOILED, "level_fell") for reason in result.standing.obstacles)
 
 
 def by_asset(results: Iterable[Result]) -> list[AssetDiagnosis]:

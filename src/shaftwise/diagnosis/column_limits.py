@@ -31,6 +31,8 @@ class ColumnLimits:
     ----------
     indicator, limit, falls
         The column whose limit ends the life, that limit if there is one, and whether the column falls to it.
+    high
+        Which readings are over a limit of the machine's level, or in doubt of one.
     roles
         The stated roles, with that of a column that turns out to fall.
     """
@@ -49,13 +51,13 @@ class ColumnLimits:
         self._scales = {name: column_scale(name, unit) for name, role in known.items() if role == "vibration"}
         self._levels: dict[str, Floats] = {}
         unchecked = np.array([not (reading.measured or reading.compared) for reading in history.readings])
-        self._high = np.zeros(len(history), dtype=np.bool_)
+        self.high = np.zeros(len(history), dtype=np.bool_)
         for name, scale in self._scales.items():
             if scale and unchecked.any():
                 self._levels[name] = np.where(
-                    unchecked, scale.factor * _sound(frame[name].to_numpy()), np.nan
+                    unchecked, scale.factor * _sound(_even_at_rest(history, name)), np.nan
                 )
-                self._high |= self._levels[name] > self._least(name)
+                self.high |= self._levels[name] > self._least(name)
         own_limit = None
         if limit is None:
             indicator, own_limit = self._danger_limit(history, indicator)
@@ -76,7 +78,7 @@ class ColumnLimits:
                 first = values[self._measured][0]
                 self._away = values > first + AWAY * abs(first)
                 self._past = self._past | self._away
-        self._any = (self._high | self._past).tolist()
+        self._any = (self.high | self._past).tolist()
 
     def _danger_limit(self, history: History, named: str | None) -> tuple[str | None, float | None]:
         """The named column, or else the first velocity, with the machine's danger limit in that column's unit."""
@@ -130,6 +132,14 @@ class ColumnLimits:
         return [
             replace(sign, needs=(name,)) for sign in judged(indicator, Growths()) if isinstance(sign, Sign)
         ]
+
+
+def _even_at_rest(history: History, name: str) -> Floats:
+    """A column with the values of the readings whose speed is 0 too, since a tachometer may die."""
+    at_rest = [
+        reading.indicators.get(name, np.nan) if reading.rpm == 0 else np.nan for reading in history.readings
+    ]
+    return np.fmax(history.indicators[name].to_numpy(), at_rest)
 
 
 def _sound(values: Floats, *, positive: bool = True) -> Floats:

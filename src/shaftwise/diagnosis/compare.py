@@ -18,6 +18,8 @@ from shaftwise.results.signs import MissingCheck, Sign
 
 # A level under this share of its normal may be a sensor that has come loose, and shows no recovery.
 LOOSE = 0.55
+# No load makes a machine so much quieter in every octave.
+FALLEN_OFF = 0.3
 # Among a comparison's `offers`: it had a sound reference at its own speed and load.
 NORMAL = "normal"
 
@@ -53,7 +55,7 @@ def compare(reading: Reading, earlier: Sequence[Reading] = (), *, sound: bool = 
     comparison = _coverage(reading, reference, signs)
     comparison = replace(
         comparison,
-        obstacles=(*measured.obstacles, *_mismatches(reading, reference, general, shares)),
+        obstacles=(*measured.obstacles, *_mismatches(reading, reference, general, shares, octaves)),
         notices=(*measured.notices, *comparison.notices, *(one for one in said if isinstance(one, Reason))),
         measures=tuple(
             (f"{indicator.component}_na4", (indicator.graded or 0) * growth.value.ratio**4)
@@ -78,6 +80,7 @@ def _mismatches(
     reference: Reference | None,
     general: dict[str | None, float],
     shares: dict[str | None, float],
+    octaves: Octaves,
 ) -> Iterator[Reason]:
     """A baseline that was asked for and does not compare is an obstacle: silence would pass for health."""
     if baseline := reading.baseline:
@@ -89,7 +92,7 @@ def _mismatches(
         elif any(growth >= TRANSFORMED for growth in general.values()):
             yield Reason("baseline_quiet")
     for channel, share in shares.items() if reference and reference.alike else ():
-        if share <= 1 / TRANSFORMED:
+        if share <= 1 / TRANSFORMED or _share_left(octaves[channel], sound=False) <= FALLEN_OFF:
             yield Reason("level_fell", channel=channel, share=share)
 
 

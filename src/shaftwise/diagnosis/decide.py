@@ -7,7 +7,7 @@ from shaftwise.core.reasons import Reason
 from shaftwise.diagnosis.rivals import is_echo, settle
 from shaftwise.machine.points import read_point
 from shaftwise.results.diagnosis import ACTIONS, Action, Decision, Finding, Verdict
-from shaftwise.results.faults import Severity
+from shaftwise.results.faults import LEVEL_FAULT, Severity
 from shaftwise.results.signs import Sign, Standing
 
 SEVERITY_ACTIONS: dict[Severity, Action] = {"slight": "watch", "moderate": "plan", "severe": "urgent"}
@@ -51,7 +51,7 @@ def decide(machine: Sequence[Standing], only: Standing | None = None) -> Decisio
     suspected = tuple(_finding(sign) for sign in signs if sign.fault and not sign.established)
     doubts = [
         Reason("early_sign", fault=sign.fault, channel=sign.channel)
-        if sign.fault and sign.channel
+        if sign.fault not in (None, LEVEL_FAULT) and sign.channel
         else at(sign.point, sign.evidence)
         for sign in sorted(signs, key=lambda sign: (not sign.established, not sign.fault))
         if not (sign.fault and sign.established) and (sign.established or not findings)
@@ -59,7 +59,11 @@ def decide(machine: Sequence[Standing], only: Standing | None = None) -> Decisio
     obstacles = [at(point.point, reason) for point in points for reason in _obstacles(point, machine)]
     gaps = [reason for point in points for reason in _gaps(point, machine)]
     soonest = min(points, key=lambda point: (life_action(point) == "none", point.days_left or 0))
-    deadline = [Reason("act_by", time=soonest.act_by)] if life_action(soonest) != "none" else []
+    deadline = (
+        [Reason("act_by", time=soonest.act_by)]
+        if life_action(soonest) != "none" and soonest.days_left
+        else []
+    )
     actions: list[Action] = [life_action(soonest), "remeasure" if obstacles or gaps else "none"]
     actions += [SEVERITY_ACTIONS[sign.severity] if sign.established else "watch" for sign in signs]
     stands = [] if obstacles or any(point.running for point in points) else [Reason("standstill")]

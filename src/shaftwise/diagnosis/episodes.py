@@ -16,7 +16,10 @@ PERSISTENCE = 3
 RELEASE = 12
 # A few readings within this share of a day are retakes. Spread over longer, they are a monitor's.
 RETAKE_DAYS = 1 / 8
-# A reading to the contrary takes back so many that were counted, so that what comes and goes by chance never adds up.
+# A reading without it takes back this much of one that showed it. So what shows at every second reading adds up, and
+# knocks at up to a third of them do not.
+LEAK = 0.6
+# A reading that is not calm takes back so many calm ones.
 SETBACK = 2
 NONE = -1
 
@@ -66,17 +69,22 @@ class Episode:
     lasting: bool = False
     onset: int = NONE
     last: int = NONE
-    shown: int = 0
+    shown: float = 0.0
     calm: int = 0
     grade: int = 0
     _grades: deque[int] = field(default_factory=deque)
+
+    @property
+    def repeated(self) -> bool:
+        """Whether more than one dense reading has shown it since its onset."""
+        return len(self._grades) > 1
 
     def show(self, row: int, grade: int, needed: float, confirmations: int) -> None:
         """A reading shows it. It lasts from the `needed` count on, and a grade holds after so many `confirmations`."""
         if not (self.shown or self.lasting):
             self.onset, self.grade = row, 0
             self._grades.clear()
-        self.last, self.shown = row, min(self.shown + 1, int(needed) + 1)
+        self.last, self.shown = row, min(self.shown + 1, needed)
         self.calm = 0 if self.shown >= needed else max(self.calm - SETBACK, 0)
         self.lasting = self.lasting or self.shown >= needed
         self._grades.append(grade)
@@ -87,7 +95,7 @@ class Episode:
 
     def miss(self, *, calm: bool) -> None:
         """A reading could have shown it, and does not. If it is `calm`, it counts for its end."""
-        self.shown = max(self.shown - SETBACK, 0)
+        self.shown = max(self.shown - LEAK, 0)
         self.calm = self.calm + 1 if calm else max(self.calm - SETBACK, 0)
 
     def end(self) -> None:

@@ -1,8 +1,10 @@
 """One specimen's readings in time order."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -103,7 +105,8 @@ class History:
     def indicators(self) -> pd.DataFrame:
         """A row for each reading, with NaN for what it lacks."""
         rows = [{} if reading.unusable else reading.indicators for reading in self.comparable]
-        frame = pd.DataFrame(rows, index=range(len(self)), dtype=np.float64)
+        names = list(dict.fromkeys(chain.from_iterable(reading.indicators for reading in self.comparable)))
+        frame = pd.DataFrame(rows, index=range(len(self)), columns=names, dtype=np.float64)
         return frame.where(np.isfinite(frame))
 
     @cached_property
@@ -137,7 +140,9 @@ class History:
 
     def time_text(self, time: float) -> str:
         """A time for people to read."""
-        return time_text(pd.Timestamp(round(time), unit="s") if self.dated else time)
+        if self.dated:
+            return time_text(pd.Timestamp(round(time), unit="s"))
+        return f"{round(time, 2 - math.floor(math.log10(self.day))):.15g}"
 
 
 def in_unit(reading: Reading, unit: str | None) -> Reading:

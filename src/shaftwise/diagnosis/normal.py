@@ -36,6 +36,8 @@ PRIOR_SCATTER = math.log(MUCH_CHANGED) / DEVIATIONS / math.sqrt(2)
 PRIOR_READINGS = 2
 # For what is no vibration, this many times the normal's whole spread is a rise too.
 SPREADS = 5.0
+# A count that has always been 0 may still reach this by chance.
+RARE_COUNT = 3.0
 # A temperature drifts by some degrees within a day, and by more with the weather. On its first day it may still be
 # warming up, and gains less than so many times its range.
 DEGREES, WEATHER, WARMING = 5.0, 10.0, 3.0
@@ -165,6 +167,7 @@ class Normal:
         self._level = column_medians(values[first])
         self._level = np.where(np.isnan(self._level), column_medians(values), self._level)
         self._scale = np.where(columns.logged, 1, np.abs(self._level))
+        self._scale[self._scale == 0] = RARE_COUNT / RISE
         self._process: _Process | None = None
         self._effects = np.zeros((0, len(self._level)))
         if operating.shape[1]:
@@ -273,10 +276,7 @@ class Normal:
         if self._process:
             ceiling = np.maximum(self._ceiling(self._process, operating) - level, self.threshold)
             threshold = np.where(self._columns.logged, np.minimum(threshold, ceiling), threshold)
-        # A column that has only ever been 0 has no scale to judge a rise by.
-        return Expectation(
-            np.maximum(level, self._warmest), np.where(threshold > 0, threshold, math.nan), novelty
-        )
+        return Expectation(np.maximum(level, self._warmest), threshold, novelty)
 
     def _ceiling(self, process: _Process, operating: Floats) -> Floats:
         """The most that an operating point excuses. Only a higher speed than has been seen has no such bound."""

@@ -27,7 +27,6 @@ BINS_PER_OCTAVE = 12
 SPOILED = (
     "partly_at_rest",
     "false_level",
-    "level_fell",
     "stopped",
     "at_rest",
     "only_hum",
@@ -218,11 +217,6 @@ class Comparison:
     notices: tuple[str, ...] = ()
     measures: tuple[tuple[str, float], ...] = ()
 
-    @property
-    def spoiled(self) -> bool:
-        """Whether its signal was not, or not all, the running machine's."""
-        return any(reason.code in SPOILED for reason in self.obstacles)
-
 
 @dataclass(frozen=True, slots=True)
 class Reading:
@@ -246,8 +240,9 @@ class Reading:
         The present grade, where the user or a model gives one.
     features
         A recipe's features by name, for a life model that uses them.
-    recorded, turning
-        Whether it is of a recording, and whether that shows the lines of a turning shaft.
+    recorded, turning, electrical
+        Whether it is of a recording, whether that shows the lines of a turning shaft, and whether its levels are those
+        of a current, which tell only of the load.
     measured, machine, opinion
         Of a recording: what the checks took from it, what was known of its machine, and what a model says.
     baseline
@@ -266,11 +261,18 @@ class Reading:
     features: Mapping[str, float] = field(default_factory=dict)
     recorded: bool = False
     turning: bool = False
+    electrical: bool = False
     measured: Measurements | None = None
     machine: Machine | None = None
     opinion: Opinion | None = None
     baseline: "Reading | None" = None
     compared: Comparison | None = None
+
+    @property
+    def spoiled(self) -> bool:
+        """Whether its signal was not, or not all, the running machine's."""
+        checked = self.measured or self.compared
+        return bool(checked and any(reason.code in SPOILED for reason in checked.obstacles))
 
     def trend_only(self, compared: Comparison | None = None) -> Self:
         """The reading with only what a history needs of it, once it has been `compared` or if it never will be."""

@@ -147,6 +147,8 @@ class SoundVisits:
         self._kept, self._doubted = list[int](), list[int]()
         # Those that serve only for want of a better one, and those of them that had a fault.
         self._provisional, self._faulty = set[int](), set[int]()
+        # The speeds and loads that have all the readings that they need. Most of a long history is at these.
+        self._full = set[tuple[object, ...]]()
 
     def rows_for(self, row: int, before: int) -> tuple[list[int], bool]:
         """The rows under `before` that it is compared with, and whether they are sound."""
@@ -163,7 +165,13 @@ class SoundVisits:
         def alike(rows: list[int]) -> list[int]:
             return [other for other in rows if ran_alike(self._readings[other], self._readings[row])]
 
+        duty = self._readings[row].rpm, self._readings[row].operating.get(LOAD)
+        if duty in self._full:
+            return
         kept, joining = alike(self._kept), [row]
+        if len(kept) >= REFERENCE_READINGS and not self._provisional.issuperset(kept):
+            self._full.add(duty)
+            return
         # With nothing at its speed and load to go by, a rise may be that of the operating point.
         if faulty or (risen and kept):
             if not self._kept:

@@ -123,6 +123,18 @@ def column_scale(name: str, unit: str | None = None) -> Scale | None:
     )
 
 
+def in_decibels(name: str) -> bool:
+    """Whether a column's name says so."""
+    return bool(re.search(r"(?:^|[\W_])db[a-z]?(?:$|[\W_])", fold(name)))
+
+
+def in_plain_unit(name: str, values: Floats) -> Floats:
+    """A column in decibels as an amplitude, and one in degrees Fahrenheit in Celsius. Any other is as it was."""
+    if in_decibels(name):
+        return np.asarray(10 ** (values.clip(-600, 600) / 20))
+    return (values - 32) / 1.8 if re.search(r"(?:°|deg[ _]?|\()f\b|fahrenheit", fold(name)) else values
+
+
 def is_weather(name: str) -> bool:
     """Whether an operating column is of the surroundings, which warm a machine and do not shake it."""
     return bool(name_words(name) & WEATHER)

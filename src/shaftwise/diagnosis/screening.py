@@ -14,13 +14,15 @@ from shaftwise.core.reasons import Reason
 from shaftwise.diagnosis.history import SPANS, SPEED, History
 from shaftwise.diagnosis.limits import ZONE_A_SHARE
 from shaftwise.diagnosis.normal import BAND_RISE, RISE, Columns
-from shaftwise.diagnosis.reading import HIGH_FREQUENCY, LEVEL, VELOCITY
+from shaftwise.diagnosis.reading import HIGH_FREQUENCY, LEVEL, VELOCITY, is_level
 from shaftwise.diagnosis.roles import (
     CONDITIONS,
     LOADS,
     SHAPES,
     Role,
     column_scale,
+    in_decibels,
+    in_plain_unit,
     is_weather,
     name_words,
     roles_of,
@@ -93,6 +95,8 @@ class Screened:
         """With the roles that are `stated`. With an `indicator`, only that is followed. The rest is as in `Rules`."""
         frame, duty, readings = history.indicators, history.operating, history.comparable
         roles = roles_of(frame, stated) | {str(name): _duty_role(str(name), stated) for name in duty}
+        if any(reading.electrical for reading in readings):
+            roles |= {name: "ignored" for name in roles if is_level(name) and name not in stated}
         if indicator and roles[indicator] not in CONDITIONS:
             roles[indicator] = "rises"
         # A peak follows single knocks, and the kurtosis already tells of impacts.
@@ -118,9 +122,17 @@ class Screened:
         faults = np.zeros(raw.shape, dtype=np.int64)
         for at in range(len(names)):
             faults[usable, at] = faults_of(
-                raw[usable, at], positive=bool(amplitudes[at]), thermometer=bool(warms[at])
+                raw[usable, at],
+                positive=bool(amplitudes[at]) and not in_decibels(names[at]),
+                thermometer=bool(warms[at]),
             )
         sound = np.where(faults == SOUND, raw, np.nan)
+        for at, name in enumerate(names):
+            sound[:, at] = in_plain_unit(name, sound[:, at])
+        # Once the machine has been seen to run, a signal that is not its own says nothing.
+        spoiled = np.array([reading.spoiled for reading in readings])
+        has_run = np.logical_or.accumulate(usable & ~spoiled)
+        sound[spoiled & has_run] = np.nan
 
         level_names = [name for name, used in zip(names, overall, strict=True) if used]
         bounds = still_bounds(level_names[0], history.unit or unit) if level_names else Bounds()
@@ -132,6 +144,7 @@ class Screened:
         stopped, started, leapt = standstills(
             history, np.where(rpm == 0, 0, level), rpm, load, bounds, running_level or 0
         )
+        started[has_run.argmax()] |= spoiled[: has_run.argmax()].any()
         stopped |= np.array([reading.rpm == 0 for reading in readings])
         # Where nothing says that it turns, what a sensor reads at rest is no sign of anything.
         rest = 0 if speeds.any() else bounds.still
@@ -152,7 +165,12 @@ class Screened:
                 logged, np.log(np.where(sound > 0, sound, np.nan)), np.where(having("falls"), -1, 1) * sound
             )
         ambient = next(
-            (told[name] for name in told if is_weather(name) and "humidity" not in name_words(name)), None
+            (
+                in_plain_unit(name, told[name])
+                for name in told
+                if is_weather(name) and "humidity" not in name_words(name)
+            ),
+            None,
         )
         if ambient is not None:
             values[:, warms] -= np.nan_to_num(ambient - ambient[np.isfinite(ambient).argmax()])[:, None]

@@ -90,8 +90,11 @@ def standstills(
             continue
         # A slower machine is quieter, with up to the square of its speed.
         slower = min(rpm / usual_rpm, 1) ** 2 if rpm > 0 and usual_rpm > 0 else 1
-        known = usual if running else before if days[row] < REPAIR_DAYS else 0
-        quiet = level < min(STOPPED_SHARE * known * slower, surely_runs) and not turning[row]
+        highest_at_rest = min(STOPPED_SHARE * usual * slower, surely_runs)
+        if not running:
+            # The level before a repair may have been that of the damage.
+            highest_at_rest = min(STOPPED_SHARE * before, runs) if days[row] < REPAIR_DAYS else 0
+        quiet = level < highest_at_rest and not turning[row]
         if level <= 0 or (rpm < REST_SHARE * usual_rpm and level < usual) or quiet:
             stopped[row] = True
             continue
@@ -103,9 +106,9 @@ def standstills(
         leap = min(level / usual, ABRUPT * level / recent[0]) if may_stand else 0
         turned_on = 0 < usual_rpm < REST_SHARE * rpm
         plainly = turned_on or (leap >= 1 / STOPPED_SHARE and usual < still and level >= runs)
-        if plainly or (
-            leap >= START and (days[row] < idle_days or usual < max(still, STOPPED_SHARE * before))
-        ):
+        from_rest = days[row] < idle_days or usual < max(still, STOPPED_SHARE * before)
+        # Where the unit tells that it did not surely run, a smaller leap may be its start.
+        if plainly or (from_rest and leap >= (START if runs == np.inf else 1 / STOPPED_SHARE)):
             started[row], leapt[row], running, recent, leapt_from = True, not plainly, [], [], None
         elif leapt_from and level <= ABRUPT * leapt_from:
             cycles += high >= RUN_READINGS and recent[0] >= level / STOPPED_SHARE

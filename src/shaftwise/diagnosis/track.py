@@ -19,7 +19,7 @@ from shaftwise.diagnosis.reading import HIGH_FREQUENCY, LEVEL, VELOCITY, Compari
 from shaftwise.diagnosis.reference import SoundVisits, ran_alike
 from shaftwise.diagnosis.roles import Role
 from shaftwise.diagnosis.screening import Screened
-from shaftwise.diagnosis.trend import Trend
+from shaftwise.diagnosis.trend import LOW_DAYS, LOW_READINGS, Trend
 from shaftwise.machine import Machine
 from shaftwise.results.faults import CHANGED, MUCH_CHANGED, SCALES, SEVERITIES
 from shaftwise.results.signs import Sign, Standing
@@ -139,7 +139,10 @@ class Track:
         self._first_visit, self._first_sizes, self._ran = NONE, dict[str, float](), dict[str, int]()
         self._stop, self._longest_stop, self._running_row, self._leap = 0, 0, NONE, NONE
         self._doubts_visit, self._checked = NONE, Comparison()
-        self._stopped = self.screened.stopped.tolist()
+        # A level that passes a limit belies a speed of 0.
+        self._shakes = self.screened.shakes | (self.screened.stopped & self.limits.high)
+        self._stopped = (self.screened.stopped & ~self.limits.high).tolist()
+        self._fallen = list[int]()
 
     @property
     def onset(self) -> int:
@@ -164,7 +167,7 @@ class Track:
             day=history.day,
             when=history.moment_text(row),
             lasting=self.onset != NONE,
-            running=not self._stopped[row] or bool(self.screened.shakes[row]),
+            running=not self._stopped[row] or bool(self._shakes[row]),
             dense=bool(self.visits.dense[row]),
             velocity_mm_s=history.readings[row].indicators.get(VELOCITY),
         )
@@ -190,9 +193,21 @@ class Track:
         if usable and self.comparison:
             self._checked = comparison
             self._ran |= dict.fromkeys(comparison.ran, int(self.visits.number[row]))
+        if self.comparison and not (reading.unusable or reading.spoiled):
+            self._offer(row, signs, fell=any(reason.code == "level_fell" for reason in comparison.obstacles))
+
+    def _offer(self, row: int, signs: Sequence[Sign], *, fell: bool) -> None:
+        """Offer a recording as a reference. A level that has fallen for long, with no fault open, is the new normal."""
+        history, onset = self.history, self.onset
+        self._fallen = [*self._fallen[: LOW_READINGS - 1], row] if fell and onset == NONE else []
+        if (
+            len(self._fallen) >= LOW_READINGS
+            and history.times[row] - history.times[self._fallen[0]] >= LOW_DAYS * history.day
+        ):
+            self._sound, fell = SoundVisits(history.readings), False
         # Where readings are dense, a fault that has not lasted is still no part of the normal.
-        if self.comparison and not (reading.unusable or comparison.spoiled):
-            faulty = self.onset != NONE or any(sign.established for sign in signs)
+        faulty = onset != NONE or any(sign.established for sign in signs)
+        if not fell:
             self._sound.add(
                 row, faulty=faulty, doubted=bool(signs), risen=any(sign.by_growth for sign in signs)
             )
@@ -223,7 +238,9 @@ class Track:
                 del self._faults[name]
             elif fault.ended is None and episode.last != row and usable and not episode.lasting:
                 episode.miss(calm=True)
-                if not episode.shown:
+                # What showed twice is no knock, and stays in doubt for a day.
+                recent = self.history.times[row] - self.history.times[episode.last] < self.history.day
+                if not (episode.shown or (episode.repeated and recent)):
                     del self._faults[name]
             elif episode.lasting and episode.last != row and usable and self._could_show(fault, row):
                 episode.miss(calm=name not in named and self._near_normal(fault, row, named))
@@ -266,7 +283,10 @@ class Track:
             return False
         wanted = (sign.channel, VELOCITY if sign.kind in OF_VELOCITY else HIGH_FREQUENCY, LEVEL)
         name = next((name for name in wanted if name in names), None)
-        return name is None or not self.trend.excess[row, names.index(name)] > 1
+        if name is None:
+            return True
+        at = row, names.index(name)
+        return not (self.trend.excess[at] > 1 and self.trend.change[at] >= math.log(CHANGED))
 
     def _keep_doubts(self, row: int, named: Mapping[str, Sequence[Sign]], *, usable: bool) -> None:
         """A doubt stands for the rest of its visit, and until a reading is usable again."""
@@ -286,7 +306,7 @@ class Track:
             size = max(sign.size for sign in doubts)
             if visit == self._first_visit:
                 self._first_sizes[name] = max(size, self._first_sizes.get(name, 0))
-            permanent = any(sign.kind not in SCALES or SCALES[sign.kind].permanent for sign in doubts)
+            permanent = any(not _is_early(sign) for sign in doubts)
             if old and not permanent and size < CHANGED * self._first_sizes.get(name, 0):
                 self.settled.append(Reason("settled", cause=doubts[0].evidence))
             else:
@@ -307,9 +327,12 @@ class Track:
                     yield replace(
                         sign, evidence=sign.evidence.adding(*stale), severity=SEVERITIES[grade], fresh=fresh
                     )
-                elif fresh:
+                elif fresh or (episode.repeated and fault.ended is None):
                     yield replace(
-                        sign, evidence=sign.evidence.adding(Reason("not_lasted")), established=False
+                        sign,
+                        evidence=sign.evidence.adding(Reason("not_lasted")),
+                        established=False,
+                        fresh=fresh,
                     )
 
     def _rise(self, row: int) -> Iterator[Sign]:
@@ -341,7 +364,7 @@ class Track:
         reading, screened = self.history.comparable[row], self.screened
         if screened.future[row]:
             yield Reason("future_time", time=self.history.moment_text(row))
-        if screened.shakes[row]:
+        if self._shakes[row]:
             yield Reason("dead_tachometer")
         elif self._stopped[row]:
             yield from self._standstill(row, reading)
@@ -372,6 +395,11 @@ class Track:
             or (reading.recorded and not self.visits.dense[row])
         ):
             yield _as_reason(reading.unusable) if reading.unusable else Reason("standstill")
+
+
+def _is_early(sign: Sign) -> bool:
+    """Whether it is a faint one of a kind that many sound machines have."""
+    return sign.kind in SCALES and not (SCALES[sign.kind].permanent or sign.by_growth or sign.grade)
 
 
 def _as_reason(text: str) -> Reason:

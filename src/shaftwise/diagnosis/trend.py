@@ -137,7 +137,7 @@ class Trend:
             0,
             NONE,
         )
-        self._length, self._peak, self._loudest = 0, 0.0, 0.0
+        self._length, self._peak, self._loudest, self._subsided = 0, 0.0, 0.0, 0
         self._levels, self._low = list[tuple[int, float]](), list[int]()
 
     def _sound_rows(self, row: int) -> Integers:
@@ -272,6 +272,10 @@ class Trend:
             if rise.lasting:
                 self._recover(row, health, needed)
         self._recent = [self._recent[1], health]
+        # What is left of a high rise, once its level is back near normal, has only its own grade.
+        self._subsided = self._subsided + 1 if level <= min(REPAIR_HEIGHT, RENEWED * self._loudest) else 0
+        if rise.lasting and self._subsided >= (self._release if dense else 1) and health > CALM:
+            rise.grade = grade
 
     def _recover(self, row: int, health: float, needed: int) -> None:
         """A reading is under the threshold while a rise lasts."""
@@ -303,12 +307,12 @@ class Trend:
         if not self._rise.lasting:
             self._levels = []
             return False
-        count = REPAIR_LENGTH * run_length(self._seen)
+        count = max(REPAIR_LENGTH * run_length(self._seen), self._release if self._visits.dense[row] else 0)
         self._levels = [*self._levels[1 - 2 * count :], (row, level)]
         if len(self._levels) < 2 * count or level > REPAIR_HEIGHT:
             return False
         rows, levels = zip(*self._levels, strict=True)
-        if max(levels[count:]) > min(REPAIR_HEIGHT, RENEWED * min(levels[:count])) or self._fell_at != NONE:
+        if max(levels[count:]) > min(REPAIR_HEIGHT, RENEWED * min(levels[:count])):
             return False
         self._modes[rows[count] : row + 1], self.health[row], self._repaired = True, 0, rows[count]
         self._begin(rows[count], count)

@@ -25,7 +25,8 @@ from shaftwise.diagnosis.track import standing_alone
 from shaftwise.io import Stated, open_recording
 from shaftwise.io.conditions import check_healthy, healthy_labels
 from shaftwise.io.options import Options, settle, wants_segments
-from shaftwise.machine.description import waived_checks
+from shaftwise.machine.description import Sensor, waived_checks
+from shaftwise.machine.points import read_point
 from shaftwise.model.life import LifeModel
 from shaftwise.model.model import Model
 from shaftwise.monitor import records
@@ -71,7 +72,8 @@ class Analyst:
         options = cast(Options, asset.model_dump(include=set(Options.__optional_keys__)))
         try:
             stated, _ = settle(options)
-            stated = replace(stated, skip=waived_checks(asset.skip) or None)
+            sensor = Sensor(point=asset.point, direction=read_point(asset.point or "").direction)
+            stated = replace(stated, skip=waived_checks(asset.skip) or None, sensor=sensor)
             _check_indicator(asset)
             model = load(asset.model) if asset.model else None
             if isinstance(model, LifeModel):

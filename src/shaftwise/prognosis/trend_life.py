@@ -13,7 +13,14 @@ from shaftwise.diagnosis.track import Track
 from shaftwise.diagnosis.trend import settled_from
 from shaftwise.diagnosis.validity import SOUND, faults_of
 from shaftwise.model.life import INTERVAL
-from shaftwise.prognosis.degradation import JUMP_READINGS, MIN_READINGS, POINTS, fit_paths, spread_rows
+from shaftwise.prognosis.degradation import (
+    JUMP_READINGS,
+    MIN_READINGS,
+    POINTS,
+    READINGS_PAST_KNEE,
+    fit_paths,
+    spread_rows,
+)
 from shaftwise.prognosis.results import Life, Outlook
 from shaftwise.results.signs import Standing
 
@@ -92,7 +99,11 @@ class TrendLife:
         low, median, high = np.quantile(lives, INTERVAL, method="nearest").tolist()
         if median > REACH * (times[-1] - times[0]) or math.isinf(high):
             why = Reason("no_life.trend", column=self._name, way="down" if self._falls else "up", limit=limit)
-            return Outlook(remarks=(why, Reason("no_life.rise")) if lasting else (why,))
+            return Outlook(
+                remarks=(why, Reason("no_life.rise"))
+                if onset != NONE and row - onset < READINGS_PAST_KNEE
+                else (why,)
+            )
         # The curve may have passed the limit where the readings have not, and then the next reading may.
         soon = float(np.diff(times[-2:])[0]) / 2
         return Outlook(

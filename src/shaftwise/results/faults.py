@@ -88,7 +88,8 @@ SCALES = {
     "impact_pattern": Scale(_PATTERN_DEPTHS, growth=MUCH_CHANGED),
     "unfit_pattern": Scale(_PATTERN_DEPTHS, growth=MUCH_CHANGED, worst="moderate"),
     "bursts": Scale(Thresholds(1, 1), binding=1),
-    "irregular_impacts": Scale(Thresholds(0), growth=MUCH_CHANGED, growth_of="both"),
+    # Noise has a spikiness of 4, and the rolling of sound bearings up to about twice that.
+    "irregular_impacts": Scale(Thresholds(0, moderate=100), growth=MUCH_CHANGED, growth_of="both"),
     "other_impacts": Scale(Thresholds(0)),
     # FM4 is 3 for a sound gear, give or take 0.4. The grade is by the peak over the summed mesh harmonics.
     "gear_peak": Scale(Thresholds(4, 6, 2, 5), growth=CHANGED, grown_from=4, growth_of="level"),

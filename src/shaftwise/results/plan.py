@@ -13,6 +13,8 @@ from shaftwise.results.shown_units import ShownUnits
 REASONS = 1
 # What a planner would take a cleared machine to have been checked for, and the checks that stand for each.
 MAIN_CHECKS = {"level": {"high_vibration"}, "bearings": {"bearing", "outer_race"}, "rotor": {"imbalance"}}
+# A short life asks for more than a fault's own grade does.
+GRADES = {"watch": "slight", "plan": "moderate", "urgent": "severe"}
 NO_FAULT_STEPS: dict[Action, str] = {
     "urgent": "Find the cause as soon as the machine can be stopped.",
     "plan": "Find the cause by the next planned stop.",
@@ -74,5 +76,5 @@ def _row(machine: AssetDiagnosis, units: ShownUnits) -> PlanRow:
         place_of(machine.worst) if machine.worst and machine.worst.point else "",
         str(machine.change or "").replace("_", " "),
         time_text(machine.time),
-        advice(findings[0].fault, findings[0].severity) if findings else NO_FAULT_STEPS[machine.action],
+        advice(findings[0].fault, GRADES.get(machine.action)) if findings else NO_FAULT_STEPS[machine.action],
     )

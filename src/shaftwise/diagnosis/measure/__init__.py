@@ -76,6 +76,8 @@ def _trend_of(run: Analysis, measured: Measurements) -> Reading:
         given.rpm if given else float(found_rpm) if found_rpm else None,
         unit=unit,
         zone_limit=max((limit.danger for limit in limits if limit.basis != "any_class"), default=None),
+        electrical=all(channel.quantity != "acceleration" for channel in run.signals)
+        and run.signals[0].quantity == "current",
         turning="turning" in measured.offers and not measured.obstacles,
     )
 

@@ -166,6 +166,8 @@ def _floors(channel: ChannelAnalysis) -> list[Indicator]:
     """The RMS of the noise between the lines, in each of the high octaves."""
     spectrum, causes, floors = channel.without_glitches().steady_spectrum(), _floor_causes(channel), []
     rivals = [None, Reason("rival.place")] if _is_placed(channel) else [Reason("unplaced")] * 2
+    if not channel.speed:
+        rivals = [Reason("rival.impacts")] * 2
     for band in _bands(channel):
         power = spectrum.power[slice(*np.searchsorted(spectrum.hz, band))]
         if band[1] >= FLOOR_TOP_HZ and len(power):
