@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import shaftwise
-from shaftwise.monitor.plant import read_plant
+from shaftwise.monitor.plant import in_plant_terms, read_plant
 from shaftwise.monitor.service import running
 
 BEARINGS = [f"bearing{number}" for number in range(1, 5)]
@@ -89,4 +89,5 @@ def test_ims(source, data, batch, write_plant, launch, query, until, tmp_path, r
     assert (first["asset"], first["onset"], first["fault"]) == (*onsets[0], "outer_race")
     for asset in assets:
         assert asset["recordings"] == len(files)
-        assert asset["forecast"] == last[asset["name"]].to_json()
+        forecast = last[asset["name"]]
+        assert asset["forecast"] == forecast.to_json() | {"reason": in_plant_terms(forecast.reason)}

@@ -161,7 +161,7 @@ def _with_opinion(comparison: Comparison, reading: Reading) -> Comparison:
     )
     if disputed and len(disputed) == len(faults):
         doubts = (Sign(None, "model", dispute) for dispute in disputes)
-        signs = [*doubts, *(replace(sign, established=False) for sign in signs)]
+        signs = [*doubts, *(sign.doubted() for sign in signs)]
     elif faults:
         notices += [*disputes, *([opinion.sign.evidence] if opinion.sign and not opinion.sign.fault else [])]
     # A model stands in for the main check of its signal, but not for one that the user's own facts ask for.

@@ -13,8 +13,6 @@ SAME_RATE = 0.02
 RIVAL_SHARE = 0.5
 # Impacts fade from one bearing to the next. With this share of their strength, a second one may be damaged too.
 TWIN_SHARE = 0.75
-# Of two names for one defect, the one that trails is less likely than not.
-RIVALLED = 0.45
 
 
 def settle(signs: Sequence[Sign]) -> list[Sign]:
@@ -71,7 +69,7 @@ def _same_rate(one: Sign, other: Sign) -> bool:
 
 
 def _as_rival(sign: Sign) -> Sign:
-    return replace(sign, established=False, confidence=min(sign.confidence, RIVALLED), severity="slight")
+    return replace(sign.doubted(), severity="slight")
 
 
 def _strongest(signs: Sequence[Sign]) -> list[Sign]:

@@ -293,6 +293,9 @@ class Track:
         visit, history = int(self.visits.number[row]), self.history
         if usable and (visit != self._doubts_visit or self.visits.dense[row]):
             self._doubts, self._doubts_visit = {}, visit
+        self._doubts = {
+            name: [replace(sign, fresh=False) for sign in own] for name, own in self._doubts.items()
+        }
         if self._first_visit == NONE and usable:
             self._first_visit = visit if self.comparison else 0
         days = (
@@ -329,10 +332,7 @@ class Track:
                     )
                 elif fresh or (episode.repeated and fault.ended is None):
                     yield replace(
-                        sign,
-                        evidence=sign.evidence.adding(Reason("not_lasted")),
-                        established=False,
-                        fresh=fresh,
+                        sign.doubted(), evidence=sign.evidence.adding(Reason("not_lasted")), fresh=fresh
                     )
 
     def _rise(self, row: int) -> Iterator[Sign]:

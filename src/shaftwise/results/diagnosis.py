@@ -67,8 +67,8 @@ class Finding:
 
     @property
     def lines(self) -> tuple[Line, ...]:
-        """The spectral lines that it rests on."""
-        return tuple(self.evidence.facts.get("lines", ()))
+        """The spectral lines that it rests on, if they are this recording's."""
+        return tuple(self.evidence.facts.get("lines", ())) if self.fresh else ()
 
     @property
     def summary(self) -> str:

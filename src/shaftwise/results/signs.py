@@ -1,10 +1,13 @@
 """What the judge has noticed, before it decides: the signs in a reading, and how a measuring point stands."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from shaftwise.core.reasons import Reason
 from shaftwise.results.faults import FAULTS, SEVERITIES, Severity
+
+# The probability that a name is right once it is disputed, trails another, or has not lasted.
+DOUBTED = 0.45
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,10 @@ class Sign:
     needs: tuple[str, ...] = ()
     needs_hz: float = 0.0
     fresh: bool = True
+
+    def doubted(self) -> Self:
+        """The sign as one that is only suspected, and so no likelier than not."""
+        return replace(self, established=False, confidence=min(self.confidence, DOUBTED))
 
     @property
     def source(self) -> Literal["physics", "model"]:
