@@ -37,6 +37,8 @@ DEPTHS = (
 AMPLITUDES = ("band", "floor", "uneven_mesh", "velocity", "acceleration")
 # A bearing's elements slip, so that its rate moves by up to this share between visits.
 SLIP = 0.025
+# Within this share of the speed, a line stays in its octave.
+SAME_SPEED = 0.005
 # No depth under this can be told from none.
 FAINTEST_DEPTH = 0.02
 # How far a pattern counts as confirmed where no second test exists for it.
@@ -82,6 +84,8 @@ def _sizes(wanted: Indicator, reading: Reading, reference: Reference) -> tuple[f
     same = [one for one in here if _measures_the_same(one, wanted, reading, reference.present)]
     if not (found := max(same, key=lambda one: one.value, default=None)):
         return math.nan, math.nan, math.nan
+    if wanted.kind == "band" and math.isclose(reading.rpm or 0, reference.present.rpm or 1, rel_tol=SAME_SPEED):
+        return found.value, math.nan, math.nan
     return max(found.value, found.noise), found.level or math.nan, found.regular or math.nan
 
 
