@@ -84,7 +84,9 @@ def _sizes(wanted: Indicator, reading: Reading, reference: Reference) -> tuple[f
     same = [one for one in here if _measures_the_same(one, wanted, reading, reference.present)]
     if not (found := max(same, key=lambda one: one.value, default=None)):
         return math.nan, math.nan, math.nan
-    if wanted.kind == "band" and math.isclose(reading.rpm or 0, reference.present.rpm or 1, rel_tol=SAME_SPEED):
+    if wanted.kind == "band" and math.isclose(
+        reading.rpm or 0, reference.present.rpm or 1, rel_tol=SAME_SPEED
+    ):
         return found.value, math.nan, math.nan
     return max(found.value, found.noise), found.level or math.nan, found.regular or math.nan
 

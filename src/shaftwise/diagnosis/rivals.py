@@ -85,7 +85,10 @@ def _strongest(signs: Sequence[Sign]) -> list[Sign]:
         # Impacts with a rate say more than those without.
         first = next((sign for sign in defect if sign.kind != "irregular_impacts"), defect[0])
         confidence = max(sign.confidence for sign in defect if sign.fault == first.fault)
-        severity, carries = SEVERITIES[max(sign.grade for sign in defect)], any(sign.carries_level for sign in defect)
+        severity, carries = (
+            SEVERITIES[max(sign.grade for sign in defect)],
+            any(sign.carries_level for sign in defect),
+        )
         best.append(replace(first, confidence=confidence, severity=severity, carries_level=carries))
     return best
 
