@@ -66,33 +66,36 @@ def name_faults(
     search: EnvelopeSearch, faults: Sequence[ForcingFrequency], others: Sequence[ForcingFrequency]
 ) -> Naming:
     """Which of these faults the search shows, and what else that a bearing may have made, but for the `others`."""
-    found = [each for each in unknown_patterns(search) if not each.foretold(search, others, SLIP_REACH)]
-    foreign = [each for each in found if each.is_foreign(search, faults)]
-    aside = [line for each in foreign for line in each.lines_hz]
+    found = [
+        pattern for pattern in unknown_patterns(search) if not pattern.foretold(search, others, SLIP_REACH)
+    ]
+    foreign = [pattern for pattern in found if pattern.is_foreign(search, faults)]
+    aside = [line for pattern in foreign for line in pattern.lines_hz]
     lines = search.lines.without(aside) if aside else search.lines
     fitted = [search.family(fault, lines) for fault in faults]
     # What is slower than any race or element is a cage's only if the geometry says so.
-    quick = [each for each in found if each.match.hz >= LOWEST_ORDER * search.own_shaft_hz]
-    free = [_by_pattern(search, each, lines) for each in quick if each not in foreign]
+    quick = [pattern for pattern in found if pattern.match.hz >= LOWEST_ORDER * search.own_shaft_hz]
+    free = [_by_pattern(search, pattern, lines) for pattern in quick if pattern not in foreign]
     # A family may have been set aside with the harmonics of the shaft or the supply.
     if not any(map(is_large, fitted)) and search.hides_impacts(DEEP / 3):
         everything = search.everything.without(aside) if aside else search.everything
         fitted += filter(None, (search.hidden_family(fault, everything) for fault in faults))
         free += _hidden_pattern(search, everything, faults, others)
     # A faint family that no geometry foretold is most likely another part's.
-    free = [each for each in free if each.size >= (DEEP if faults else DEEP / 2)]
-    electrical = [each.match.hz for each in found if _is_pickup(search, each)]
+    free = [family for family in free if family.size >= (DEEP if faults else DEEP / 2)]
+    electrical = [pattern.match.hz for pattern in found if _is_pickup(search, pattern)]
     fitted = [
-        replace(each, rival="pickup") if any(_related(each.match.hz, hz) for hz in electrical) else each
-        for each in fitted
+        replace(family, rival="pickup") if any(_related(family.match.hz, hz) for hz in electrical) else family
+        for family in fitted
     ]
     ranked = sorted(_reconciled(fitted, free), key=_precedence, reverse=True)
-    likely = [each for each in ranked if is_likely(each) or in_bursts(each)]
+    likely = [family for family in ranked if is_likely(family) or in_bursts(family)]
     families = (likely[0], *_further(search, lines, likely[0], faults)) if likely else ()
-    strong = [each for each in foreign if each.size >= DEEP]
-    pickup = next((each.match for each in strong if _is_pickup(search, each)), None)
+    strong = [pattern for pattern in foreign if pattern.size >= DEEP]
+    pickup = next((pattern.match for pattern in strong if _is_pickup(search, pattern)), None)
     unexplained = next(
-        (each for each in strong if not _is_pickup(search, each) and _survives(each, search)), None
+        (pattern for pattern in strong if not _is_pickup(search, pattern) and _survives(pattern, search)),
+        None,
     )
     # What is too slow for a race and rings nothing is no damage, but it buries the faint signs of some.
     noisy = unexplained if unexplained and unexplained.kind is None and not unexplained.rings else None
@@ -117,11 +120,11 @@ def _hidden_pattern(
     others: Sequence[ForcingFrequency],
 ) -> Iterator[FaultFamily]:
     """The strongest family with nothing set aside. If it is in step with a known line, it names no element."""
-    for each in patterns(search, everything, 1):
-        family = _by_pattern(search, each, everything)
-        if search.is_locked(each.match.hz):
+    for pattern in patterns(search, everything, 1):
+        family = _by_pattern(search, pattern, everything)
+        if search.is_locked(pattern.match.hz):
             family = replace(family, fault=replace(family.fault, kind="bearing"), rival="harmonic")
-        known = each.foretold(search, others, SLIP_REACH) or each.is_foreign(search, faults)
+        known = pattern.foretold(search, others, SLIP_REACH) or pattern.is_foreign(search, faults)
         if search.stands_out(family) and not known:
             yield family
 
@@ -152,19 +155,19 @@ def _reconciled(fitted: Sequence[FaultFamily], free: Sequence[FaultFamily]) -> I
     """Where both found one family, the geometry names it; but an element must not have a race's sidebands."""
 
     overruled = [
-        each
-        for each in fitted
-        if each.fault.kind == "rolling_element"
+        family
+        for family in fitted
+        if family.fault.kind == "rolling_element"
         and any(
-            _related(each.match.hz, other.match.hz) and other.fault.kind == "inner_race" for other in free
+            _related(family.match.hz, other.match.hz) and other.fault.kind == "inner_race" for other in free
         )
     ]
-    kept = [each for each in fitted if each not in overruled]
+    kept = [family for family in fitted if family not in overruled]
     yield from kept
     yield from (
-        each
-        for each in free
-        if not any(_related(each.match.hz, other.match.hz) and is_likely(other) for other in kept)
+        family
+        for family in free
+        if not any(_related(family.match.hz, other.match.hz) and is_likely(other) for other in kept)
     )
 
 
