@@ -41,6 +41,21 @@ def test_a_manifest_row(save):
     assert second.baseline is None
 
 
+@pytest.mark.parametrize(
+    ("text", "rpm"),
+    [
+        ("file;sample_rate;rpm;start\na.csv;100;1.480;0,25\n", 1480),
+        ("file,sample_rate,rpm,start\na.csv,100,1.480,0.25\n", 1.48),
+        ("file,sample_rate,rpm\na.csv,100,1.4800\n", 1.48),
+        ("file,sample_rate,rpm\na.csv,100,149.500\n", 149.5),
+        ("file,sample_rate,rpm (Hz)\na.csv,100,24.500\n", 1470),
+    ],
+)
+def test_a_speed_with_three_decimals_is_read_where_its_meaning_is_clear(save, text, rpm):
+    save(SIGNAL, "a.csv")
+    assert collect(save(text, "m.csv"), Stated())[0].open().rpm == pytest.approx(rpm)
+
+
 def test_a_flag_beats_the_manifest(save):
     save(SIGNAL, "a.csv")
     path = save("file,sample_rate,rpm,machine,unit\na.csv,100,fast,absent.toml,g\n", "m.csv")
@@ -55,6 +70,7 @@ def test_a_flag_beats_the_manifest(save):
         ("absent.csv,100,,,", "absent.csv does not exist"),
         (",100,,,", "row 2: the file cell is empty"),
         ("a.csv,fast,,,", "row 2: sample_rate 'fast' is not a number"),
+        ("a.csv,25.600,,,", "row 2: sample_rate '25.600' may be 25600 or 25.6"),
         ("a.csv,-1,,,", "must be a positive number"),
         ("a.csv,,,,", "Pass `sample_rate=`"),
         ("a.csv,100,absent.toml,,", "absent.toml does not exist"),

@@ -24,7 +24,7 @@ from shaftwise.io.settings import read_machine
 from shaftwise.io.stated import overlay, split_channels
 from shaftwise.io.tables.body import texts
 from shaftwise.io.tables.history import TIME_KEYS, parse_times, time_fault, time_unit
-from shaftwise.io.tables.numbers import is_missing, number_fault, parse_numbers
+from shaftwise.io.tables.numbers import is_ambiguous, is_missing, number_fault, parse_numbers
 from shaftwise.io.tables.table import Table
 from shaftwise.machine import Machine, Sensor
 from shaftwise.machine.description import Limits
@@ -41,6 +41,8 @@ KEYS = (*_NAMING_KEYS, *_READING_KEYS, *NUMBER_KEYS, *TIME_KEYS)
 FREE_KEYS = ("direction", "load")
 # "samplerate" and "specimens" are this like a known column; "load" and "label" are not.
 NEAR_SPELLING = 0.8
+# Few machines turn at under 100 rpm, and no vibration is sampled at under 100 Hz.
+UNUSUALLY_SLOW = 100
 
 # Cells that a DataFrame holds as objects, by row and column.
 Objects = Mapping[tuple[int, str], Recording | Machine]
@@ -246,6 +248,10 @@ def read_manifest(table: Table, folder: Path, options: Stated, objects: Objects 
     for key in (key for key in NUMBER_KEYS if key in cells):
         numbers = parse_numbers(pa.array([cell or None for cell in cells[key]], pa.string()), table.marks)[0]
         values[key] = numbers * _scale(table, known[key])
+        if key in ("rpm", "sample_rate") and not table.marks and body.cells[known[key]].type == pa.string():
+            # In much of Europe 1.480 is 1480, which is a likelier speed or sample rate than 1.48.
+            maybe_grouped = [is_ambiguous(cell, ".") for cell in cells[key]]
+            values[key][(values[key] < UNUSUALLY_SLOW) & maybe_grouped] = math.nan
     others = {
         column.name[len(META) :] if column.key.startswith(META) else column.name: columns[at]
         for at, column in enumerate(table.columns)

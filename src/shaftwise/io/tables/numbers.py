@@ -54,9 +54,9 @@ def decimal_marks(cells: Iterable[str]) -> str:
     return "." * point + "," * comma
 
 
-def is_ambiguous(text: str) -> bool:
-    """Whether the text is like 1,234, in which the comma may mark decimals or thousands."""
-    return bool(re.fullmatch(_EITHER % ",", text))
+def is_ambiguous(text: str, mark: str = ",") -> bool:
+    """Whether the text is like 1,234, in which the `mark` may stand for decimals or thousands."""
+    return bool(re.fullmatch(_EITHER % mark, text))
 
 
 def number_fault(text: str) -> str:
@@ -66,6 +66,8 @@ def number_fault(text: str) -> str:
             f"'{text}' may be {text.replace(',', '')} or {text.replace(',', '.')}. "
             "Write it with a decimal point and without grouping."
         )
+    if is_ambiguous(text, "."):
+        return f"'{text}' may be {text.replace('.', '')} or {float(text):g}. Write the first, or {text}0."
     return f"'{text[:40]}' is not a number. Correct it or leave it empty."
 
 
