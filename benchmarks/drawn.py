@@ -39,6 +39,10 @@ class Take:
     seconds: float = 1.5
 
     def samples(self):
+        if self.rate < Take.rate:
+            # A slower collector filters the same vibration.
+            full = replace(self, rate=Take.rate).samples()
+            return signal.resample_poly(full, self.rate, Take.rate).astype(np.float32)
         random, times = (
             np.random.default_rng(self.seed),
             np.arange(round(self.rate * self.seconds)) / self.rate,
