@@ -43,7 +43,11 @@ def test_what_is_chosen_by_mouse_comes_back_from_the_address(site, tab):
     expect(tab.locator(".plot.spectrum")).to_contain_text("Order of shaft 1")
     settled(tab)
     (low, high), box = tab.locator(".plot.spectrum").evaluate(SPAN), area.bounding_box()
-    tab.mouse.click(box["x"] + box["width"] * (2.03 - low) / (high - low), box["y"] + 50)
+    second_order = box["x"] + box["width"] * (2.03 - low) / (high - low), box["y"] + 50
+    # Plotly gives a click the point that was hovered last, and follows the mouse only every 50 ms.
+    tab.mouse.move(*second_order)
+    tab.wait_for_timeout(250)
+    tab.mouse.click(*second_order)
     expect(tab.locator("#figure-spectrum .readout")).to_contain_text("2× shaft 1")
 
     title, band = tab.locator("#figure-envelope h3"), tab.locator(".plot.band .nsewdrag")
