@@ -180,7 +180,8 @@ def test_speed_stored_in_real_files(data):
 
 def test_real_manifests_and_tables_open(data):
     for path in [
-        *data.glob("*/manifest.csv"),
+        # Spectra are no waveforms.
+        *set(data.glob("*/manifest.csv")) - {data / "fan-spectra/manifest.csv"},
         *set(data.glob("tables/*")) - {data / "tables/ball-bearings.csv"},
     ]:
         items = collect(path, Stated())

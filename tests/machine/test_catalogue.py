@@ -2,7 +2,6 @@ import math
 import re
 
 import pytest
-from shaftwise.features.pinned.bearing import CATALOGUE as RELEASED
 
 import shaftwise
 from shaftwise.machine import Bearing, Machine
@@ -10,6 +9,17 @@ from shaftwise.machine.catalogue import CATALOGUE, SOURCES, find_geometries, fin
 from shaftwise.machine.designations import MAKERS, read_designations
 from shaftwise.machine.kinematics import bearing_orders, bearing_variants
 
+# Elements, their diameter and the pitch diameter in mm. Stored models were trained with these sizes.
+RELEASED = {
+    "6203": (8, 6.746, 28.5),
+    "6204": (8, 7.94, 34.57),
+    "6205": (9, 7.94, 39.04),
+    "6206": (9, 9.525, 46.0),
+    "6207": (9, 11.0, 53.5),
+    "6208": (9, 12.0, 60.0),
+    "6309": (8, 17.462, 72.5),
+    "6310": (8, 19.05, 80.0),
+}
 # The boundary dimensions that every maker keeps to, by diameter series and bore. The bore is in the designation.
 OUTER_MM = {
     "203": 40,
