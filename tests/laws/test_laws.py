@@ -190,6 +190,13 @@ def test_names_do_not_judge(seed, rise, table_action):
     assert len({table_action(table.rename(columns={"rms": name})) for name in renamed}) == 1
 
 
+@pytest.mark.parametrize("name", ["mm/s", "in/s", "in/sec", "DE_in/s"])
+def test_a_rising_velocity_is_not_taken_for_seconds(name):
+    table = short_table(0, name, duty=False).rename(columns={"time": "Date"}).assign(other_rms=1.0)
+    table[name] *= np.linspace(1, 10, len(table))
+    assert ACTIONS.index(shaftwise.forecast(table)[0].action) >= WATCH
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_form_does_not_judge(seed, tmp_path):
     manifest = eventful_route(seed).manifest()

@@ -30,6 +30,7 @@ _OTHER_UNITS = re.compile(
     r"[nμu]t|m?l|counts?|lsb|kg|lbf?|[μu]v|sequence|-"
 )
 _BRACKETED = re.compile(r"(.*?)[\s_]*[(\[\uff08]([^()\[\]\uff08]*)[)\]\uff09]")
+_LENGTH_PER_SECOND = re.compile(r"(?:^|[_.-])(?:[cmuµμ]?m|in|inch)/s(?:ec)?$", re.IGNORECASE)
 _TRAILING = re.compile(r"(.+?)(?: ?/ ?| in |, )(\S+)")
 _TIME_WORDS = re.compile(
     r"(abs|absolute|rel|relative|elapsed|sample|unix|epoch|system|local|utc|reading|measurement|event)?"
@@ -92,11 +93,16 @@ def split_unit(name: str) -> tuple[str, str | None]:
 
     >>> split_unit("AI 1 (m/s2)"), split_unit("Bearing (drive end)")
     (('AI 1', 'm/s2'), ('Bearing (drive end)', None))
+    >>> split_unit("t/s"), split_unit("in/s"), split_unit("DE_mm/s")
+    (('t', 's'), ('in/s', None), ('DE_mm/s', None))
     """
     if len(name) > LONGEST_NAME:
         return name, None
     if (found := _BRACKETED.fullmatch(name)) and is_unit(found[2].strip()):
         return found[1], plain_unit(found[2])
+    # "t/s" is a time in seconds, but "in/s" and "DE_mm/s" are velocities.
+    if _LENGTH_PER_SECOND.search(name):
+        return name, None
     # A bare slash is also how channel paths are written, as in "Motor/A".
     if (found := _TRAILING.fullmatch(name)) and is_unit(found[2]) and (" " in name or seconds_in(found[2])):
         return (name, None) if name.endswith(f"/{found[2]}") and " " in name else (found[1], found[2])
@@ -134,7 +140,7 @@ def doubtful_time_name(name: str) -> bool:
 def time_name(name: str) -> tuple[bool, str | None]:
     """Whether this names a time axis, and the unit that the name gives, as in `t [ms]` or `time_us`."""
     bare, unit = split_unit(name)
-    if len(name) > LONGEST_NAME or (unit and not seconds_in(unit)):
+    if len(name) > LONGEST_NAME or _LENGTH_PER_SECOND.search(name) or (unit and not seconds_in(unit)):
         return False, None
     bare = re.sub(r"\(.*\)|\[.*\]", "", bare)
     units = [word for word in words(bare) if seconds_in(word)]
